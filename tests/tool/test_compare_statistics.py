@@ -50,10 +50,13 @@ def test_suspects_are_the_cases_that_more_rounds_could_change():
     assert compare(old, new).suspects == ["slow", "maybe", "few"]
 
 
-@pytest.mark.parametrize(("cases", "rounds", "code"), [(12, 4, 0), (13, 4, 125), (13, 5, 0)])
-def test_many_cases_need_a_fifth_round(cases, rounds, code):
-    side = {f"case{i}": [100] * rounds for i in range(cases)}
-    assert compare(side, side).exit_code == code
+@pytest.mark.parametrize(
+    ("cases", "needed"), [(12, 4), (13, 5), (51, 5), (52, 6), (205, 7), (820, 8), (4000, 8)]
+)
+def test_more_cases_need_more_rounds(cases, needed):
+    for rounds, code in (needed - 1, 125), (needed, 0):
+        side = {f"case{i}": [100] * rounds for i in range(cases)}
+        assert compare(side, side).exit_code == code
 
 
 def test_real_rounds_raise_few_false_alarms_and_show_planted_losses():
@@ -63,9 +66,7 @@ def test_real_rounds_raise_few_false_alarms_and_show_planted_losses():
     planted = {"bandwidth/copy/traffic/2GiB": 1 / 0.95, "hipLaunchKernel/4080B/single/events": 1.15}
     generator = random.Random(1)
 
-    def side(losses):
-        # Whole rounds are drawn, so that cases that were disturbed together stay together.
-        rounds = generator.choices(range(9), k=8)
+    def side(rounds, losses):
         return {
             name: [times[i] * losses.get(name, 1) for i in rounds]
             for name, times in measured.items()
@@ -73,7 +74,9 @@ def test_real_rounds_raise_few_false_alarms_and_show_planted_losses():
 
     false_alarms, caught = 0, []
     for _ in range(40):
-        cases = compare(side({}), side(planted)).cases
+        # Whole rounds are dealt, so that cases that were disturbed together stay together.
+        rounds = generator.sample(range(16), k=16)
+        cases = compare(side(rounds[:8], {}), side(rounds[8:], planted)).cases
         slower = {case.name for case in cases if case.verdict is comparison.Verdict.SLOWER}
         false_alarms += bool(slower - planted.keys())
         caught += slower

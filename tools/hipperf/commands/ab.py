@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             f"--save-{side}", type=Path, metavar="FILE", help=f"keep the results of {side.upper()}"
         )
-    add_options(parser, rounds=6)
+    add_options(parser)
     parser.add_argument(
         "--extra-rounds",
         type=number_between(int, 0, MAX_ROUNDS),

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="the result file or its folder; %%h is the host, %%r the rank (hipperf.json)",
     )
-    add_options(parser, rounds=8)
+    add_options(parser)
 
 
 def _summary(record: Record) -> str:

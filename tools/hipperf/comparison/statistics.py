@@ -46,10 +46,10 @@ class Shift:
 def rounds_needed(case_count: int) -> int:
     """Many cases settle at one of two speeds in each process.
 
-    With four rounds a side, such a case looks cleanly slower up to once in 2**8 comparisons, which
-    only a small selection can afford.
+    With n rounds a side, such a case looks cleanly slower up to once in 4**n comparisons. So the
+    more cases there are, the more rounds it takes to keep that accident rare.
     """
-    return 4 if case_count / 2**8 <= ALPHA else 5
+    return next((n for n in range(4, 8) if case_count / 4**n <= ALPHA), 8)
 
 
 def summarize(times: Sequence[float]) -> Side:

@@ -47,7 +47,7 @@ def _split_at_dashes(parser: argparse.ArgumentParser) -> None:
     parser.parse_known_args = parse_own_words  # type: ignore[method-assign, assignment]
 
 
-def add_options(parser: argparse.ArgumentParser, rounds: int) -> None:
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Words after -- go to every program, as in: -- --sizes 4k,1M --max-time 1"
     _split_at_dashes(parser)
     parser.add_argument("--quick", action="store_true", help="a subset, with a small time budget")
@@ -63,7 +63,7 @@ def add_options(parser: argparse.ArgumentParser, rounds: int) -> None:
     parser.add_argument(
         "--rounds",
         type=number_between(int, 1, MAX_ROUNDS),
-        default=rounds,
+        default=8,
         metavar="N",
         help="fresh processes of each program (%(default)s)",
     )
