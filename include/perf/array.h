@@ -13,6 +13,9 @@ class Array : NotCopied, public Data {
   ~Array() override;
   operator hipArray_t() const { return array_; }
 
+  // Skips the case where the runtime is known to copy the wrong bytes to or from this buffer.
+  void skipUnlessCopiesWorkWith(const Buffer& linear) const;
+
   void fill(const Content& content) const override;
   void poison(const Content& expected) const override;
   void check(const Content& expected) const override;

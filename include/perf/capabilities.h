@@ -90,7 +90,7 @@ inline hipError_t mallocUncached([[maybe_unused]] void** data, [[maybe_unused]] 
 #endif
 }
 
-// AMD's compute cards have no image hardware, and so no arrays.
+// AMD's MI300 series has no image hardware, and so no arrays.
 inline hipError_t getArraySupport(int* supported, [[maybe_unused]] int device) {
 #if defined(HIPPERF_PLATFORM_AMD)
   return hipDeviceGetAttribute(supported, hipDeviceAttributeImageSupport, device);
@@ -99,6 +99,26 @@ inline hipError_t getArraySupport(int* supported, [[maybe_unused]] int device) {
   return hipSuccess;
 #endif
 }
+
+// ROCm's 2D copies to and from an array go wrong without an error in two ways. They round the pitch
+// down to whole elements. And before 6.1 they take a pointer into a device or pinned allocation for
+// that allocation's start.
+constexpr bool arrayCopiesTakeAnyPitch = std::string_view(name) != "amd";
+#if defined(HIPPERF_PLATFORM_AMD) && HIP_VERSION < 60100000
+constexpr bool arrayCopiesTakeInnerPointers = false;
+#else
+constexpr bool arrayCopiesTakeInnerPointers = true;
+#endif
+
+// From ROCm 5.6 on, hipMemcpyWithStream does not wait for a copy within a device.
+constexpr bool copyWithStreamMayReturnEarly = std::string_view(name) != "nvidia";
+
+// ROCm waits for the stream, and then fills pinned memory with the CPU, even in an Async call.
+constexpr bool pinnedMemsetsBlock = std::string_view(name) == "amd";
+
+// ROCm gives up a pool's free memory once there is more of it than is in use, whatever the pool's
+// release threshold.
+constexpr bool poolsMayShedFreeMemory = std::string_view(name) != "nvidia";
 
 // Whether there are compute unit masks and hipExtLaunchKernel.
 constexpr bool hasExtCalls = std::string_view(name) != "nvidia";
@@ -166,9 +186,13 @@ inline std::string_view chipOf(std::string_view architecture) {
 }
 
 // Transfers per cycle of the memory clock that the runtime reports, or 0 where it is not known.
-// NVIDIA reports a clock at half the data rate. AMD does so only for HBM2.
+// NVIDIA reports a clock at half the data rate. AMD does so for HBM2, and reports a quarter on the
+// MI300 series: 1.3 GHz and 8192 bits for the MI300X's 5.3 TB/s.
 inline int memoryTransfersPerClock(std::string_view architecture) {
   const std::string_view chip = chipOf(architecture);
+  if (chip == "gfx942") {
+    return 4;
+  }
   const bool hasHbm2 = chip == "gfx900" || chip == "gfx906" || chip == "gfx908" || chip == "gfx90a";
   return hasHbm2 || chip.substr(0, 3) == "sm_" ? 2 : 0;
 }

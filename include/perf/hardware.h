@@ -10,7 +10,7 @@ namespace perf {
 struct PciLink {
   double gigatransfersPerSecond = 0;
   int lanes = 0;
-  int maxLanes = 0;  // what the device itself supports
+  int maxLanes = 0;  // what the card itself supports
 
   // In one direction, after line coding and before packet overhead.
   double bytesPerSecond() const;

@@ -107,6 +107,7 @@ inline void toArray(perf::Case& c, const Api& api, const perf::Direction& direct
   const perf::Ends ends(direction);
   const perf::Array dst(ends.destination.device, shape.width, shape.rows);
   const perf::Buffer src(ends.source, shape);
+  dst.skipUnlessCopiesWorkWith(src);
   c.expectCopy(dst, src);
   time(c, api, {nullptr, src.data(), shape, direction.kind, nullptr, dst});
 }
@@ -117,6 +118,7 @@ inline void fromArray(perf::Case& c, const Api& api, const perf::Direction& dire
   const perf::Ends ends(direction);
   const perf::Array src(ends.destination.device, shape.width, shape.rows);
   const perf::Buffer dst(direction.destination, shape);
+  src.skipUnlessCopiesWorkWith(dst);
   c.expectCopy(dst, src);
   time(c, api, {dst.data(), nullptr, shape, direction.kind, nullptr, src});
 }

@@ -21,6 +21,9 @@ constexpr copies::Api apis[] = {
     {"hipMemcpyWithStream", Completion::onReturn,
      [](const Copy& c) {
        HIPCHECK(hipMemcpyWithStream(c.dst, c.src, c.shape.width, c.kind, c.stream));
+       if (perf::platform::copyWithStreamMayReturnEarly && c.kind == hipMemcpyDeviceToDevice) {
+         HIPCHECK(hipStreamSynchronize(c.stream));
+       }
      }},
 };
 

@@ -27,8 +27,9 @@ hip_Memcpy2D describe(const Copy& c) {
     copy.dstHost = c.dst;
   } else {
     copy.dstMemoryType = hipMemoryTypeDevice;
-    copy.dstDevice = c.dst;
   }
+  // ROCm 5.2 to 5.4 and 6.1 look here for a pinned destination too.
+  copy.dstDevice = c.dst;
   copy.srcPitch = copy.dstPitch = c.shape.pitch;
   copy.WidthInBytes = c.shape.width;
   copy.Height = c.shape.rows;

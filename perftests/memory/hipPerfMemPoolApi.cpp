@@ -32,18 +32,37 @@ void fromNamedPool(void** data, size_t bytes, const Pool& pool) {
   HIPCHECK(hipMallocFromPoolAsync(data, bytes, pool, pool.stream()));
 }
 
+// Stays in use, so that the pool keeps as many bytes again when they are freed.
+class Ballast {
+ public:
+  Ballast(const Pool& pool, size_t bytes)
+      : block_(pool.blocks(perf::platform::poolsMayShedFreeMemory && bytes > 0 ? 1 : 0, bytes)) {
+    perf::skipUnlessRoomFor(perf::Memory::device, block_.handles().size() * bytes);
+    block_.make();
+    usedBytes_ = pool.usedBytes();
+  }
+
+  uint64_t usedBytes() const { return usedBytes_; }
+
+ private:
+  Blocks block_;
+  uint64_t usedBytes_ = 0;
+};
+
 // Whether the pool still holds the memory that the last sample freed, or must get it anew.
 enum class Supply { reused, fresh };
 
 void allocate(Case& c, size_t bytes, Allocate call, Supply supply) {
   const size_t count = supply == Supply::reused ? blocksPerBatch(bytes) : 1;
   const Pool pool;
+  const Ballast ballast(pool, supply == Supply::reused ? count * bytes : 0);
   perf::skipUnlessRoomFor(perf::Memory::device, count * bytes);
   const pools::CurrentPool current(pool);
   Blocks blocks = pool.blocksFrom(count, [&](void** data) { call(data, bytes, pool); });
   blocks.make();
   calls::verifyAtEnd(c, [&] {
-    require(pool.usedBytes() >= count * bytes, "the memory did not come from the pool");
+    require(pool.usedBytes() >= ballast.usedBytes() + count * bytes,
+            "the memory did not come from the pool");
     bare::checkUsable(blocks.handles(), bytes);
   });
   c.setOperationsPerCall(count);
@@ -60,10 +79,12 @@ void allocate(Case& c, size_t bytes, Allocate call, Supply supply) {
 void freeBlocks(Case& c, size_t bytes) {
   const size_t count = blocksPerBatch(bytes);
   const Pool pool;
+  const Ballast ballast(pool, count * bytes);
   perf::skipUnlessRoomFor(perf::Memory::device, count * bytes);
   Blocks blocks = pool.blocks(count, bytes);
-  calls::verifyAtEnd(c,
-                     [&] { require(pool.usedBytes() == 0, "the pool's memory is still in use"); });
+  calls::verifyAtEnd(c, [&] {
+    require(pool.usedBytes() == ballast.usedBytes(), "the pool's memory is still in use");
+  });
   c.setOperationsPerCall(count);
   c.timeCustom([&] {
     blocks.make();
@@ -152,12 +173,6 @@ hipMemAccessFlags accessOf(const Pool& pool, int device) {
   return flags;
 }
 
-void expectAccess(Case& c, const Pool& pool, int device) {
-  calls::verifyAtEnd(c, [&pool, device] {
-    require(accessOf(pool, device) == hipMemAccessFlagsProtReadWrite, "the device has no access");
-  });
-}
-
 void setOwnAccess(Case& c) {
   const int device = perf::device().id;
   // A pool's own device has access anyway, so there is nothing to verify.
@@ -172,14 +187,18 @@ void setPeerAccess(Case& c) {
   const int peer = (device + 1) % perf::deviceCount();
   perf::skipUnless(perf::canAccessPeer(peer, device),
                    perf::format("GPU %d has no peer access to GPU %d", peer, device));
-  const Pool pool;
-  Blocks block = pool.blocks(1, 16_MiB);
-  block.make();
-  pool.wait();
-  expectAccess(c, pool, peer);
+  bool granted = true;
+  calls::verifyAtEnd(c, [&] { require(granted, "the device has no access"); });
+  // Each sample has a new pool, because ROCm refuses to take access away.
   c.timeCustom([&] {
-    setAccess(pool, peer, hipMemAccessFlagsProtNone);
-    return secondsOf([&] { setAccess(pool, peer, hipMemAccessFlagsProtReadWrite); });
+    const Pool pool;
+    Blocks block = pool.blocks(1, 16_MiB);
+    block.make();
+    pool.wait();
+    const double seconds =
+        secondsOf([&] { setAccess(pool, peer, hipMemAccessFlagsProtReadWrite); });
+    granted = granted && accessOf(pool, peer) == hipMemAccessFlagsProtReadWrite;
+    return seconds;
   });
 }
 

@@ -105,6 +105,9 @@ void measure(perf::Case& c, const Api& api, const Target& target) {
   if (api.queue == Queue::ownStream) {
     const perf::Stream stream;
     fill.stream = stream;
+    if (perf::platform::pinnedMemsetsBlock && target.memory == Memory::pinned) {
+      c.setMayBlock();
+    }
     c.timeOn(stream, [&] { api.call(fill); });
   } else {
     // These calls may return with the fill still queued.

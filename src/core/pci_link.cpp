@@ -20,6 +20,14 @@ int readLanes(const std::filesystem::path& file) {
   return lanes <= 32 ? lanes : 0;
 }
 
+// An AMD card has a PCIe switch of its own, with the GPU's vendor number. The GPU reports its link
+// to that switch, which may be wider than the card's connector.
+bool isOnAmdCard(const std::filesystem::path& hop) {
+  std::string vendor;
+  std::ifstream(hop / "vendor") >> vendor;
+  return vendor == "0x1002";
+}
+
 }  // namespace
 
 double PciLink::bytesPerSecond() const {
@@ -44,6 +52,8 @@ PciLink readPciLink(const std::string& pciAddress, const std::string& devicesFol
     }
     if (hop == device) {
       link = {speed, lanes, readLanes(hop / "max_link_width")};
+    } else if (isOnAmdCard(hop)) {
+      link.maxLanes = readLanes(hop / "max_link_width");
     }
     link.gigatransfersPerSecond = std::min(link.gigatransfersPerSecond, speed);
     link.lanes = std::min(link.lanes, lanes);

@@ -18,11 +18,16 @@ void requireArray(const Device& device, size_t elements, size_t rows) {
              format("the device has no array of %zu x %zu elements", elements, rows));
 }
 
+size_t elementBytesOf(size_t widthBytes) { return widthBytes % 4 == 0 ? 4 : 1; }
+
+constexpr Memory stagingMemory =
+    platform::arrayCopiesTakeInnerPointers ? Memory::pinned : Memory::pageable;
+
 }  // namespace
 
 Array::Array(int device, size_t widthBytes, size_t rows)
     : Data({Memory::device, device}, {widthBytes, rows, widthBytes}) {
-  const int elementBytes = widthBytes % 4 == 0 ? 4 : 1;
+  const auto elementBytes = static_cast<int>(elementBytesOf(widthBytes));
   const size_t elements = widthBytes / elementBytes;
   requireArray(perf::device(device), elements, rows);
   const hipChannelFormatDesc element =
@@ -33,9 +38,21 @@ Array::Array(int device, size_t widthBytes, size_t rows)
 
 Array::~Array() { HIPCHECK_LATER(hipFreeArray(array_)); }
 
+void Array::skipUnlessCopiesWorkWith(const Buffer& linear) const {
+  if (shape().rows == 1) {
+    return;
+  }
+  skipUnless(
+      platform::arrayCopiesTakeAnyPitch || linear.pitch() % elementBytesOf(shape().width) == 0,
+      "ROCm's array copies need a pitch of whole elements");
+  // A buffer starts behind its guard bytes.
+  skipUnless(platform::arrayCopiesTakeInnerPointers || linear.place().memory == Memory::pageable,
+             "needs ROCm 6.1 to copy between an array and the inside of an allocation");
+}
+
 void Array::fill(const Content& content) const {
   const DeviceScope scope(place().device);
-  const Buffer staging(Memory::pinned, shape());
+  const Buffer staging(stagingMemory, shape());
   staging.fill(content);
   HIPCHECK(hipMemcpy2DToArray(array_, 0, 0, staging.data(), pitch(), shape().width, shape().rows,
                               hipMemcpyHostToDevice));
@@ -46,7 +63,7 @@ void Array::poison(const Content& expected) const { fill(expected.inverse()); }
 
 void Array::check(const Content& expected) const {
   const DeviceScope scope(place().device);
-  const Buffer staging(Memory::pinned, shape());
+  const Buffer staging(stagingMemory, shape());
   staging.poison(expected);
   HIPCHECK(hipMemcpy2DFromArray(staging.data(), pitch(), array_, 0, 0, shape().width, shape().rows,
                                 hipMemcpyDeviceToHost));

@@ -78,8 +78,7 @@ def test_a_sample_makes_the_named_call_as_often_as_its_batch_says(program, api):
         return calls[runtime_name(api)], [row["batch"] for row in done.rows]
 
     (few, batches), (many, _) = calls_and_batches(1), calls_and_batches(3)
-    untimed = 1 if api == "hipMemPoolSetAccess" else 0  # takes the peer's access away again
-    assert many - few == 2 * (sum(batches) + untimed)
+    assert many - few == 2 * sum(batches)
 
 
 @pytest.mark.parametrize(("program", "api"), [call for call in CALLS if call[1] not in SHARING])

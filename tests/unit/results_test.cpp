@@ -65,6 +65,11 @@ TEST(Limits, AreNeverGuessed) {
   EXPECT_EQ(platform::memoryTransfersPerClock("gfx1100"), 0);
 }
 
+TEST(Limits, TheMi300xsReportedClockAndWidthGiveItsPublishedBandwidth) {
+  const int transfers = platform::memoryTransfersPerClock("gfx942:sramecc+:xnack-");
+  EXPECT_NEAR(1300e6 * 8192 / 8 * transfers, 5.3e12, 0.05e12);
+}
+
 TEST(Limits, TheCacheFlagsFollowTheWorkingSet) {
   const auto flags = [](Path path, size_t bytes) { return measured({1, path, bytes}, 1).flags; };
   EXPECT_EQ(flags(Path::deviceMemory, 50_MiB), Words{"cached"});
@@ -182,6 +187,21 @@ TEST_F(Sysfs, TheSlowestAndTheNarrowestHopDecide) {
   addHop("0000:01:00.0", "32.0 GT/s PCIe", 4, 8);
   addHop("0000:02:00.0", "16.0 GT/s PCIe", 16);
   EXPECT_EQ(linkOf("0000:02:00.0"), (std::vector<double>{8, 4, 16}));
+}
+
+TEST_F(Sysfs, AnAmdCardIsAsWideAsTheSwitchOnIt) {
+  const auto madeBy = [&](const char* address, const char* vendor) {
+    std::ofstream(folder / address / "vendor") << vendor << '\n';
+  };
+  addHop("0000:00:01.0", "16.0 GT/s PCIe", 4, 4);
+  addHop("0000:01:00.0", "16.0 GT/s PCIe", 4, 8);
+  addHop("0000:02:00.0", "16.0 GT/s PCIe", 16);
+  addHop("0000:03:00.0", "16.0 GT/s PCIe", 16);
+  madeBy("0000:00:01.0", "0x1022");
+  for (const char* address : {"0000:01:00.0", "0000:02:00.0", "0000:03:00.0"}) {
+    madeBy(address, "0x1002");
+  }
+  EXPECT_EQ(linkOf("0000:03:00.0"), (std::vector<double>{16, 4, 8}));
 }
 
 TEST_F(Sysfs, AnUnknownOrAbsentLinkIsZero) {
