@@ -8,12 +8,15 @@ import re
 import sys
 from pathlib import Path
 
+# What is never closed runs to the end, so that no text is searched twice.
 _COMMENT_OR_LITERAL = re.compile(
-    r"//[^\n]*|/\*.*?\*/"
-    r"""|R"([^\s()\\"]{0,16})\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""",
+    r"//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)"
+    r"""|\b(?:u8|[uUL])?R"([^\s()\\"]{0,16})\(.*?(?:\)\1"|\Z)"""
+    r"""|"(?:\\.|[^"\\\n])*"?|'(?:\\.\w{0,8}|[^'\\\n])'""",
     re.DOTALL,
 )
-_LAUNCH = re.compile(r"(?<!operator)<<<([^;]*?)>>>(?=[\s\\]*\()")
+_LAUNCH = re.compile(r"(?<!operator)<<<((?:(?!<<<)[^;])*?)>>>(?=[\s\\]*\()")
+_JOINERS = ("::", "->", "##", ".")
 _OPENING = {")": "(", "]": "[", ">": "<"}
 _SPACE = " \t\n\\"
 
@@ -39,15 +42,22 @@ def _skip_space_back(code: str, position: int) -> int:
     return position
 
 
+def _joiner_before(code: str, position: int) -> str:
+    end = _skip_space_back(code, position)
+    return next((joiner for joiner in _JOINERS if code.endswith(joiner, 0, end)), "")
+
+
 def _kernel_start(code: str, end: int) -> int:
     """Walks back over a kernel: a name, with any scopes, members, indices and arguments."""
     start = _skip_space_back(code, end)
     while start:
         character = code[start - 1]
-        if code.endswith(("::", "->", "##"), 0, start):
-            start -= 2
-        elif character.isalnum() or character in "_.":
+        if character.isalnum() or character == "_":
             start -= 1
+        elif joiner := _joiner_before(code, start):
+            start = code.rindex(joiner, 0, start)
+            if joiner != "::":  # which may start the name, as in: else ::kernel<<<
+                start = _skip_space_back(code, start)
         elif character == ")" and (code[start].isalnum() or code[start] in "_(:"):
             break  # the condition in if(x)kernel<<<
         elif character == ">":
@@ -64,7 +74,7 @@ def _rewrite(text: str) -> str:
     pieces = []
     done = 0
     for launch in _LAUNCH.finditer(code):
-        start = max(done, _kernel_start(code, launch.start()))
+        start = done + _kernel_start(code[done : launch.end()], launch.start() - done)
         kernel, shape = text[start : launch.start()], text[launch.start(1) : launch.end(1)]
         pieces.append(f"{text[done:start]}HIPHOST_CHEVRONS({kernel})({shape})")
         done = launch.end()

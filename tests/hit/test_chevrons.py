@@ -1,5 +1,7 @@
 """The host platform's rewriting of kernel launches."""
 
+import random
+
 import pytest
 
 from platforms.host.chevrons import main
@@ -34,6 +36,9 @@ def rewrite(tmp_path):
         "row.entry->kernel",
         "HIP_KERNEL_NAME(fill<int, 4>)",
         "name##Kernel",
+        "name ## Kernel",
+        "ns::\n  fill",
+        "row\n  .kernel",
     ],
 )
 def test_the_whole_kernel_expression_is_wrapped(rewrite, before, kernel):
@@ -50,6 +55,7 @@ def test_the_shape_is_kept_as_typed(rewrite, shape):
     "text",
     [
         "// Ren\udce9: k<<<1, 1>>>()\n",
+        "// goes on \\\n k<<<1, 1>>>()\n",
         "/*\n k<<<1, 1>>>() */",
         r'puts("\" k<<<1, 1>>>()");',
         'auto code = R"x(\n)" k<<<1, 1>>>();\n)x";',
@@ -62,3 +68,20 @@ def test_what_is_not_a_launch_is_left_alone(rewrite, text):
 
 def test_a_windows_file_gives_the_same_code(rewrite):
     assert rewrite("\ufeffk<<<1, 1>>>();\r\n") == "HIPHOST_CHEVRONS(k)(1, 1)();\n"
+
+
+@pytest.mark.parametrize("before", ["f('\\x41','\"'); ", 'puts(COLOUR"("); '])
+def test_a_literal_hides_no_launch(rewrite, before):
+    after = '(); puts(")");'
+    assert rewrite(f"{before}k<<<1>>>{after}") == f"{before}HIPHOST_CHEVRONS(k)(1){after}"
+
+
+def test_any_text_keeps_all_but_its_chevrons(rewrite):
+    def kept(text):
+        return [c for c in text.replace("HIPHOST_CHEVRONS", "") if c not in "<>()"]
+
+    pieces = [*"()[]<>.\"'\\\n k;", "<<<", ">>>", "::", "->", "/*", "*/", "//", 'R"(', "<<<1>>>("]
+    generator = random.Random(1)
+    for _ in range(500):
+        text = "".join(generator.choices(pieces, k=12))
+        assert kept(rewrite(text)) == kept(text)
