@@ -22,7 +22,8 @@ class HitError(Exception):
 
 
 def report(message: str) -> None:
-    print(message.encode(errors="backslashreplace").decode(), file=sys.stderr)
+    """Spells out control characters, which a terminal would obey, and bytes that are not UTF-8."""
+    print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message), file=sys.stderr)
 
 
 def warn(where: Location, cause: str) -> None:

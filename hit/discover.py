@@ -9,6 +9,8 @@ from hit.diagnostics import HitError, Location
 SOURCE_SUFFIXES = (".cpp", ".cc", ".c", ".hip")
 MAX_SOURCE_BYTES = 64 << 20
 MAX_SOURCES = 100_000
+MAX_FOLDERS = 100_000
+MAX_FOLDER_DEPTH = 100
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,10 @@ def discover(root: Path) -> Tree:
             continue
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         tree.folders.append(Path(folder))
+        if len(tree.folders[-1].parts) - len(root.parts) > MAX_FOLDER_DEPTH:
+            raise HitError(Path(folder), f"more than {MAX_FOLDER_DEPTH} folders deep")
+        if len(tree.folders) > MAX_FOLDERS:
+            raise HitError(root, f"more than {MAX_FOLDERS} folders")
         tree.sources.extend(
             Path(folder, name)
             for name in sorted(names)

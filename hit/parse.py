@@ -1,15 +1,11 @@
-"""Reads the HIT blocks of one source into directives."""
+"""Reads one line of a HIT block as a directive."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from hit.diagnostics import HitError, Location, warn
 from hit.platforms import EXCLUSION_VALUES, OPTION_GROUPS
 from hit.words import Word, expand, split_words
-
-MAX_LINE_CHARACTERS = 65_536
 
 KEYWORDS = {
     "BUILD": {*OPTION_GROUPS, "LINK_OPTIONS", *EXCLUSION_VALUES, "DEPENDS", "NO_KERNELS"},
@@ -25,8 +21,6 @@ REQUIRED_WORDS = {
     "TEST_NAMED": ("target", "test name"),
 }
 
-_START = re.compile(r"([\s/*]*)HIT_START\b")
-_END = re.compile(r"[\s/*]*HIT_END\b")
 _DIRECTIVE = re.compile(r"(\w+)\s*:(.*)")
 
 
@@ -37,32 +31,6 @@ class Directive:
     words: list[str]  # up to the first keyword, with %s and %t filled in
     groups: dict[str, list[str]]  # the words after each keyword, likewise
     command: str  # the words after the target as they were typed, for BUILD_CMD
-
-
-def _block_lines(path: Path, text: str) -> Iterator[tuple[Location, str]]:
-    start: Location | None = None
-    last_start_line = text.count("\n", 0, text.rfind("HIT_START")) + 1
-    for number, line in enumerate(text.split("\n"), start=1):
-        opening = _START.match(line) if "HIT_START" in line else None
-        if start is None:
-            if number > last_start_line:
-                return
-            if opening is None:
-                continue
-            if "//" in opening[1]:
-                warn(Location(path, number), "switched-off block ignored: HIT_START follows //")
-                continue
-            start, line = Location(path, number), line[opening.end() :]
-        elif opening:
-            break
-        if _END.match(line):
-            start = None
-        elif "*/" in line:
-            break
-        else:
-            yield Location(path, number), line.strip().lstrip("*").strip()
-    if start is not None:
-        raise HitError(start, "HIT_START has no HIT_END")
 
 
 def _directive(kind: str, where: Location, all_words: list[Word]) -> Directive:
@@ -97,11 +65,8 @@ def _warn_of_unknown_exclusions(directive: Directive) -> None:
                 warn(directive.where, f"unknown {keyword} '{value}'; known: {', '.join(known)}")
 
 
-def _parse_line(where: Location, line: str) -> Directive | None:
-    if len(line) > MAX_LINE_CHARACTERS:
-        raise HitError(where, f"the line is longer than {MAX_LINE_CHARACTERS} characters")
-    if "\0" in line:
-        raise HitError(where, "the line holds a NUL character")
+def parse(where: Location, line: str) -> Directive | None:
+    """None, after a warning, for a line that is no directive."""
     match = _DIRECTIVE.fullmatch(line)
     if match is None or match[1] not in KEYWORDS:
         first = f"{match[1]}:" if match else line.split()[0]
@@ -114,14 +79,3 @@ def _parse_line(where: Location, line: str) -> Directive | None:
         raise HitError(where, str(error)) from error
     _warn_of_unknown_exclusions(directive)
     return directive
-
-
-def parse(path: Path, text: str) -> list[Directive]:
-    if "HIT_START" not in text:
-        return []
-    parsed = (
-        _parse_line(where, line)
-        for where, line in _block_lines(path, text)
-        if line and not line.startswith("//")
-    )
-    return [directive for directive in parsed if directive is not None]

@@ -5,8 +5,9 @@ import posixpath
 from dataclasses import dataclass
 from typing import TypeVar
 
+from hit.blocks import directive_lines
 from hit.diagnostics import HitError, Location
-from hit.discover import Tree, read_source
+from hit.discover import Tree
 from hit.parse import Directive, parse
 from hit.platforms import Platform
 
@@ -89,19 +90,21 @@ def _test(directive: Directive, prefix: str, folder: str) -> Test:
 def make_plan(tree: Tree, label: str, platform: Platform) -> Plan:
     plan = Plan({}, {}, set())
     tests = []
-    for source in tree.sources:
-        folder = "/".join(source.parts[len(tree.root.parts) : -1])
+    for where, line in directive_lines(tree):
+        directive = parse(where, line)
+        if directive is None:
+            continue
+        folder = "/".join(where.file.parts[len(tree.root.parts) : -1])
         prefix = f"{label}/{folder}".rstrip("/")
-        for directive in parse(source, read_source(source)):
-            active = not platform.excludes(directive.groups)
-            if directive.kind.startswith("BUILD"):
-                target = _target(directive, prefix, platform)
-                if active:
-                    _add(plan.targets, target.path, target)
-                else:
-                    plan.excluded_paths.add(target.path)
-            elif active:
-                tests.append(_test(directive, prefix, folder))
+        active = not platform.excludes(directive.groups)
+        if directive.kind.startswith("BUILD"):
+            target = _target(directive, prefix, platform)
+            if active:
+                _add(plan.targets, target.path, target)
+            else:
+                plan.excluded_paths.add(target.path)
+        elif active:
+            tests.append(_test(directive, prefix, folder))
     plan.excluded_paths.difference_update(plan.targets)
     for test in tests:
         if test.executable not in plan.excluded_paths:

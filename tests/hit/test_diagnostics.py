@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from hit import discover
+from hit import blocks, discover
 
 
 def assert_refused(scan, message):
@@ -107,6 +107,10 @@ def test_two_active_entries_cannot_share_a_name(tree, first, second, what):
         (["BUILD: %t %s DEPENDS %t"], "dependency cycle: a -> a"),
         (["BUILD: a %s DEPENDS b", "BUILD_CMD: b true DEPENDS a"], "dependency cycle: a -> b -> a"),
         (["BUILD: x %s"], "the target 'x' has the name of a folder of targets"),
+        (
+            ["TEST: a\\b"],
+            "ctest cannot start 'performance_tests/a\\b', which has a backslash in its path",
+        ),
     ],
 )
 def test_only_generating_a_build_checks_sources_and_dependencies(tree, lines, cause):
@@ -155,3 +159,65 @@ def test_the_limit_on_a_tree(tree, monkeypatch):
     assert tree.scan().status == 0
     tree.write("b.cpp", "")
     assert_refused(tree.scan(), f"{tree.root}: error: more than 1 sources")
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "enough", "message"),
+    [
+        (blocks, "MAX_SOURCE_LINES", 5, "x/y/a.c:1: error: more than 4 lines"),
+        (blocks, "MAX_DIRECTIVES", 3, "x/y/a.c:3: error: the tree has more than 2 directives"),
+        (blocks, "MAX_DIRECTIVE_CHARACTERS", 21, "x/y/a.c:3: error: the tree's directives pass 20"),
+        (discover, "MAX_FOLDERS", 3, "error: more than 2 folders"),
+        (discover, "MAX_FOLDER_DEPTH", 2, "x/y: error: more than 1 folders deep"),
+    ],
+)
+def test_the_limits_on_counts(tree, monkeypatch, module, limit, enough, message):
+    tree.add("a.c", "TEST: a")
+    tree.add("x/y/a.c", "TEST: a", "TEST: b")
+    monkeypatch.setattr(module, limit, enough)
+    assert len(tree.scan().tests) == 3
+    monkeypatch.setattr(module, limit, enough - 1)
+    scan = tree.scan()
+    assert scan.status == 1
+    assert message in scan.err
+
+
+def test_the_limit_on_a_chain_of_dependencies(tree):
+    chain = [f"BUILD_CMD: t{number + 1} true DEPENDS t{number}" for number in range(1001)]
+    tree.add("a.cpp", "BUILD_CMD: t0 true", *chain[:-1])
+    assert tree.generate().status == 0
+    tree.add("a.cpp", "BUILD_CMD: t0 true", *chain)
+    assert_refused(tree.generate(), "a.cpp:1003: error: dependencies more than 1000 deep")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_a_source_in_utf_16_is_not_passed_over(tree, encoding):
+    file = tree.add("a.cpp", "BUILD: %t %s")
+    file.write_bytes(file.read_text().encode(encoding))
+    assert_refused(tree.scan(), "a.cpp:1: error: the file is in UTF-16; save it as UTF-8")
+
+
+def test_backups_and_a_link_back_up_are_left_out(tree):
+    for name in ("a.cpp", "a.cpp~", "#a.cpp#", "a.cpp.orig", "._a.cpp"):
+        tree.add(name, "BUILD: a %s")
+    (tree.root / ".#a.cpp").symlink_to("user@host.1")
+    (tree.root / "again").symlink_to(".")
+    assert tree.scan().targets == ["a"]
+
+
+def test_a_loop_of_links_is_no_tree(tree):
+    tree.root.rmdir()
+    tree.root.symlink_to("tree")
+    cause = "cannot read the folder: Too many levels of symbolic links"
+    assert_refused(tree.generate(), f"{tree.root}: error: {cause}")
+
+
+def test_a_message_spells_out_control_characters(tree):
+    tree.add("a\n.cpp", "\x1b[2J")
+    assert tree.scan().err == "a\\n.cpp:2: warning: unknown directive '\\x1b[2J' ignored\n"
+
+
+def test_two_dashes_can_be_an_argument_of_every_test(tree):
+    tree.add("a.cpp", "TEST: %t")
+    assert tree.generate("--test-arg=--").status == 0
+    assert "[--]" in next(tree.root.parent.rglob("tests.cmake")).read_text()

@@ -1,7 +1,12 @@
 """Seeded properties of the scanner."""
 
+import random
 import re
+import shlex
+import subprocess
+import sys
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -56,3 +61,36 @@ def test_line_ends_marks_and_tabs_change_nothing(tree, lines, crlf, mark, tabs):
     text = file.read_text().replace("\n", "\r\n" if crlf else "\n")
     tree.write("a.cpp", "\ufeff" * mark + text.replace(" ", "\t" if tabs else " "))
     assert tree.scan() == clean
+
+
+ODD = [*" ;$#\"'[]<>(){}*?|&!~`@=:,\té", "${X}", "$(X)", "$<1:x>", "]=]", "all", "OFF", "PRIVATE"]
+PROJECT = """cmake_minimum_required(VERSION 3.24)
+project(odd NONE)
+include([[{root}/hit/Hit.cmake]])
+enable_testing()
+hit_add_directory(tree LABEL L PLATFORM host LANGUAGE CXX)
+"""
+SCRIPT = '#!/bin/sh\nprintf %s "$1" > argument\nexit\n'
+
+
+@pytest.mark.parametrize("generator", ["Unix Makefiles", "Ninja"])
+def test_odd_names_really_build_and_stay_text(tree, tmp_path, request, generator):
+    chance = random.Random(generator)
+    expected = {}
+    for number in range(25):
+        folder, file, target, argument = ("".join(chance.choices(ODD, k=3)) for _ in range(4))
+        source = tree.add(
+            f"{number}/{folder}/{file}.c",
+            f"BUILD_CMD: {shlex.quote(target)} install %s program",
+            f"TEST: program {shlex.quote(argument)}",
+        )
+        source.write_text(SCRIPT + source.read_text())
+        expected[tmp_path / f"build/L/{number}/{folder}/argument"] = argument
+    (tmp_path / "CMakeLists.txt").write_text(PROJECT.format(root=request.config.rootpath))
+    for command in (
+        ["cmake", "-B", "build", "-G", generator, f"-DPython3_EXECUTABLE={sys.executable}"],
+        ["cmake", "--build", "build"],
+        ["ctest", "--test-dir", "build"],
+    ):
+        subprocess.run(command, cwd=tmp_path, check=True)
+    assert {path: path.read_text() for path in expected} == expected
