@@ -1,13 +1,16 @@
 """A fault of the command itself must never read as a verdict."""
 
+import itertools
 import json
 import os
+import resource
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
-from scripted_builds import add_program, load
+from scripted_builds import add_program, in_background, is_gone, load, wait_for
 
 from hipperf import results
 from hipperf.cli import main
@@ -16,6 +19,7 @@ COMMANDS = [
     ["compare", "a.json", "a.json"],
     ["compare", "a.json", "a.json", "--format", "csv"],
     ["fleet", "a.json"],
+    ["--help"],
 ]
 
 
@@ -30,13 +34,14 @@ def _folder_with_results(tmp_path, monkeypatch):
     (tmp_path / "a.json").write_text(json.dumps({"context": context, "benchmarks": rows}))
 
 
-def run_into(stdout, words, stderr=subprocess.PIPE):
+def run_into(stdout, words, stderr=subprocess.PIPE, prepare=None):
     ended = subprocess.run(
         [sys.executable, "-m", "hipperf", *words],
         stdout=stdout,
         stderr=stderr,
         env=os.environ | {"PYTHONUNBUFFERED": ""},
         text=True,
+        preexec_fn=prepare,
     )
     return ended.returncode, ended.stderr
 
@@ -88,3 +93,47 @@ def test_a_bug_shows_its_traceback_and_blames_nobody(monkeypatch, capsys):
     monkeypatch.setattr(results, "read", lambda _: 1 / 0)
     assert main(COMMANDS[0]) == 125
     assert "ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_a_closed_output_keeps_the_verdict():
+    assert run_into(None, COMMANDS[0], prepare=lambda: os.close(1)) == (0, "")
+
+
+def test_a_disk_that_fills_keeps_the_last_whole_file(tmp_path):
+    add_program(tmp_path / "build", "p", {f"case{number}": 1 for number in range(20)})
+    words = ["run", "--rounds", "8", "-o", "b.json"]
+    ending = run_into(
+        None, words, prepare=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (6000,) * 2)
+    )
+    assert ending[0] == 125
+    assert ending[1].endswith("error: b.json: cannot write: File too large\n")
+    assert len(load("b.json")["benchmarks"]) in (20, 40)
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_wall_clock_that_steps_back_does_not_extend_the_time_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(time, "time", itertools.count(10**9, -3600).__next__)
+    add_program(tmp_path / "build", "p", {"a": 1}, then="exec sleep 100")
+    assert main(["run", "--rounds", "1", "--time-limit", "1"]) == 1
+    assert load("hipperf.json")["failed"][0]["reason"].startswith("hung")
+
+
+def test_a_killed_fleet_leaves_no_reader_behind():
+    Path("fleet").mkdir()
+    Path("big").write_text(json.dumps(load("a.json") | {"padding": [1.5] * 200_000}))
+    for number in range(2000):
+        os.link("big", f"fleet/{number}.json")
+    with in_background("fleet", "fleet") as fleet:
+        children = Path(f"/proc/{fleet.pid}/task/{fleet.pid}/children")
+        wait_for(children.read_text)
+        readers = children.read_text().split()
+    wait_for(lambda: all(map(is_gone, readers)))
+
+
+def test_an_odd_file_name_stays_text(capsys):
+    assert main(["report", "a.json", "-o", "\udce9\x1b[2J.html"]) == 0
+    assert main(["report", "\x1b[2J\n"]) == 2
+    assert capsys.readouterr() == (
+        "wrote \\udce9\\x1b[2J.html\n",
+        "error: \\x1b[2J\\n: no such file\n",
+    )

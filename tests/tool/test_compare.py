@@ -73,8 +73,6 @@ def test_verdict_and_exit_code(compare, old, new, verdict, code):
 def test_the_minimum_effect_is_the_users(compare):
     sides = document({"a": STEADY}), document({"a": scaled(STEADY, 1.05)})
     assert compare(*sides, "--min-effect", "10%") == (0, compare(*sides, "--min-effect", "10")[1])
-    with pytest.raises(SystemExit, match="2"):
-        compare(*sides, "--min-effect", "nan")
 
 
 @pytest.mark.parametrize(

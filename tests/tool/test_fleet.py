@@ -207,7 +207,9 @@ def test_missing_ranks_and_gpus_are_named(fleet):
 
 def test_expected_hosts_and_gpus(fleet):
     hosts = fleet.folder / "hosts"
-    hosts.write_bytes(b"\xef\xbb\xbfnode0 slots=4\r\n# rack 2\r\n\r\nNODE1.example\r\nnode2:4\r\n")
+    hosts.write_bytes(
+        b"\xef\xbb\xbfnode0 slots=4\r\n# r\xe4ck\r\n\r\nNODE1.example\r\nme@node2:4\r\n"
+    )
     assert fleet.run("--hosts", hosts, "--gpus-per-host", 4)[0] == 0
     hosts.write_text("node2\nnode3\n")
     code, lines = fleet.run("--hosts", hosts, "--gpus-per-host", 8)
@@ -234,10 +236,28 @@ def test_optional_keys_may_hold_anything(fleet, junk):
     assert any(line.startswith("missing  node0: results from 3 of 4") for line in lines)
 
 
-@pytest.mark.parametrize(
-    "options", [["--tolerance", "nan"], ["--gpus-per-host", 0], ["--hosts", "absent"], ["absent"]]
-)
+@pytest.mark.parametrize("options", [["--hosts", "absent"], ["absent"]])
 def test_bad_usage_gets_one_line(fleet, options):
     code, lines = fleet.run(*options)
     assert (code, len(lines)) == (2, 1)
-    assert options[0] in lines[0] or "absent" in lines[0]
+    assert "absent" in lines[0]
+
+
+@pytest.mark.parametrize("content", [b"node[0-2]", b"node0,node1", "node0".encode("utf-16")])
+def test_a_host_list_in_another_form_condemns_no_node(fleet, content):
+    hosts = fleet.folder / "hosts"
+    hosts.write_bytes(content)
+    code, [line] = fleet.run("--hosts", hosts)
+    assert code == 2
+    assert line.startswith(f"error: {hosts}:1: ")
+    assert line.endswith("write one name a line, in UTF-8")
+
+
+def test_backups_are_left_out_and_a_loop_of_links_is_named(fleet):
+    for name in ("1.json~", "#1.json#", "1.json.bak", "._1.json"):
+        (fleet.folder / name).write_text("junk")
+    fleet.path("loop").symlink_to("loop.json")
+    assert fleet.run()[1][-2:] == [
+        f"unreadable  {fleet.path('loop')}: Too many levels of symbolic links",
+        "FAILED: 12 ok, 1 unreadable",
+    ]

@@ -117,3 +117,19 @@ def test_junk_in_any_place_never_gives_a_traceback(tmp_path):
         form = generator.choice(["terminal", "markdown", "csv", "json"])
         codes.add(main(["compare", *files, "--format", form]))
     assert codes == {0, 1, 125}
+
+
+def test_leaving_out_the_samples_hides_no_damage(tmp_path):
+    """A crash of a file server leaves a run of zeros, which may start and end among samples."""
+    rows = [ROW | {"round": number, "samples": [1.5, 2e20] * 8} for number in range(4)]
+    whole = json.dumps(DOCUMENT | {"benchmarks": rows}).encode()
+    path = tmp_path / "r.json"
+    path.write_bytes(whole)
+    rounds = results.read(path, with_samples=False).cases["copy/µ"]
+    assert [(one.p10, one.row["samples"]) for one in rounds] == [(11, [])] * 4
+    generator = random.Random(3)
+    for _ in range(200):
+        start, end = sorted(generator.sample(range(8, len(whole)), 2))
+        path.write_bytes(whole[:start] + bytes(end - start) + whole[end:])
+        with pytest.raises(UserError, match="not JSON"):
+            results.read(path, with_samples=False)

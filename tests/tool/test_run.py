@@ -150,13 +150,6 @@ def test_bad_usage_is_refused_before_anything_runs(build, capsys, words, message
     assert calls(build) == []
 
 
-@pytest.mark.parametrize("words", [["--rounds", 0], ["--gpu", -1], ["--time-limit", "nan"]])
-def test_numbers_have_limits(capsys, words):
-    with pytest.raises(SystemExit, match="2"):
-        run(*words)
-    assert "takes" in capsys.readouterr().err
-
-
 @pytest.mark.parametrize("names", launcher.LAUNCHERS)
 @pytest.mark.parametrize(("visible", "gpu"), [("", 1), ("0,1", 1), ("5", 0), ("GPU-8f6a", 0)])
 def test_a_rank_takes_its_own_gpu_and_file(build, monkeypatch, names, visible, gpu):

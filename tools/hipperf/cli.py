@@ -10,8 +10,10 @@ import sys
 import traceback
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 from hipperf.errors import EXIT_CANNOT_JUDGE, UserError
+from hipperf.text import printable
 
 COMMANDS = {
     "run": "run the benchmarks for several rounds and write one result file",
@@ -35,11 +37,21 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = _parser(words[0] if words else None)
+    for option, _, value in (word.partition("=") for word in words):
+        # Before Python 3.13, argparse would store an empty list without checking it.
+        if option.startswith("--") and value == "--":
+            parser.error(f"argument {option}: takes a value, not '--'")
+    return parser.parse_args(words)
+
+
 def _execute(words: list[str]) -> int:
-    options = _parser(words[0] if words else None).parse_args(words)
-    code = int(options.execute(options))
-    sys.stdout.flush()
-    return code
+    try:
+        options = _parse(words)
+        return int(options.execute(options))
+    finally:
+        sys.stdout.flush()
 
 
 def _abandon_output(last_words: str) -> None:
@@ -54,10 +66,13 @@ def _abandon_output(last_words: str) -> None:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    # A stream that the caller closed, as with >&-, is None.
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
+    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
     try:
         return _execute(sys.argv[1:] if arguments is None else arguments)
     except UserError as error:
-        code, message = error.exit_code, f"error: {error}\n"
+        code, message = error.exit_code, f"error: {printable(str(error))}\n"
     except KeyboardInterrupt:
         code, message = 128 + signal.SIGINT, ""
     except BrokenPipeError:

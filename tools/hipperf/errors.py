@@ -1,4 +1,4 @@
-"""The exit codes, and the one exception that reaches the user as a line of text."""
+"""The exit codes, and the exceptions that reach the user as a line of text."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 EXIT_OK = 0
 EXIT_BAD = 1  # a regression, a bad node or a failed program
 EXIT_USAGE = 2
+EXIT_SKIPPED = 77
 EXIT_CANNOT_JUDGE = 125  # what `git bisect run` takes for "skip this commit"
 
 
@@ -17,10 +18,16 @@ class UserError(Exception):
         self.exit_code = exit_code
 
 
+class OptionError(UserError):
+    """A command line that is wrong whichever build it is given."""
+
+
 @contextmanager
 def blaming_no_commit() -> Iterator[None]:
     """`git bisect run` would take any other error's code for a bad commit."""
     try:
         yield
+    except OptionError:
+        raise
     except UserError as error:
         raise UserError(str(error), EXIT_CANNOT_JUDGE) from error

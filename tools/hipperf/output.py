@@ -5,7 +5,7 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
-from hipperf.errors import UserError
+from hipperf.errors import EXIT_CANNOT_JUDGE, UserError
 
 
 def _temporary(path: Path) -> Path:
@@ -34,6 +34,7 @@ def write_text(path: Path, text: str) -> None:
         temporary.write_text(text, encoding="utf-8", errors="replace")
         temporary.replace(path.resolve())
     except OSError as error:
-        raise UserError(f"{path}: cannot write: {error.strerror}") from error
+        # The path has been checked, so this is the system's fault, such as a full disk.
+        raise UserError(f"{path}: cannot write: {error.strerror}", EXIT_CANNOT_JUDGE) from error
     finally:
         temporary.unlink(missing_ok=True)

@@ -1,16 +1,20 @@
 """Reads result files: one program's, or the rounds that `hipperf run` put together."""
 
 import json
-import math
+import re
+import stat
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from hipperf.errors import UserError
+from hipperf.grouping import grouped
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 30
+# Only digits and their punctuation, so that damage among the samples still reaches the parser.
+_SAMPLES = re.compile(rb'("samples":\s*\[)([0-9.,e+ -]*)\]')
 
 Json = dict[str, Any]
 
@@ -26,10 +30,6 @@ class Measurement:
     p10: float
     flags: tuple[str, ...]
     row: Json  # as the file has it
-
-    @property
-    def bytes_per_second(self) -> float | None:
-        return _number(self.row.get("bytes_per_second"))
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,16 @@ class Results:
         return device
 
     @property
+    def is_quick(self) -> bool:
+        return self.context.get("quick") is True
+
+    def texts(self, key: str) -> dict[str, str]:
+        """A map of the context, such as `environment`, less whatever is not text."""
+        value = self.context.get(key)
+        items = value.items() if isinstance(value, dict) else ()
+        return {name: text for name, text in sorted(items) if isinstance(text, str)}
+
+    @property
     def rows(self) -> list[Measurement | Unmeasured]:
         return [*chain.from_iterable(self.cases.values()), *self.skipped, *self.failed]
 
@@ -84,11 +94,11 @@ def check_same_kind(one: Results, other: Results) -> None:
         )
 
 
-def _number(value: object) -> float | None:
+def number(value: object, above: float = 0, below: float = 1e300) -> float | None:
     """The value, if it is a usable time or amount."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
-    return float(value) if 0 < value < 1e300 and math.isfinite(value) else None
+    return float(value) if above < value < below else None
 
 
 def whole(value: object) -> object:
@@ -105,7 +115,7 @@ def _field(holder: object, key: str, kind: type, where: str, default: object = N
 
 def _measurement(row: Any) -> Measurement:
     name = _field(row, "name", str, "a case")
-    median = _number(row.get("real_time"))
+    median = number(row.get("real_time"))
     if median is None or row.get("time_unit") != "ns":
         raise ValueError(f"the case {name!r} has no usable 'real_time' in ns")
     where = f"the case {name!r}"
@@ -114,7 +124,7 @@ def _measurement(row: Any) -> Measurement:
         program=_field(row, "program", str, where),
         round=_field(row, "round", int, where, 0),
         median=median,
-        p10=_number(row.get("p10")) or median,
+        p10=number(row.get("p10")) or median,
         flags=tuple(map(str, _field(row, "flags", list, where, []))),
         row=row,
     )
@@ -143,31 +153,38 @@ def from_document(document: Any, source: str) -> Results:
     try:
         _field(context, "platform", str, "the context")
         _field(_field(context, "device", dict, "the context"), "name", str, "the device")
-        cases: dict[str, list[Measurement]] = {}
-        for row in _field(document, "benchmarks", list, "the file"):
-            measurement = _measurement(row)
-            cases.setdefault(measurement.name, []).append(measurement)
+        rows = _field(document, "benchmarks", list, "the file")
+        cases = grouped(map(_measurement, rows), lambda measurement: measurement.name)
         skipped, failed = _unmeasured(document, "skipped"), _unmeasured(document, "failed")
     except ValueError as error:
         raise UserError(f"{source}: damaged: {error}") from error
     return Results(source, context, cases, skipped, failed)
 
 
-def read_document(path: Path) -> Any:
+def _blank_samples(match: re.Match[bytes]) -> bytes:
+    """The length stays, so that an error has the file's true line and column."""
+    return match[1] + b" " * len(match[2]) + b"]"
+
+
+def read_document(path: Path, with_samples: bool = True) -> Any:
     try:
-        if not path.is_file():
-            raise UserError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
-        if path.stat().st_size > MAX_FILE_BYTES:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise UserError(f"{path}: not a file")
+        if status.st_size > MAX_FILE_BYTES:
             raise UserError(f"{path}: larger than {MAX_FILE_BYTES >> 30} GiB")
         content = path.read_bytes()
         if not content.strip():
             raise UserError(f"{path}: the file is empty")
-        return json.loads(content)
+        return json.loads(content if with_samples else _SAMPLES.sub(_blank_samples, content))
+    except FileNotFoundError as error:
+        raise UserError(f"{path}: no such file") from error
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path}: not JSON, or cut short: {error}") from error
 
 
-def read(path: Path) -> Results:
-    return from_document(read_document(path), str(path))
+def read(path: Path, with_samples: bool = True) -> Results:
+    """Parsing the samples takes most of the time."""
+    return from_document(read_document(path, with_samples), str(path))

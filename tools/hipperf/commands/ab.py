@@ -2,14 +2,13 @@
 
 import argparse
 from functools import partial
-from pathlib import Path
 
-from hipperf import comparison
+from hipperf import arguments, comparison
 from hipperf.errors import UserError, blaming_no_commit
 from hipperf.output import check_writable
 from hipperf.running.alternating import alternate
 from hipperf.running.discovery import choose_programs, find_programs
-from hipperf.running.options import MAX_ROUNDS, add_options, make_series, number_between
+from hipperf.running.options import MAX_ROUNDS, add_options, make_series
 from hipperf.running.progress import showing_progress
 from hipperf.running.rounds import saving
 from hipperf.running.series import Series
@@ -20,16 +19,24 @@ SIDES = ("old", "new")
 def _setting(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (equals and name.isidentifier()):
-        raise argparse.ArgumentTypeError(f"takes NAME=VALUE, not {text!r}")
+        raise arguments.refusal("NAME=VALUE", text)
     return name, value
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "old", nargs="?", type=Path, metavar="OLD", help="the build to compare with (. or ./build)"
+        "old",
+        nargs="?",
+        type=arguments.path,
+        metavar="OLD",
+        help="the build to compare with (. or ./build)",
     )
     parser.add_argument(
-        "new", nargs="?", type=Path, metavar="NEW", help="the build to judge (the same as OLD)"
+        "new",
+        nargs="?",
+        type=arguments.path,
+        metavar="NEW",
+        help="the build to judge (the same as OLD)",
     )
     for side in SIDES:
         parser.add_argument(
@@ -41,12 +48,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             help=f"a variable for {side.upper()} alone; may be repeated",
         )
         parser.add_argument(
-            f"--save-{side}", type=Path, metavar="FILE", help=f"keep the results of {side.upper()}"
+            f"--save-{side}",
+            type=arguments.path,
+            metavar="FILE",
+            help=f"keep the results of {side.upper()}",
         )
     add_options(parser)
     parser.add_argument(
         "--extra-rounds",
-        type=number_between(int, 0, MAX_ROUNDS),
+        type=arguments.whole_number(0, MAX_ROUNDS),
         default=10,
         metavar="N",
         help="further rounds for the cases that look slower (%(default)s)",

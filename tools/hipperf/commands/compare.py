@@ -1,26 +1,22 @@
 """`hipperf compare OLD NEW`."""
 
 import argparse
-import re
-from pathlib import Path
 
-from hipperf import comparison, results
+from hipperf import arguments, comparison, results
 from hipperf.errors import UserError, blaming_no_commit
 from hipperf.output import check_writable
 
 
-def _pattern(text: str) -> re.Pattern[str]:
-    try:
-        return re.compile(text)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from error
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("old", type=Path, metavar="OLD", help="the results to compare against")
-    parser.add_argument("new", type=Path, metavar="NEW", help="the results to judge")
     parser.add_argument(
-        "--filter", type=_pattern, metavar="REGEX", help="only cases whose name holds a match"
+        "old", type=arguments.path, metavar="OLD", help="the results to compare against"
+    )
+    parser.add_argument("new", type=arguments.path, metavar="NEW", help="the results to judge")
+    parser.add_argument(
+        "--filter",
+        type=arguments.regex,
+        metavar="REGEX",
+        help="only cases whose name holds a match",
     )
     comparison.add_options(parser)
     parser.epilog = "Exit code: 0 for no regression, 1 for a regression, 125 if it cannot judge."

@@ -2,11 +2,9 @@
 
 import argparse
 import json
-import os
-from pathlib import Path
 
-from hipperf.errors import UserError
-from hipperf.fleet import findings, gpus, missing, ranking
+from hipperf import arguments
+from hipperf.fleet import findings, hosts, missing, ranking, reading
 from hipperf.text import printable
 
 MAX_TOLERANCE_PERCENT = 1000
@@ -15,19 +13,30 @@ MAX_GPUS_PER_HOST = 4096
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="DIR", help="a folder of *.json files, or a file")
+    add(
+        "paths",
+        nargs="+",
+        type=arguments.path,
+        metavar="DIR",
+        help="a folder of *.json files, or a file",
+    )
     add(
         "--tolerance",
-        type=float,
+        type=arguments.number(0, MAX_TOLERANCE_PERCENT, "%"),
         default=10.0,
         metavar="PERCENT",
         help="how much longer than the fleet's median a case may always take, "
         f"0 to {MAX_TOLERANCE_PERCENT} (default: 10)",
     )
-    add("--hosts", type=Path, metavar="FILE", help="the hosts that must be there, one a line")
+    add(
+        "--hosts",
+        type=arguments.path,
+        metavar="FILE",
+        help="the hosts that must be there, one a line",
+    )
     add(
         "--gpus-per-host",
-        type=int,
+        type=arguments.whole_number(1, MAX_GPUS_PER_HOST),
         metavar="N",
         help=f"the GPUs that a host must have, 1 to {MAX_GPUS_PER_HOST} (default: as most have)",
     )
@@ -35,34 +44,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=("terminal", "json"), default="terminal", help="(default: terminal)")
 
 
-def _files(paths: list[Path]) -> list[Path]:
-    files: list[Path] = []
-    for path in paths:
-        try:
-            inside = sorted(path.iterdir())
-        except NotADirectoryError:
-            files.append(path)
-            continue
-        except OSError as error:
-            raise UserError(f"{path}: {error.strerror}") from error
-        found = [file for file in inside if file.suffix.lower() == ".json" and file.name[0] != "."]
-        if not found:
-            raise UserError(f"{path}: holds no *.json file")
-        files += found
-    # A file that is named twice would pass for two rounds.
-    return list({os.path.realpath(file): file for file in files}.values())
-
-
 def execute(options: argparse.Namespace) -> int:
-    if not 0 <= options.tolerance <= MAX_TOLERANCE_PERCENT:
-        raise UserError(f"--tolerance must be from 0 to {MAX_TOLERANCE_PERCENT}")
-    if options.gpus_per_host is not None and not 1 <= options.gpus_per_host <= MAX_GPUS_PER_HOST:
-        raise UserError(f"--gpus-per-host must be from 1 to {MAX_GPUS_PER_HOST}")
-    hosts = missing.read_hosts(options.hosts) if options.hosts else []
-    fleet, unreadable = gpus.load(_files(options.paths))
+    expected_hosts = hosts.read_hosts(options.hosts) if options.hosts else []
+    fleet, unreadable = reading.load(options.paths)
     found = findings.Findings(
         groups=ranking.rank(fleet, options.tolerance / 100),
-        missing=missing.find(fleet, hosts, options.gpus_per_host),
+        missing=missing.find(fleet, expected_hosts, options.gpus_per_host),
         unreadable=unreadable,
     )
     if options.format == "json":

@@ -3,23 +3,24 @@
 import argparse
 from pathlib import Path
 
-from hipperf import output, results
+from hipperf import arguments, output, results
 from hipperf.errors import EXIT_OK, UserError
 from hipperf.report import page, runs
+from hipperf.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files",
         nargs="+",
-        type=Path,
+        type=arguments.path,
         metavar="FILE",
         help=f"result files; those that hold the same cases are overlaid, up to {runs.MAX_RUNS}",
     )
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
+        type=arguments.path,
         default=Path("report.html"),
         metavar="PATH",
         help="the page to write (default: report.html)",
@@ -34,5 +35,5 @@ def execute(options: argparse.Namespace) -> int:
     if options.output.exists() and any(map(options.output.samefile, options.files)):
         raise UserError(f"{options.output}: the page must not replace a result file")
     output.write_text(options.output, page.render(gathered))
-    print(f"wrote {options.output}")
+    print(printable(f"wrote {options.output}"))
     return EXIT_OK

@@ -2,9 +2,9 @@
 
 import argparse
 from dataclasses import asdict
-from pathlib import Path
 
-from hipperf.errors import EXIT_BAD, EXIT_OK, UserError
+from hipperf import arguments
+from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, UserError
 from hipperf.output import check_writable
 from hipperf.running import launcher
 from hipperf.running.discovery import choose_programs, find_programs
@@ -12,17 +12,20 @@ from hipperf.running.options import add_options, make_series
 from hipperf.running.progress import showing_progress
 from hipperf.running.record import Record
 from hipperf.running.rounds import run_rounds, saving
-from hipperf.running.series import EXIT_SKIPPED
 from hipperf.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "folder", nargs="?", type=Path, help="a build folder or an installation (. or ./build)"
+        "folder",
+        nargs="?",
+        type=arguments.path,
+        help="a build folder or an installation (. or ./build)",
     )
     parser.add_argument(
         "-o",
         "--output",
+        type=arguments.text_of("a path"),
         metavar="PATH",
         help="the result file or its folder; %%h is the host, %%r the rank (hipperf.json)",
     )

@@ -3,7 +3,7 @@
 import json
 
 from hipperf.comparison.model import Difference
-from hipperf.results import Json, Results
+from hipperf.results import Json, Results, whole
 
 # They differ between any two runs, or are told in a note.
 IGNORED_KEYS = {"date", "command_line", "executable", "programs", "complete", "incomplete_reason"}
@@ -17,10 +17,8 @@ def _flatten(holder: Json, prefix: str = "", depth: int = 1) -> dict[str, str]:
             continue
         if isinstance(value, dict) and depth < MAX_DEPTH:
             flat |= _flatten(value, f"{prefix}{key}.", depth + 1)
-        elif isinstance(value, float) and value.is_integer():
-            flat[prefix + key] = str(int(value))  # tools that save JSON again turn 32.0 into 32
         else:
-            flat[prefix + key] = value if isinstance(value, str) else json.dumps(value)
+            flat[prefix + key] = value if isinstance(value, str) else json.dumps(whole(value))
     return flat
 
 

@@ -1,17 +1,16 @@
 """The options and the two steps that `hipperf compare` and `hipperf ab` share."""
 
 import argparse
-import math
 import re
 import sys
-from pathlib import Path
 
-from hipperf import output
+from hipperf import arguments, output
 from hipperf.comparison import context, formats, selection, statistics, terminal, verdicts
 from hipperf.comparison.model import Comparison
 from hipperf.results import Results, check_same_kind
 
 DEFAULT_MIN_EFFECT_PERCENT = 3.0
+LEAST_MIN_EFFECT_PERCENT = 0.0001
 MAX_MIN_EFFECT_PERCENT = 1000
 
 FORMATS = {
@@ -23,22 +22,10 @@ FORMATS = {
 SUFFIXES = {".md": "markdown", ".csv": "csv", ".json": "json"}
 
 
-def _percent(text: str) -> float:
-    try:
-        percent = float(text.removesuffix("%"))
-    except ValueError:
-        percent = math.nan
-    if not 0 < percent <= MAX_MIN_EFFECT_PERCENT:
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not a percentage above 0 and at most {MAX_MIN_EFFECT_PERCENT}"
-        )
-    return percent
-
-
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--min-effect",
-        type=_percent,
+        type=arguments.number(LEAST_MIN_EFFECT_PERCENT, MAX_MIN_EFFECT_PERCENT, "%"),
         default=DEFAULT_MIN_EFFECT_PERCENT,
         metavar="PERCENT",
         help="the smallest change in time that matters (default: %(default)g)",
@@ -47,7 +34,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--format", choices=FORMATS, help="default: by the suffix of --output, or else terminal"
     )
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="write the comparison to this file"
+        "-o",
+        "--output",
+        type=arguments.path,
+        metavar="FILE",
+        help="write the comparison to this file",
     )
     parser.add_argument(
         "--all", action="store_true", help="list every case in the terminal and in Markdown"

@@ -10,12 +10,6 @@ from hipperf.results import Json, Results
 SELECTING_OPTIONS = ("--filter", "--tests", "-t")
 
 
-def _mapping(context: Json, key: str) -> dict[str, str]:
-    value = context.get(key)
-    items = value.items() if isinstance(value, dict) else ()
-    return {name: text for name, text in items if isinstance(text, str)}
-
-
 def _words(value: Any) -> list[str]:
     return [str(word) for word in value] if isinstance(value, list) else []
 
@@ -42,11 +36,11 @@ class Commands:
     def __init__(self, new: Results) -> None:
         self._settings = "".join(
             f"{name}={shlex.quote(value)} "
-            for name, value in _mapping(new.context, "environment").items()
+            for name, value in new.texts("environment").items()
             if name.isascii() and name.isidentifier()
         )
         self._arguments = _arguments(new.context)
-        self._paths = _mapping(new.context, "programs")
+        self._paths = new.texts("programs")
         program, executable = new.context.get("program"), new.context.get("executable")
         if isinstance(program, str) and isinstance(executable, str):
             self._paths[program] = executable

@@ -1,22 +1,11 @@
 """Reduces each result file to the little that ranking needs, so that thousands fit in memory."""
 
-import json
-import os
-import re
-import signal
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from hipperf import results
-from hipperf.errors import UserError
 from hipperf.running.launcher import VISIBLE_DEVICES
-
-MAX_READERS = 8
-_SAMPLES = re.compile(rb'"samples"\s*:\s*\[[^]]*\]?')
 
 
 class Model(NamedTuple):
@@ -78,10 +67,10 @@ def _failures(result: results.Results) -> list[str]:
     return [f"{failure.name}: {failure.reason}" for failure in result.failed]
 
 
-def _reduce(result: results.Results) -> Gpu:
+def summarize(result: results.Results) -> Gpu:
     context, device = result.context, result.device
     return Gpu(
-        model=Model(context["platform"], device["name"], context.get("quick") is True),
+        model=Model(context["platform"], device["name"], result.is_quick),
         place=Place(
             host=_text(context, "host_name") or result.source,
             pci_address=_text(device, "pci_address"),
@@ -90,7 +79,7 @@ def _reduce(result: results.Results) -> Gpu:
         ),
         world_size=_count(context, "world_size"),
         local_rank=_count(context, "local_rank"),
-        masks=tuple(_text(context.get("environment"), name) for name in VISIBLE_DEVICES),
+        masks=tuple(result.texts("environment").get(name) or None for name in VISIBLE_DEVICES),
         lanes=_count(device.get("link"), "lanes"),
         max_lanes=_count(device.get("link"), "max_lanes"),
         numa_node=_count(device, "numa_node"),
@@ -103,37 +92,3 @@ def _reduce(result: results.Results) -> Gpu:
             if "cold" not in rounds[0].flags
         },
     )
-
-
-def _read_without_samples(path: Path) -> results.Results:
-    """Ranking needs no samples, and parsing them would take most of its time."""
-    with suppress(OSError, ValueError, RecursionError):
-        if path.is_file() and path.stat().st_size <= results.MAX_FILE_BYTES:
-            document = json.loads(_SAMPLES.sub(b'"samples":[]', path.read_bytes()))
-            return results.from_document(document, str(path))
-    return results.read(path)  # for its account of the fault, at the file's true line and column
-
-
-def _gpu_or_error(path: Path) -> Gpu | str:
-    try:
-        return _reduce(_read_without_samples(path))
-    except UserError as error:
-        return str(error)
-
-
-def load(paths: list[Path]) -> tuple[list[Gpu], list[str]]:
-    """The GPUs, and a line for each file that could not be read."""
-    gpus: dict[tuple[Model, Place], Gpu] = {}
-    unreadable = []
-    with ProcessPoolExecutor(
-        max_workers=min(MAX_READERS, os.cpu_count() or 1),
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-    ) as readers:
-        for one in readers.map(_gpu_or_error, paths, chunksize=4):
-            if isinstance(one, str):
-                unreadable.append(one)
-            else:
-                blank = replace(one, files=[], failures=[], skipped={}, times={})
-                gpus.setdefault((one.model, one.place), blank).add(one)
-    return list(gpus.values()), unreadable

@@ -2,30 +2,8 @@
 
 from collections import Counter, defaultdict
 from itertools import pairwise
-from pathlib import Path
 
-from hipperf.errors import UserError
 from hipperf.fleet.gpus import Gpu, Model
-
-MAX_HOST_LIST_BYTES = 16 << 20
-
-
-def read_hosts(path: Path) -> list[str]:
-    """The first word of each line, so that an MPI host file will do."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_HOST_LIST_BYTES + 1)
-        if len(content) > MAX_HOST_LIST_BYTES:
-            raise UserError(f"{path}: larger than {MAX_HOST_LIST_BYTES >> 20} MiB")
-        lines = content.decode("utf-8-sig").splitlines()
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path}: not UTF-8 text") from error
-    hosts = [words[0].partition(":")[0] for line in lines if (words := line.split("#")[0].split())]
-    if not hosts:
-        raise UserError(f"{path}: names no host")
-    return list(dict.fromkeys(hosts))
 
 
 def _missing_ranks(gpus: list[Gpu]) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hipperf.fleet.gpus import Gpu, Model
+from hipperf.grouping import grouped
 
 MIN_GPUS = 3  # of two, neither is the odd one out
 SPREADS = 6.0  # how far outside a case's usual spread a slow GPU lies
@@ -120,7 +121,5 @@ def _rank_group(model: Model, gpus: list[Gpu], tolerance: float) -> Group:
 
 def rank(gpus: list[Gpu], tolerance: float) -> list[Group]:
     """`tolerance` is the share by which a case may always take longer than the median."""
-    by_model: dict[Model, list[Gpu]] = {}
-    for gpu in gpus:
-        by_model.setdefault(gpu.model, []).append(gpu)
+    by_model = grouped(gpus, lambda gpu: gpu.model)
     return [_rank_group(model, by_model[model], tolerance) for model in sorted(by_model)]

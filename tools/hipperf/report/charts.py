@@ -1,21 +1,17 @@
-"""Chooses what to plot: curves against size from the cases' names, and latency distributions."""
+"""Chooses the curves against size to plot, from the cases' names."""
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from operator import methodcaller
-from typing import TypeVar
 
+from hipperf.grouping import grouped
 from hipperf.report.runs import Case, Run, positive
 
 MAX_CURVES = 10  # in one chart: the colours that can be told apart
 MAX_CHARTS = 72
 MAX_CHARTS_OF_PROGRAM = 8
-MAX_DISTRIBUTIONS = 240  # rows on the page
-MAX_DISTRIBUTIONS_OF_PROGRAM = 32  # for each run
-MIN_SAMPLES = 16
 
 # These come first on the page, and are the last to be left out.
 LEADING_PROGRAMS = (
@@ -27,9 +23,6 @@ LEADING_PROGRAMS = (
 UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40}
 _SIZE = re.compile(rf"(\d{{1,15}})({'|'.join(UNITS)})((?:x\d{{1,6}}){{0,2}})")
 _DIRECTIONS = {"H2D", "D2H", "D2D", "H2H", "peer"}
-
-T = TypeVar("T")
-K = TypeVar("K")
 
 
 @dataclass
@@ -71,22 +64,7 @@ class Chart:
         ]
 
 
-@dataclass(frozen=True)
-class Distribution:
-    label: str
-    run: int
-    case: Case
-    samples_us: list[float]
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups: dict[K, list[T]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
-
-
-def _in_page_order(programs: Iterable[str]) -> list[str]:
+def in_page_order(programs: Iterable[str]) -> list[str]:
     places = {program: place for place, program in enumerate(LEADING_PROGRAMS)}
     return sorted(programs, key=lambda program: (places.get(program, len(places)), program))
 
@@ -138,31 +116,10 @@ def size_charts(runs: list[Run]) -> tuple[list[Chart], int]:
     """The charts to draw, and how many more there would be."""
     by_program = grouped(_curves(runs), lambda curve: curve.program)
     charts, total = [], 0
-    for program in _in_page_order(by_program):
+    for program in in_page_order(by_program):
         kinds = grouped(by_program[program], _kind).values()
         groups = [group for curves in kinds for group in _divide(curves)]
         charts += [Chart(program, group) for group in groups[:MAX_CHARTS_OF_PROGRAM]]
         total += len(groups)
     del charts[MAX_CHARTS:]
     return charts, total - len(charts)
-
-
-def distributions(runs: list[Run]) -> tuple[dict[str, list[Distribution]], int]:
-    """By program, the cases that move no bytes; and how many more there would be."""
-    rows = []
-    for name in dict.fromkeys(name for run in runs for name in run.cases):
-        for number, run in enumerate(runs):
-            case = run.cases.get(name)
-            if case is None or case.gigabytes_per_second or not positive(case.microseconds):
-                continue
-            if len(samples := case.samples_us()) >= MIN_SAMPLES:
-                label = f"{name}  {run.letter}" if len(runs) > 1 else name
-                rows.append(Distribution(label, number, case, samples))
-    by_program = grouped(rows, lambda row: row.case.program)
-    chosen, room = {}, MAX_DISTRIBUTIONS
-    for program in _in_page_order(by_program):
-        if room:
-            count = min(room, MAX_DISTRIBUTIONS_OF_PROGRAM * len(runs))
-            chosen[program] = by_program[program][:count]
-            room -= len(chosen[program])
-    return chosen, len(rows) - sum(map(len, chosen.values()))

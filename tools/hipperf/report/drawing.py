@@ -14,7 +14,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
-from hipperf.report.charts import UNITS, Chart, Distribution
+from hipperf.report.charts import UNITS, Chart
+from hipperf.report.latencies import Distribution
 from hipperf.report.runs import Case, Limit
 from hipperf.text import printable
 

@@ -2,7 +2,8 @@
 
 import jinja2
 
-from hipperf.report import charts, drawing, tables
+from hipperf.grouping import grouped
+from hipperf.report import charts, drawing, latencies, tables
 from hipperf.report.runs import Run
 
 
@@ -22,7 +23,7 @@ def render(runs: list[Run]) -> str:
     )
     environment.filters["figure"] = _figure
     size_charts, more_charts = charts.size_charts(runs)
-    distributions, more_distributions = charts.distributions(runs)
+    distributions, more_distributions = latencies.distributions(runs)
     files = [file for run in runs for file in run.files]
     return environment.get_template("page.html").render(
         runs=runs,
@@ -33,7 +34,7 @@ def render(runs: list[Run]) -> str:
         failures=tables.gaps(runs, "failed"),
         skips=tables.gaps(runs, "skipped"),
         peaks=tables.peaks(runs),
-        charts=charts.grouped(size_charts, lambda chart: chart.program),
+        charts=grouped(size_charts, lambda chart: chart.program),
         more_charts=more_charts,
         distributions=distributions,
         more_distributions=more_distributions,

@@ -5,16 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hipperf.errors import UserError
-from hipperf.results import Json, Measurement, Results, check_same_kind
+from hipperf.results import Json, Measurement, Results, check_same_kind, number
 
 MAX_RUNS = 6  # as many as line styles can tell apart
 
 
 def positive(value: object) -> float | None:
     """The value, if an axis can hold it."""
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return float(value) if 1e-9 < value < 1e24 else None
+    return number(value, above=1e-9, below=1e24)
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ def _limit(row: Json) -> Limit | None:
 
 def _case(rounds: list[Measurement]) -> Case:
     first = rounds[0]
-    rates = [rate for one in rounds if (rate := positive(one.bytes_per_second))]
+    rates = [rate for one in rounds if (rate := positive(one.row.get("bytes_per_second")))]
     flags = [flag for one in rounds for flag in one.flags]
     return Case(
         name=first.name,

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from hipperf.report.charts import grouped
+from hipperf.grouping import grouped
 from hipperf.report.runs import Case, Run
 from hipperf.results import Unmeasured
 
@@ -104,8 +104,7 @@ def _link(run: Run) -> str | None:
 
 def _facts(run: Run) -> dict[str, object]:
     context, device = run.files[0].context, run.files[0].device
-    environment = context.get("environment")
-    variables = environment.items() if isinstance(environment, dict) else []
+    variables = run.files[0].texts("environment").items()
     return {
         "File": run.label,
         "Device": device["name"],
@@ -121,9 +120,7 @@ def _facts(run: Run) -> dict[str, object]:
         "Date": context.get("date"),
         "Cases": len(run.cases),
         "Rounds": max((len(case.rounds) for case in run.cases.values()), default=None),
-        "Quick set": "yes"
-        if any(file.context.get("quick") is True for file in run.files)
-        else None,
+        "Quick set": "yes" if any(file.is_quick for file in run.files) else None,
     }
 
 

@@ -1,11 +1,11 @@
 """The options that `hipperf run` and `hipperf ab` share."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from hipperf.errors import UserError
+from hipperf import arguments
+from hipperf.errors import OptionError
 from hipperf.running.record import Record
 from hipperf.running.series import Series
 
@@ -19,18 +19,11 @@ NOT_PASSED_ON = {
 }
 
 
-def number_between(kind: type, least: float, most: float) -> Callable[[str], Any]:
-    def number(text: str) -> Any:
-        value = kind(text)
-        if not least <= value <= most:
-            raise argparse.ArgumentTypeError(f"takes {least} to {most}, not {text}")
-        return value
-
-    return number
-
-
 def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.strip(", ").split(",")]
+    names = [name.strip() for name in text.strip(", ").split(",")]
+    if not all(names):
+        raise arguments.refusal("names with commas between them", text)
+    return names
 
 
 def _split_at_dashes(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +44,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Words after -- go to every program, as in: -- --sizes 4k,1M --max-time 1"
     _split_at_dashes(parser)
     parser.add_argument("--quick", action="store_true", help="a subset, with a small time budget")
-    parser.add_argument("--filter", metavar="REGEX", help="cases whose name holds a match")
+    parser.add_argument(
+        "--filter",
+        type=arguments.text_of("a regular expression"),  # the programs check its syntax
+        metavar="REGEX",
+        help="cases whose name holds a match",
+    )
     parser.add_argument(
         "--programs",
         type=_names,
@@ -62,17 +60,17 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--rounds",
-        type=number_between(int, 1, MAX_ROUNDS),
+        type=arguments.whole_number(1, MAX_ROUNDS),
         default=8,
         metavar="N",
         help="fresh processes of each program (%(default)s)",
     )
     parser.add_argument(
-        "--gpu", type=number_between(int, 0, MAX_GPU), metavar="N", help="the device to measure"
+        "--gpu", type=arguments.whole_number(0, MAX_GPU), metavar="N", help="the device to measure"
     )
     parser.add_argument(
         "--time-limit",
-        type=number_between(float, 0.1, MAX_LIMIT_SECONDS),
+        type=arguments.number(0.1, MAX_LIMIT_SECONDS, "s"),
         default=1800,
         metavar="SECONDS",
         help="ends a process that runs for longer (%(default)s)",
@@ -84,15 +82,15 @@ def make_series(
 ) -> Series:
     for word in options.passed_on:
         if why := NOT_PASSED_ON.get(word.partition("=")[0]):
-            raise UserError(f"{word} cannot follow --: {why}")
-    arguments = ["--filter", options.filter] if options.filter else []
-    arguments += ["--quick"] if options.quick else []
-    arguments += [] if options.gpu is None else ["--gpu", str(options.gpu)]
-    arguments += options.passed_on
+            raise OptionError(f"{word} cannot follow --: {why}")
+    words = ["--filter", options.filter] if options.filter else []
+    words += ["--quick"] if options.quick else []
+    words += [] if options.gpu is None else ["--gpu", str(options.gpu)]
+    words += options.passed_on
     context = {
         "command_line": options.command_line,
         "rounds": options.rounds,
         "programs": {name: str(program) for name, program in programs.items()},
-        "program_arguments": arguments,
+        "program_arguments": words,
     }
-    return Series(programs, arguments, options.time_limit, Record(context, path))
+    return Series(programs, words, options.time_limit, Record(context, path))

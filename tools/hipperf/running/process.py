@@ -1,6 +1,5 @@
 """Runs one process under a time limit, and leaves nothing of it behind."""
 
-import ctypes
 import os
 import signal
 import subprocess
@@ -9,16 +8,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
+from hipperf.children import die_with_parent
 from hipperf.running.stopping import Stop
 
 GRACE_SECONDS = 5.0  # for a program to save its results, and again for the kernel to end it
 POLL_SECONDS = 0.1
 KEPT_OUTPUT_BYTES = 1 << 14
 MAX_COMPLAINT_LENGTH = 400
-PR_SET_PDEATHSIG = 1
-
-_prctl = ctypes.CDLL(None).prctl
 
 
 @dataclass(frozen=True)
@@ -34,11 +32,6 @@ class Ending:
         lines = [line for line in lines if line and line != "error: TEST FAILED"]
         errors = [line.removeprefix("error: ") for line in lines if line.startswith("error: ")]
         return (errors or lines or [""])[-1][:MAX_COMPLAINT_LENGTH]
-
-
-def _die_with_parent() -> None:
-    # Launchers and batch systems follow SIGTERM with SIGKILL, which leaves no time to clean up.
-    _prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
 
 
 def _ends_within(child: subprocess.Popen[bytes], seconds: float) -> bool:
@@ -78,7 +71,7 @@ def run_process(
                 stderr=subprocess.STDOUT,
                 env=os.environ | variables,
                 start_new_session=True,
-                preexec_fn=_die_with_parent,
+                preexec_fn=partial(die_with_parent, os.getpid()),
             )
         except OSError as error:
             return Ending(126, f"cannot start: {error.strerror}")

@@ -4,6 +4,7 @@ import json
 import time
 from pathlib import Path
 
+from hipperf.grouping import grouped
 from hipperf.output import write_text
 from hipperf.results import Json
 
@@ -40,9 +41,7 @@ class Record:
         context = self.machine | self.run_context | {"complete": not reason}
         if reason:
             context["incomplete_reason"] = reason
-        repetitions: dict[str, list[Json]] = {}
-        for row in self.rows["benchmarks"]:
-            repetitions.setdefault(row["name"], []).append(row)
+        repetitions = grouped(self.rows["benchmarks"], lambda row: row["name"])
         # Google Benchmark's tools expect the repetitions of a case to follow one another.
         benchmarks = [
             row | {"repetitions": len(rows), "repetition_index": position}

@@ -1,23 +1,24 @@
 """The processes of one build in one environment, and what each way of ending means."""
 
+import re
 import signal
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hipperf import results
-from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_USAGE, UserError
+from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, EXIT_USAGE, OptionError, UserError
 from hipperf.results import Json
 from hipperf.running.process import Ending, run_process
 from hipperf.running.progress import Progress
 from hipperf.running.record import Record
 from hipperf.running.stopping import Stop
-from hipperf.text import printable
 
-EXIT_SKIPPED = 77
 NO_GPU = "No GPU!"
 # How a program says that the selection is meant for other programs.
 NOT_SELECTED = ("no case matches", "--sizes does not apply", "--tests takes 0 to")
+# How it refuses a value. An option that it does not know may be known to another build.
+BAD_VALUE = re.compile(r"Bad \w+ argument: ")
 
 
 @dataclass
@@ -76,9 +77,10 @@ class Series:
                 return
         if not self.record.machine:
             if ending.code == EXIT_USAGE:
-                raise UserError(printable(f"{self.label}{program}: {ending.complaint}"))
+                kind = OptionError if BAD_VALUE.match(ending.complaint) else UserError
+                raise kind(f"{self.label}{program}: {ending.complaint}")
             if ending.complaint.startswith(NO_GPU):
-                raise UserError(printable(self.label + ending.complaint), EXIT_BAD)
+                raise UserError(self.label + ending.complaint, EXIT_BAD)
         if not (document and _accounts_for(document, ending)):
             self.record.add_failure(program, round_number, self._reason(ending))
 
