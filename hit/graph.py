@@ -11,7 +11,7 @@ from pathlib import Path
 from hit.diagnostics import HitError
 from hit.plan import Plan, Target
 
-MAX_DEPENDENCY_DEPTH = 1000
+MAX_DEPENDENCY_DEPTH = 250  # CMake needs seconds for this, and a minute or more for 1000
 
 
 def source_files(plan: Plan, provided: Collection[Path]) -> dict[str, list[Path]]:

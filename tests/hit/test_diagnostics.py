@@ -183,11 +183,11 @@ def test_the_limits_on_counts(tree, monkeypatch, module, limit, enough, message)
 
 
 def test_the_limit_on_a_chain_of_dependencies(tree):
-    chain = [f"BUILD_CMD: t{number + 1} true DEPENDS t{number}" for number in range(1001)]
+    chain = [f"BUILD_CMD: t{number + 1} true DEPENDS t{number}" for number in range(251)]
     tree.add("a.cpp", "BUILD_CMD: t0 true", *chain[:-1])
     assert tree.generate().status == 0
     tree.add("a.cpp", "BUILD_CMD: t0 true", *chain)
-    assert_refused(tree.generate(), "a.cpp:1003: error: dependencies more than 1000 deep")
+    assert_refused(tree.generate(), "a.cpp:253: error: dependencies more than 250 deep")
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
