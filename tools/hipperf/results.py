@@ -13,8 +13,7 @@ from hipperf.grouping import grouped
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 30
-# Only digits and their punctuation, so that damage among the samples still reaches the parser.
-_SAMPLES = re.compile(rb'("samples":\s*\[)([0-9.,e+ -]*)\]')
+_SAMPLES = re.compile(rb'("samples":\s*\[)([^]]*)')
 
 Json = dict[str, Any]
 
@@ -161,9 +160,9 @@ def from_document(document: Any, source: str) -> Results:
     return Results(source, context, cases, skipped, failed)
 
 
-def _blank_samples(match: re.Match[bytes]) -> bytes:
-    """The length stays, so that an error has the file's true line and column."""
-    return match[1] + b" " * len(match[2]) + b"]"
+def _drop_samples(match: re.Match[bytes]) -> bytes:
+    """Only if they are all numbers: other bytes are damage, which may span many rows."""
+    return match[0] if match[2].translate(None, b"0123456789.,e+- \t\r\n") else match[1]
 
 
 def read_document(path: Path, with_samples: bool = True) -> Any:
@@ -176,12 +175,14 @@ def read_document(path: Path, with_samples: bool = True) -> Any:
         content = path.read_bytes()
         if not content.strip():
             raise UserError(f"{path}: the file is empty")
-        return json.loads(content if with_samples else _SAMPLES.sub(_blank_samples, content))
+        return json.loads(content if with_samples else _SAMPLES.sub(_drop_samples, content))
     except FileNotFoundError as error:
         raise UserError(f"{path}: no such file") from error
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
+        if not with_samples:
+            return read_document(path)  # fails too, but at the file's true line and column
         raise UserError(f"{path}: not JSON, or cut short: {error}") from error
 
 
