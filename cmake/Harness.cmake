@@ -1,9 +1,12 @@
 # The harness library, hipperf::harness.
+#
+# It stands on what platforms/<name>/targets.cmake defines:
+#   hipperf_runtime            target to link for HIP calls
+#   hipperf_kernels            target to link for kernels as well
+#   HIPPERF_PLAIN_CXX_OPTIONS  compile options for sources without kernels
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
-find_library(HWLOC_LIBRARY hwloc REQUIRED)
 
 set(src "${PROJECT_SOURCE_DIR}/src")
 file(GLOB core_sources CONFIGURE_DEPENDS "${src}/core/*.cpp")
@@ -13,8 +16,10 @@ file(GLOB kernel_sources CONFIGURE_DEPENDS "${src}/kernels/*.cpp")
 # Options, sampling, statistics and reporters, which know nothing of HIP.
 add_library(hipperf_core STATIC ${core_sources} "${src}/timer.cpp")
 target_include_directories(hipperf_core PRIVATE "${HWLOC_INCLUDE_DIR}")
-target_link_libraries(hipperf_core
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json "${HWLOC_LIBRARY}" Threads::Threads)
+# The first two are only headers, so a user of the installed library can do without them.
+target_link_libraries(hipperf_core PRIVATE
+  $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+  hipperf::hwloc Threads::Threads)
 target_compile_definitions(hipperf_core PRIVATE HIPPERF_VERSION="${PROJECT_VERSION}")
 
 add_library(hipperf_harness_kernels OBJECT ${kernel_sources})
@@ -28,7 +33,8 @@ target_link_libraries(hipperf_harness PRIVATE hipperf_core hipperf_runtime INTER
 add_library(hipperf::harness ALIAS hipperf_harness)
 
 foreach(library hipperf_core hipperf_harness_kernels hipperf_harness)
-  target_include_directories(${library} PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE "${src}")
+  target_include_directories(${library}
+    PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" PRIVATE "${src}")
   target_compile_features(${library} PUBLIC cxx_std_17)
 endforeach()
 foreach(library hipperf_core hipperf_harness)

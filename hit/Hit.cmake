@@ -10,7 +10,8 @@
 #     [TEST_ARGS <word>...]          appended to every test's arguments
 #     [HIP_COMPILER <word>...] [HIP_PATH <folder>] [ROCM_PATH <folder>])
 #
-# The targets `perf` and `build_perf` build every tree added so.
+# The targets `perf` and `build_perf` build every tree added so. The directory property
+# HIT_PROGRAMS_<label> lists the executable targets, and HIT_OUTPUT is the path of each.
 include_guard(GLOBAL)
 
 function(hit_add_directory folder)
@@ -52,7 +53,9 @@ function(_hit_executable name output options link_options)
   add_executable(${name})
   # The generator expression keeps a multi-config generator from adding a subfolder.
   set_target_properties(${name} PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY "$<1:${output_folder}>" OUTPUT_NAME "${output_name}")
+    RUNTIME_OUTPUT_DIRECTORY "$<1:${output_folder}>" OUTPUT_NAME "${output_name}"
+    HIT_OUTPUT "${output}")
+  set_property(DIRECTORY APPEND PROPERTY HIT_PROGRAMS_${HIT_LABEL} ${name})
   target_compile_options(${name} PRIVATE "${options}")
   # As libraries, the link options come after the objects, where a static library must stand.
   target_link_libraries(${name} PRIVATE ${HIT_LINK} ${link_options})

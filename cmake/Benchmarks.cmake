@@ -1,0 +1,60 @@
+# Defines hipperf_add_benchmarks(), and finds what it needs. The checkout and an installation both
+# include this file, having set HIPPERF_PLATFORM and HIPPERF_LIBRARY_DIR.
+#
+# platforms/<name>/platform.cmake finds the platform's compiler and runtime, and defines:
+#   HIPPERF_KERNEL_LANGUAGE    the CMake language of sources with kernels
+#   HIPPERF_HIT_ARGUMENTS      the platform's arguments to hit_add_directory
+#   HIPPERF_TOOLKIT            the runtime's name and major version, which fix the binary interface
+#   HIPPERF_GPUS               the architectures built for
+# In an installation, it takes HIPPERF_INSTALLED_GPUS as the default for the last.
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+if(NOT TARGET hipperf::hwloc)
+  find_library(HWLOC_LIBRARY hwloc REQUIRED)
+  add_library(hipperf::hwloc UNKNOWN IMPORTED)
+  set_target_properties(hipperf::hwloc PROPERTIES IMPORTED_LOCATION "${HWLOC_LIBRARY}")
+endif()
+include("${CMAKE_CURRENT_LIST_DIR}/../platforms/${HIPPERF_PLATFORM}/platform.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/../hit/Hit.cmake")
+
+# A parent project cannot see this folder's variables.
+set_property(GLOBAL PROPERTY HIPPERF_KERNEL_LANGUAGE ${HIPPERF_KERNEL_LANGUAGE})
+set_property(GLOBAL PROPERTY HIPPERF_HIT_ARGUMENTS ${HIPPERF_HIT_ARGUMENTS})
+
+# hipperf_add_benchmarks(<folder> [<label>]) builds a folder of benchmarks on the harness, and adds
+# their tests. It is a macro because a language must be enabled in the caller's own scope.
+macro(hipperf_add_benchmarks folder)
+  get_property(_hipperf_kernel_language GLOBAL PROPERTY HIPPERF_KERNEL_LANGUAGE)
+  foreach(_hipperf_language C CXX ${_hipperf_kernel_language})
+    if(NOT CMAKE_${_hipperf_language}_COMPILER_LOADED)
+      _hipperf_check_scope(${_hipperf_language} "${CMAKE_CURRENT_FUNCTION}")
+      enable_language(${_hipperf_language})
+    endif()
+  endforeach()
+  _hipperf_add_benchmarks(${_hipperf_kernel_language} "${folder}" ${ARGN})
+endmacro()
+
+function(_hipperf_check_scope language caller)
+  if(caller)
+    message(FATAL_ERROR "hipperf_add_benchmarks needs the ${language} language, which cannot be "
+      "enabled inside a function. Call enable_language(${language}) before ${caller}().")
+  endif()
+endfunction()
+
+function(_hipperf_add_benchmarks language folder)
+  set(label performance_tests)
+  if(ARGC EQUAL 3)
+    set(label "${ARGV2}")
+  elseif(ARGC GREATER 3)
+    message(FATAL_ERROR "hipperf_add_benchmarks takes one folder and, optionally, one label.")
+  endif()
+  get_property(platform_arguments GLOBAL PROPERTY HIPPERF_HIT_ARGUMENTS)
+  set(src "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../src")
+  hit_add_directory("${folder}"
+    LABEL "${label}"
+    PLATFORM ${HIPPERF_PLATFORM}
+    LANGUAGE ${language}
+    LINK hipperf::harness
+    PROVIDED_SOURCES "${src}/test_common.cpp" "${src}/timer.cpp"
+    ${platform_arguments})
+endfunction()

@@ -1,0 +1,53 @@
+# What `cmake --install` copies (docs/installing.md). The layout is the same under every prefix, so
+# that an installation can move, and the hipperf command can find its programs.
+include(CMakePackageConfigHelpers)
+
+set(private lib/hipperf)
+set(package lib/cmake/hipperf)
+set(staging "${PROJECT_BINARY_DIR}/installed")
+set(platform platforms/${HIPPERF_PLATFORM})
+
+if(HIPPERF_BUILD_PROGRAMS)
+  file(MAKE_DIRECTORY "${staging}")
+  get_directory_property(programs HIT_PROGRAMS_performance_tests)
+  foreach(program IN LISTS programs)
+    get_target_property(path ${program} HIT_OUTPUT)
+    cmake_path(RELATIVE_PATH path BASE_DIRECTORY "${PROJECT_BINARY_DIR}")
+    cmake_path(GET path PARENT_PATH group)
+    cmake_path(GET path FILENAME name)
+    install(TARGETS ${program} DESTINATION "${private}/${group}")
+    file(CREATE_LINK "../${private}/${path}" "${staging}/${name}" SYMBOLIC)
+    install(FILES "${staging}/${name}" DESTINATION bin)
+  endforeach()
+  # The modules that a BUILD_CMD wrote, which a program looks for beside itself.
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/performance_tests" DESTINATION ${private}
+    FILES_MATCHING PATTERN "*.co")
+endif()
+
+foreach(library core harness kernels runtime)
+  set_target_properties(hipperf_${library} PROPERTIES EXPORT_NAME ${library})
+  install(TARGETS hipperf_${library} EXPORT hipperf DESTINATION ${private})
+endforeach()
+install(DIRECTORY include/ DESTINATION include/hipperf)
+if(EXISTS "${PROJECT_SOURCE_DIR}/${platform}/include")
+  target_include_directories(hipperf_runtime
+    INTERFACE "$<INSTALL_INTERFACE:${private}/${platform}/include>")
+endif()
+target_include_directories(hipperf_core INTERFACE "$<INSTALL_INTERFACE:include/hipperf>")
+target_include_directories(hipperf_harness INTERFACE "$<INSTALL_INTERFACE:include/hipperf>")
+
+# These find one another by the same relative paths as in the checkout.
+install(FILES cmake/Benchmarks.cmake cmake/Detect.cmake DESTINATION ${private}/cmake)
+install(DIRECTORY hit DESTINATION ${private} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ${platform} DESTINATION ${private}/platforms
+  PATTERN __pycache__ EXCLUDE PATTERN src EXCLUDE PATTERN targets.cmake EXCLUDE)
+
+configure_file(cmake/hipperf-config.cmake.in "${staging}/hipperf-config.cmake" @ONLY)
+write_basic_package_version_file("${staging}/hipperf-config-version.cmake"
+  COMPATIBILITY SameMinorVersion)
+install(FILES "${staging}/hipperf-config.cmake" "${staging}/hipperf-config-version.cmake"
+  DESTINATION ${package})
+install(EXPORT hipperf NAMESPACE hipperf:: FILE hipperf-targets.cmake DESTINATION ${package})
+
+install(FILES README.md DESTINATION share/doc/hipperf)
+install(DIRECTORY docs DESTINATION share/doc/hipperf PATTERN build EXCLUDE)

@@ -1,0 +1,10 @@
+# cmake/Harness.cmake lists what a targets.cmake defines.
+add_library(hipperf_runtime INTERFACE)
+target_include_directories(hipperf_runtime
+  INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_LIST_DIR}/include>")
+target_compile_definitions(hipperf_runtime INTERFACE HIPPERF_PLATFORM_NVIDIA __HIP_PLATFORM_NVIDIA__)
+target_link_libraries(hipperf_runtime INTERFACE CUDA::cudart_static)
+
+add_library(hipperf_kernels INTERFACE)
+target_compile_features(hipperf_kernels INTERFACE cuda_std_17)
+target_link_libraries(hipperf_kernels INTERFACE hipperf_runtime)
