@@ -6,7 +6,8 @@ from pathlib import Path
 
 from hipperf.errors import UserError
 
-LAYOUT = "performance_tests/*/*"
+LAYOUT = "performance_tests/**/*"
+IN_INSTALLATION = "lib/hipperf"
 # Linkers mark these as executable too.
 CODE_OBJECT_SUFFIXES = {".co", ".code", ".cubin", ".fatbin", ".hsaco", ".ptx", ".so"}
 
@@ -14,9 +15,24 @@ CODE_OBJECT_SUFFIXES = {".co", ".code", ".cubin", ".fatbin", ".hsaco", ".ptx", "
 def _programs_in(folder: Path) -> list[Path]:
     return [
         path
-        for path in sorted(folder.resolve().glob(LAYOUT))
+        for root in (folder, folder / IN_INSTALLATION)
+        for path in sorted(root.resolve().glob(LAYOUT))
         if path.is_file() and os.access(path, os.X_OK) and path.suffix not in CODE_OBJECT_SUFFIXES
     ]
+
+
+def _default_programs() -> list[Path]:
+    builds = [Path(), Path("build")]
+    # An installation must not be measured in place of a build that has failed.
+    configured = any((build / "CMakeCache.txt").exists() for build in builds)
+    prefixes = [] if configured else _prefixes_on_path()
+    return next(filter(None, map(_programs_in, builds + prefixes)), [])
+
+
+def _prefixes_on_path() -> list[Path]:
+    prefixes = [Path(os.path.realpath(entry)).parent for entry in os.get_exec_path()]
+    # Unlike pathlib's test, that of os.path does not raise on a folder that is closed to us.
+    return [prefix for prefix in prefixes if os.path.isdir(prefix / IN_INSTALLATION)]  # noqa: PTH112
 
 
 def find_programs(folder: Path | None) -> dict[str, Path]:
@@ -24,13 +40,13 @@ def find_programs(folder: Path | None) -> dict[str, Path]:
     try:
         if folder is not None and not folder.is_dir():
             raise UserError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
-        paths = _programs_in(folder or Path()) or ([] if folder else _programs_in(Path("build")))
+        paths = _programs_in(folder) if folder else _default_programs()
     except OSError as error:
         raise UserError(f"{error.filename}: {error.strerror}") from error
     if not paths:
         raise UserError(
             f"no programs at performance_tests/<group>/<name> in {folder or '. or ./build'}: "
-            "name a build folder in which `make perf` has run"
+            "name a build folder in which `make perf` has run, or an installation's prefix"
         )
     programs: dict[str, Path] = {}
     for path in paths:
