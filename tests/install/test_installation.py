@@ -1,0 +1,83 @@
+"""cmake --install, the packages, and how the hipperf command finds an installation."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from programs import BUILD, ONE_PASS, PROGRAMS, ROOT
+
+from hipperf.errors import UserError
+from hipperf.running.discovery import find_programs
+
+# A checkout in /src must not be mistaken for the end of ../src.
+PATH_START = rb"(?:(?<![\w.}~])|(?<=-[IL]))"
+
+
+def files_of(prefix):
+    return {path.relative_to(prefix) for path in prefix.rglob("*") if not path.is_dir()}
+
+
+def loads_its_module(shell, prefix, succeeds=True):
+    return shell(prefix / "bin/hipPerfModuleLoad", "--quick", *ONE_PASS, succeeds=succeeds)
+
+
+def test_every_program_starts_from_bin(shell, prefix):
+    assert {path.name for path in (prefix / "bin").iterdir()} == set(PROGRAMS)
+    for name in PROGRAMS:
+        assert (prefix / "bin" / name).resolve().is_relative_to(prefix)
+        assert shell(prefix / "bin" / name, "--list")
+
+
+def test_nothing_leads_back_to_the_checkout_or_the_build(shell, prefix):
+    for file in files_of(prefix):
+        content = (prefix / file).read_bytes()
+        if content.startswith(b"\x7fELF"):
+            content = os.fsencode(shell("readelf", "--dynamic", prefix / file))
+        elif file.suffix == ".a":
+            continue
+        for folder in (ROOT, BUILD, "/opt/first"):
+            assert not re.search(PATH_START + re.escape(os.fsencode(folder)), content), file
+
+
+def test_packages_hold_the_installation_and_run(shell, prefix, tmp_path):
+    shell("sh", "-c", 'umask 077 && cpack --config "$0" -B out', BUILD / "CPackConfig.cmake")
+    [archive] = tmp_path.glob("out/hipperf-host-*.tar.gz")
+    [deb] = tmp_path.glob("out/hipperf-host_*.deb")
+    shell("tar", "-xf", archive)
+    shell("dpkg-deb", "--extract", deb, "root")
+    for unpacked in (tmp_path / archive.name.removesuffix(".tar.gz"), tmp_path / "root/usr"):
+        assert files_of(unpacked) == files_of(prefix)
+        loads_its_module(shell, unpacked)
+    (unpacked / "lib/hipperf/performance_tests/module/built_module.co").unlink()
+    assert "hipModuleLoad" in loads_its_module(shell, unpacked, succeeds=False)
+
+    depends = shell("dpkg-deb", "--field", deb, "Depends")
+    assert all(library in depends for library in ("libfmt", "libhwloc", "libstdc++6"))
+    for line in shell("dpkg-deb", "--contents", deb).splitlines():
+        mode, owner, _size, _day, _time, path = line.split()[:6]
+        assert owner == "root/root"
+        assert mode in ("drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--", "lrwxrwxrwx"), line
+        if not path.endswith("/"):
+            assert re.match(
+                r"\./usr/(bin/hipPerf|(include|lib|lib/cmake|share/doc)/hipperf/)", path
+            )
+
+
+def test_the_command_finds_an_installation_by_its_prefix_or_on_the_path(
+    prefix, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{tmp_path}/absent/bin::{prefix}/bin/")
+    programs = find_programs(prefix)
+    assert set(programs) == set(PROGRAMS)
+    assert programs["hipPerfModuleLoad"].parent.name == "module"
+    assert find_programs(None) == programs
+
+    Path("build/performance_tests").mkdir(parents=True)
+    Path("build/CMakeCache.txt").touch()
+    with pytest.raises(UserError, match="no programs"):
+        find_programs(None)
+    shutil.copy(programs["hipPerfMemcpy"], "build/performance_tests/mine")
+    assert set(find_programs(None)) == {"mine"}

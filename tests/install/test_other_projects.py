@@ -1,0 +1,125 @@
+"""Another CMake project builds its own benchmarks on the harness."""
+
+import json
+import os
+import re
+import shutil
+
+import pytest
+from programs import ONE_PASS, ROOT
+
+from hipperf.running.discovery import find_programs
+
+EXAMPLE = ROOT / "docs/example"
+FETCHING = """cmake_minimum_required(VERSION 3.24)
+project(fetching CXX)
+set(CMAKE_CXX_STANDARD 11)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/archives")
+include(FetchContent)
+FetchContent_Declare(hipperf GIT_REPOSITORY "${URL}" GIT_TAG main)
+FetchContent_MakeAvailable(hipperf)
+enable_testing()
+hipperf_add_benchmarks(.)
+"""
+CLASSIC_DIRECTIVES = """/* HIT_START
+ * BUILD: %t %s ../../src/test_common.cpp ../../src/timer.cpp
+ * TEST: %t
+ * HIT_END
+ */
+"""
+BY_COMMAND = """/* HIT_START
+ * BUILD_CMD: %t %hc %S/%s -o %T/%t
+ * TEST: %t
+ * HIT_END
+ */
+#include <hip/hip_runtime.h>
+int main() { return hipDeviceSynchronize(); }
+"""
+TESTS = {"hipPerfExample", "old/classic", "old/byCommand"}
+
+
+@pytest.fixture
+def project(tmp_path):
+    """The manual's example, a classic program, and a program that a command builds."""
+    folder = shutil.copytree(EXAMPLE, tmp_path / "my project")
+    classic = (ROOT / "tests/programs/fixtures/classicProgram.cpp").read_text()
+    (folder / "old").mkdir()
+    (folder / "old/classic.cpp").write_text(CLASSIC_DIRECTIVES + classic.split("*/", 1)[1])
+    (folder / "old/byCommand.cpp").write_text(BY_COMMAND)
+    return folder
+
+
+def configure(shell, project, *options, succeeds=True):
+    output = shell("cmake", "-S", project, "-B", "my build", *options, succeeds=succeeds)
+    return " ".join(output.split())
+
+
+def build_and_run(shell):
+    shell("cmake", "--build", "my build", "--parallel", 2)
+    log = shell("ctest", "--test-dir", "my build", "--output-on-failure")
+    assert set(re.findall(r"performance_tests/(\S+)\.tst \.* +Passed", log)) == TESTS
+    assert f"out of {len(TESTS)}" in log
+    programs = find_programs(shell.folder / "my build")
+    shell(programs["hipPerfExample"], *ONE_PASS, "--json", "result.json")
+    rows = json.loads((shell.folder / "result.json").read_text())["benchmarks"]
+    assert [row["name"] for row in rows] == [f"example/H2D/registered/4{u}iB" for u in "KM"]
+
+
+def test_the_manual_shows_the_example():
+    text = (EXAMPLE / "CMakeLists.txt").read_text()
+    assert f"```cmake\n{text}```" in (ROOT / "docs/installing.md").read_text()
+
+
+def test_find_package_with_ninja(shell, project, prefix):
+    configure(shell, project, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    build_and_run(shell)
+    assert not list(prefix.rglob("__pycache__"))
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("-DHIP_PLATFORM=nvidia", "is for the host platform, but HIP_PLATFORM is nvidia"),
+        ("-DCMAKE_CXX_FLAGS=-D_GLIBCXX_USE_CXX11_ABI=0", "does not link with this project's"),
+    ],
+)
+def test_a_project_that_does_not_match_is_told_so(shell, project, prefix, option, message):
+    options = (f"-DCMAKE_PREFIX_PATH={prefix}", option)
+    assert message in configure(shell, project, *options, succeeds=False)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("hipperf_add_benchmarks(. a b)", "takes one folder and, optionally, one label"),
+        (
+            "function(add)\nhipperf_add_benchmarks(.)\nendfunction()\nadd()",
+            "Call enable_language(C) before add()",
+        ),
+    ],
+)
+def test_a_wrong_call_is_explained(shell, project, prefix, call, message):
+    lists = project / "CMakeLists.txt"
+    lists.write_text(lists.read_text().replace("hipperf_add_benchmarks(.)", call))
+    assert message in configure(shell, project, f"-DCMAKE_PREFIX_PATH={prefix}", succeeds=False)
+
+
+def test_fetch_content_with_make(shell, project, git_url):
+    (project / "CMakeLists.txt").write_text(FETCHING)
+    build = shell.folder / "my build"
+    options = (f"-DURL={git_url}", "-DHIP_PLATFORM=host", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    configure(shell, project, "-GUnix Makefiles", *options)
+    build_and_run(shell)
+
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in (build / "CMakeCache.txt").read_text()
+    commands = (build / "compile_commands.json").read_text()
+    assert "hipPerfExample" in commands
+    assert not re.search("-Wextra|-Werror|/perftests/|/tests/unit/", commands)
+    assert not (build / "CPackConfig.cmake").exists()
+    shell("cmake", "--install", build, "--prefix", "nothing")
+    assert not os.path.lexists(shell.folder / "nothing")
+
+    # One of hipperf's own programs, with make, and a space in the checkout's and the build's path.
+    configure(shell, project, "-DHIPPERF_BUILD_PROGRAMS=ON")
+    shell("cmake", "--build", build, "--target", "hipPerfModuleLoad")
+    shell(build / "_deps/hipperf-build/hipPerfModuleLoad", "--quick", *ONE_PASS)
