@@ -15,9 +15,10 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 # Only find_package(hipperf) needs these.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libfmt-dev, libhwloc-dev, python3 (>= 3.10)")
 # The platforms' packages hold the same paths, so installing one removes the other.
-foreach(field PROVIDES CONFLICTS REPLACES)
-  set(CPACK_DEBIAN_PACKAGE_${field} hipperf-platform)
-endforeach()
+set(others hipperf-amd hipperf-host hipperf-nvidia)
+list(REMOVE_ITEM others ${CPACK_PACKAGE_NAME})
+list(JOIN others ", " CPACK_DEBIAN_PACKAGE_CONFLICTS)
+set(CPACK_DEBIAN_PACKAGE_REPLACES "${CPACK_DEBIAN_PACKAGE_CONFLICTS}")
 
 include(CPack)
 # `make package_source` would pack the build folders too; `git archive` does that job.

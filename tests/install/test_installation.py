@@ -55,6 +55,8 @@ def test_packages_hold_the_installation_and_run(shell, prefix, tmp_path):
 
     depends = shell("dpkg-deb", "--field", deb, "Depends")
     assert all(library in depends for library in ("libfmt", "libhwloc", "libstdc++6"))
+    for field in ("Conflicts", "Replaces"):
+        assert shell("dpkg-deb", "--field", deb, field) == "hipperf-amd, hipperf-nvidia\n"
     for line in shell("dpkg-deb", "--contents", deb).splitlines():
         mode, owner, _size, _day, _time, path = line.split()[:6]
         assert owner == "root/root"
