@@ -13,9 +13,19 @@ namespace {
 constexpr size_t alignment = 256;
 constexpr size_t pitchAlignment = 512;
 
-std::map<const void*, Allocation> allocations;
+// What a program leaves goes with the runtime, as on a GPU. The audit reports it.
+struct Allocations : std::map<const void*, Allocation> {
+  ~Allocations() {
+    for (const auto& [address, allocation] : *this) {
+      auditUnreleased("allocation", allocation.space == Space::symbol ? 0 : 1);
+      if (allocation.space != Space::symbol && allocation.space != Space::registered) {
+        std::free(allocation.data);
+      }
+    }
+  }
+} allocations;
 std::map<int, size_t> usedDeviceBytes;
-Handles<hipArray> arrays;
+Handles<hipArray> arrays("array");
 
 size_t roundUp(size_t bytes, size_t multiple) {
   return (bytes + multiple - 1) / multiple * multiple;

@@ -20,6 +20,8 @@ hipError_t call(std::string_view api, const std::function<void()>& body, std::st
     return hipSuccess;
   } catch (const Rejection& rejection) {
     return lastError = rejection.error;
+  } catch (const std::bad_alloc&) {
+    return lastError = hipErrorOutOfMemory;
   }
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string_view>
 
+#include "audit.h"
 #include "faults.h"
 #include "hip/hip_runtime.h"
 
@@ -39,6 +40,16 @@ Damage damageOfThisCall();
 template <typename T>
 class Handles {
  public:
+  explicit Handles(const char* kind) : kind_(kind) {}
+  ~Handles() { auditUnreleased(kind_, objects_.size() - builtIn_); }
+  Handles(const Handles&) = delete;
+  Handles& operator=(const Handles&) = delete;
+
+  // For an object that the runtime makes by itself, and that a program need not destroy.
+  T* addBuiltIn(T object) {
+    ++builtIn_;
+    return add(std::move(object));
+  }
   T* add(T object) {
     auto owner = std::make_shared<T>(std::move(object));
     return (objects_[owner.get()] = owner).get();
@@ -52,6 +63,8 @@ class Handles {
   const auto& all() const { return objects_; }
 
  private:
+  const char* kind_;
+  size_t builtIn_ = 0;
   std::map<const T*, std::shared_ptr<T>> objects_;
 };
 

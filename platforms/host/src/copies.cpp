@@ -129,7 +129,9 @@ hipError_t hipMemcpyAsync(void* dst, const void* src, size_t bytes, hipMemcpyKin
 hipError_t hipMemcpyWithStream(void* dst, const void* src, size_t bytes, hipMemcpyKind kind,
                                hipStream_t stream) {
   const auto describe = [&] { return linear(dst, src, bytes, kind); };
-  return blocking(__func__, describe, stream);
+  // As in ROCm, it does not wait for a copy within a device.
+  return kind == hipMemcpyDeviceToDevice ? queued(__func__, stream, describe)
+                                         : blocking(__func__, describe, stream);
 }
 
 hipError_t hipMemcpyPeerAsync(void* dst, int dstDevice, const void* src, int srcDevice,

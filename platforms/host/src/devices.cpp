@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -19,10 +20,35 @@ constexpr int pciDomain = 0xffff;
 thread_local int selectedDevice = 0;
 std::set<std::pair<int, int>> enabledPeers;
 
+// The mask ends before the first entry that is no device or is a repeat.
+std::vector<int> findVisibleDevices() {
+  std::vector<int> all(numberSetting("HIPPERF_HOST_DEVICES", 2, 0, 64));
+  std::iota(all.begin(), all.end(), 0);
+  const std::string_view mask = textSetting("HIP_VISIBLE_DEVICES");
+  if (mask.empty()) {
+    return all;
+  }
+  std::vector<int> visible;
+  for (const std::string& entry : split(mask, ',')) {
+    const auto found = std::find_if(all.begin(), all.end(),
+                                    [&](int device) { return std::to_string(device) == entry; });
+    if (found == all.end()) {
+      break;
+    }
+    visible.push_back(*found);
+    all.erase(found);
+  }
+  return visible;
+}
+
+const std::vector<int>& pciBuses() {
+  static const std::vector<int> buses = findVisibleDevices();
+  return buses;
+}
+
 int deviceCount() {
-  static const int count = static_cast<int>(numberSetting("HIPPERF_HOST_DEVICES", 2, 0, 64));
-  require(count > 0, hipErrorNoDevice);
-  return count;
+  require(!pciBuses().empty(), hipErrorNoDevice);
+  return static_cast<int>(pciBuses().size());
 }
 
 bool reaches(int device, int peer) {
@@ -45,7 +71,7 @@ hipDeviceProp_t describe(int device) {
   properties.maxTexture1D = properties.maxTexture2D[0] = properties.maxTexture2D[1] = maxArraySide;
   properties.warpSize = warpSize;
   properties.pciDomainID = pciDomain;
-  properties.pciBusID = device;
+  properties.pciBusID = pciBuses()[device];
   properties.canMapHostMemory = 1;
   properties.managedMemory = 1;
   properties.concurrentManagedAccess = 1;
@@ -96,7 +122,7 @@ hipError_t hipDeviceGetPCIBusId(char* text, int length, int device) {
   return call(__func__, [&] {
     requireDevice(device);
     require(text != nullptr && length > 0);
-    std::snprintf(text, length, "%04x:%02x:00.0", pciDomain, device);
+    std::snprintf(text, length, "%04x:%02x:00.0", pciDomain, pciBuses()[device]);
   });
 }
 

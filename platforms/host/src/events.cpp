@@ -15,7 +15,7 @@ using namespace hiphost;
 
 namespace {
 
-Handles<Event> events;
+Handles<Event> events("event");
 
 hipError_t create(const char* api, hipEvent_t* event, unsigned flags) {
   return call(api, [&] {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
-#include <sstream>
 #include <string>
 #include <vector>
 
+#include "audit.h"
 #include "call.h"
 #include "settings.h"
 
@@ -47,15 +47,6 @@ struct Fault {
   size_t calls = 0;
 };
 
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream{std::string(text)};
-  for (std::string part; std::getline(stream, part, separator);) {
-    parts.push_back(part);
-  }
-  return parts;
-}
-
 Fault parseFault(std::string_view text) {
   const std::vector<std::string> fields = split(text, ':');
   const Kind* kind = std::find_if(std::begin(kinds), std::end(kinds), [&](const Kind& known) {
@@ -67,7 +58,7 @@ Fault parseFault(std::string_view text) {
                   "kernel>[:<nth call>]]");
   }
   Fault fault{kind};
-  if (fields.size() > 1) {
+  if (fields.size() > 1 && !fields[1].empty()) {
     fault.target = fields[1];
   }
   if (fields.size() > 2) {
@@ -102,14 +93,17 @@ Damage injectFaults(std::string_view api, std::string_view subject) {
     std::fprintf(trace, "%s%s%s\n", std::string(api).c_str(), subject.empty() ? "" : " ",
                  std::string(subject).c_str());
   }
+  const std::string site = auditCall(api);
   Damage damage;
   for (Fault& fault : faults) {
-    if (fault.target != "*" && fault.target != api && fault.target != subject) {
+    if (fault.target != "*" && fault.target != api && fault.target != subject &&
+        fault.target != site) {
       continue;
     }
     ++fault.calls;
     if (fault.nthCall == 0 || fault.calls == fault.nthCall ||
         (fault.kind->lasting && fault.calls > fault.nthCall)) {
+      auditFault(fault.kind->name, api);
       fault.kind->apply(damage);
     }
   }

@@ -10,8 +10,8 @@ using namespace hiphost;
 
 namespace {
 
-Handles<Graph> graphs;
-Handles<Graph> executables;
+Handles<Graph> graphs("graph");
+Handles<Graph> executables("executable graph");
 
 }  // namespace
 

@@ -34,7 +34,8 @@ void fiberMain() {
 }
 
 ucontext_t* newFiber() {
-  if (fibersInUse == fibers.size()) {
+  // All at the first barrier, because an exception could not leave a fiber.
+  while (fibers.size() < fibersInUse + static_cast<size_t>(endOfThreads - nextThread)) {
     fibers.emplace_back(new Fiber);  // make_unique would touch the whole stack
     getcontext(&fibers.back()->context);
   }

@@ -10,7 +10,15 @@ namespace {
 size_t limitBytes = 8 << 20;
 size_t usedBytes = 0;
 bool everUsed = false;
-std::unordered_map<void*, size_t> blocks;
+
+struct HeapBlocks : std::unordered_map<void*, size_t> {
+  ~HeapBlocks() {
+    auditUnreleased("heap block", size());
+    for (const auto& [data, bytes] : *this) {
+      std::free(data);
+    }
+  }
+} blocks;
 
 }  // namespace
 

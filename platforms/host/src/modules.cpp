@@ -26,8 +26,8 @@ using namespace hiphost;
 
 namespace {
 
-Handles<Module> loadedModules;
-Handles<ModuleKernel> moduleKernels;
+Handles<Module> loadedModules("module");
+Handles<ModuleKernel> moduleKernels("module function");
 
 }  // namespace
 

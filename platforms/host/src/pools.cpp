@@ -34,17 +34,18 @@ struct PoolBlock {
   int imports = 0;
 };
 
-Handles<Pool> memoryPools;
+Handles<Pool> memoryPools("pool");
+std::map<int, Pool*> defaultPools;
 std::map<int, Pool*> currentPools;
 std::map<const void*, PoolBlock> poolBlocks;
 
 Pool* currentPoolOf(int device) {
   requireDevice(device);
-  Pool*& pool = currentPools[device];
-  if (memoryPools.all().count(pool) == 0) {
-    pool = memoryPools.add({device});
+  Pool*& defaultPool = defaultPools[device];
+  if (defaultPool == nullptr) {
+    defaultPool = memoryPools.addBuiltIn({device});
   }
-  return pool;
+  return memoryPools.all().count(currentPools[device]) == 1 ? currentPools[device] : defaultPool;
 }
 
 int deviceAt(const hipMemLocation& location) {
@@ -142,7 +143,10 @@ hipError_t hipMemPoolCreate(hipMemPool_t* pool, const hipMemPoolProps* propertie
 }
 
 hipError_t hipMemPoolDestroy(hipMemPool_t pool) {
-  return call(__func__, [&] { memoryPools.remove(pool); });
+  return call(__func__, [&] {
+    require(pool != defaultPools[memoryPools.find(pool)->device]);
+    memoryPools.remove(pool);
+  });
 }
 
 hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t bytesToKeep) {
@@ -176,6 +180,7 @@ hipError_t hipMemPoolSetAccess(hipMemPool_t pool, const hipMemAccessDesc* list, 
     for (const hipMemAccessDesc* entry = list; entry != list + count; ++entry) {
       const int device = deviceAt(entry->location);
       require(device != found.device || entry->flags == hipMemAccessFlagsProtReadWrite);
+      require(entry->flags != hipMemAccessFlagsProtNone, hipErrorInvalidDevice);
       if (!damageOfThisCall().drop) {
         found.access[device] = entry->flags;
       }

@@ -8,13 +8,16 @@
 namespace hiphost {
 namespace {
 
-Handles<Stream> streams;
+// As a GPU's full queue does, this holds the caller up, and so bounds the memory.
+constexpr size_t maxPending = 1 << 16;
+
+Handles<Stream> streams("stream");
 std::map<int, Stream*> nullStreams;
 
 Stream& nullStream(int device) {
   Stream*& stream = nullStreams[device];
   if (stream == nullptr) {
-    stream = streams.add({device, hipStreamDefault, 0});
+    stream = streams.addBuiltIn({device, hipStreamDefault, 0});
   }
   return *stream;
 }
@@ -68,6 +71,9 @@ Mark enqueue(Stream& stream, Work work, std::vector<Mark> after) {
     const std::vector<Mark> implicit = implicitWaits(stream);
     after.insert(after.end(), implicit.begin(), implicit.end());
     stream.pending.push_back({std::move(work), std::move(after)});
+    if (stream.pending.size() > maxPending) {
+      runUntil({stream.shared_from_this(), stream.started + 1});
+    }
   }
   return endOf(stream);
 }

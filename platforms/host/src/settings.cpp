@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
+#include <sstream>
 #include <string>
 
 namespace hiphost {
@@ -27,6 +28,15 @@ size_t parseNumber(const char* variable, std::string_view text, size_t least, si
 size_t numberSetting(const char* variable, size_t fallback, size_t least, size_t most) {
   const std::string_view text = textSetting(variable);
   return text.empty() ? fallback : parseNumber(variable, text, least, most);
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream{std::string(text)};
+  for (std::string part; std::getline(stream, part, separator);) {
+    parts.push_back(part);
+  }
+  return parts;
 }
 
 std::string_view textSetting(const char* variable) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace hiphost {
 
@@ -13,5 +15,7 @@ size_t numberSetting(const char* variable, size_t fallback, size_t least, size_t
 
 // Empty when the variable is not set.
 std::string_view textSetting(const char* variable);
+
+std::vector<std::string> split(std::string_view text, char separator);
 
 }  // namespace hiphost

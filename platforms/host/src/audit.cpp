@@ -1,0 +1,63 @@
+#include "audit.h"
+
+#include <execinfo.h>
+
+#include <cstdio>
+#include <set>
+
+#include "settings.h"
+
+// The linker's marks around the executable's code.
+extern "C" const char __executable_start[], etext[];  // NOLINT(bugprone-reserved-identifier)
+
+namespace hiphost {
+namespace {
+
+bool auditing() {
+  static const bool on = numberSetting("HIPPERF_HOST_AUDIT", 0, 0, 1) == 1;
+  return on;
+}
+
+// Libraries load at addresses of their own, so only the executable's frames count.
+size_t hashOfCallers() {
+  void* frames[128];
+  const int depth = backtrace(frames, std::size(frames));
+  std::string offsets;
+  for (int frame = 0; frame < depth; ++frame) {
+    const auto* address = static_cast<const char*>(frames[frame]);
+    if (address >= __executable_start && address < etext) {
+      offsets += std::to_string(address - __executable_start) + " ";
+    }
+  }
+  return std::hash<std::string>()(offsets);
+}
+
+void printAudit(const std::string& text) { std::fprintf(stderr, "audit: %s\n", text.c_str()); }
+
+}  // namespace
+
+std::string auditCall(std::string_view api) {
+  if (!auditing()) {
+    return "";
+  }
+  static std::set<std::string> seen;
+  const std::string site = "@" + std::to_string(hashOfCallers());
+  if (seen.insert(site).second) {
+    printAudit("site " + site + " " + std::string(api));
+  }
+  return site;
+}
+
+void auditFault(std::string_view kind, std::string_view api) {
+  if (auditing()) {
+    printAudit("fault " + std::string(kind) + " " + std::string(api));
+  }
+}
+
+void auditUnreleased(const char* kind, size_t count) {
+  if (count > 0 && auditing()) {
+    printAudit("unreleased " + std::to_string(count) + " " + kind);
+  }
+}
+
+}  // namespace hiphost
