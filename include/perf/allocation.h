@@ -22,6 +22,8 @@ const char* nameOf(Memory memory);
 
 // For a case that makes the allocation call itself, on the current device.
 void skipUnlessRoomFor(Memory memory, size_t bytes);
+// For the answer of such a call: memory that is not to be had skips the case, as in an Allocation.
+void checkAllocation(hipError_t error, const char* call, Memory memory);
 
 struct Place {
   // On the device that --gpu chose.

@@ -7,9 +7,6 @@
 #include <algorithm>
 #include <climits>
 #include <filesystem>
-#include <fstream>
-#include <optional>
-#include <sstream>
 
 #include "core/numbers.h"
 
@@ -37,40 +34,6 @@ constexpr const char* blockingOrProfilerVariables[] = {"AMD_SERIALIZE_COPY",
 
 bool startsWith(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;
-}
-
-// The rest of the first line that starts with the key.
-std::optional<std::string> readField(const fs::path& file, std::string_view key) {
-  std::ifstream stream(file);
-  for (std::string line; std::getline(stream, line);) {
-    if (startsWith(line, key)) {
-      return line.substr(key.size());
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<size_t> readCount(const fs::path& file, std::string_view key = "") {
-  size_t count = 0;
-  return std::istringstream(readField(file, key).value_or("")) >> count ? std::optional(count)
-                                                                        : std::nullopt;
-}
-
-size_t roomInControlGroup() {
-  size_t room = SIZE_MAX;
-  for (fs::path group = readField("/proc/self/cgroup", "0::").value_or("/");;
-       group = group.parent_path()) {
-    const fs::path folder = "/sys/fs/cgroup" / group.relative_path();
-    if (const std::optional<size_t> most = readCount(folder / "memory.max")) {
-      const size_t reclaimable = readCount(folder / "memory.stat", "active_file ").value_or(0) +
-                                 readCount(folder / "memory.stat", "inactive_file ").value_or(0);
-      const size_t used = readCount(folder / "memory.current").value_or(0);
-      room = std::min(room, *most + reclaimable - std::min(used, *most + reclaimable));
-    }
-    if (!group.has_relative_path()) {
-      return room;
-    }
-  }
 }
 
 }  // namespace
@@ -133,11 +96,6 @@ bool launchesBlockOrAreProfiled() {
                        const char* value = std::getenv(variable);
                        return value != nullptr && *value != '\0' && std::string_view(value) != "0";
                      });
-}
-
-size_t availableHostBytes() {
-  const std::optional<size_t> kibibytes = readCount("/proc/meminfo", "MemAvailable:");
-  return std::min(kibibytes ? *kibibytes * 1024 : SIZE_MAX, roomInControlGroup());
 }
 
 }  // namespace perf

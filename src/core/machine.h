@@ -21,7 +21,4 @@ std::map<std::string, std::string> runtimeEnvironment();
 // Whether a variable makes launches block, or shows that a profiler is attached.
 bool launchesBlockOrAreProfiled();
 
-// What can be allocated without swapping, within the limit of this process's control group.
-size_t availableHostBytes();
-
 }  // namespace perf

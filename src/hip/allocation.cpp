@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/machine.h"
+#include "core/host_memory.h"
 #include "core/supervisor.h"
 #include "hip/spare_blocks.h"
 #include "perf/capabilities.h"
@@ -67,13 +67,6 @@ std::optional<Block> takeSpareBlock(const Place& place, size_t bytes) {
 void requireRoom(size_t bytes, size_t roomBytes, const char* where) {
   skipUnless(bytes <= roomBytes, format("needs %zu MiB more of %s, and %zu MiB are free",
                                         divideRoundingUp(bytes, 1_MiB), where, roomBytes / 1_MiB));
-}
-
-void checkAllocation(hipError_t error, const char* call, Memory memory) {
-  skipUnless(error != hipErrorOutOfMemory, format("%s is out of %s memory", call, nameOf(memory)));
-  skipUnless(error != hipErrorNotSupported,
-             format("needs %s memory, which this platform does not have", nameOf(memory)));
-  checkHip(error, call, __FILE__, __LINE__);
 }
 
 void* allocatePageable(size_t bytes, bool registered) {
@@ -161,6 +154,16 @@ void skipUnlessRoomFor(Memory memory, size_t bytes) {
       requireRoom(bytes, room(), "host memory");
     }
   }
+}
+
+void checkAllocation(hipError_t error, const char* call, Memory memory) {
+  if (error == hipErrorOutOfMemory) {
+    throw Skip(format("%s is out of %s memory", call, nameOf(memory)));
+  }
+  if (error == hipErrorNotSupported) {
+    throw Skip(format("needs %s memory, which this platform does not have", nameOf(memory)));
+  }
+  checkHip(error, call, __FILE__, __LINE__);
 }
 
 const char* nameOf(Memory memory) {

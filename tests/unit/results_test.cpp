@@ -1,7 +1,6 @@
 // What is said about a result: its limit, its flags, its line and the file that it goes to.
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -141,76 +140,6 @@ TEST(ResultLine, ATinyBandwidthIsNotZeroAndTheColumnsStayAligned) {
   EXPECT_EQ(fieldsOf(tiny).at(4), "0.00020");
   EXPECT_EQ(resultLine("prog", tiny, {8, 9}).find("GB/s"),
             resultLine("prog", pinnedCopy(), {8, 9}).find("GB/s"));
-}
-
-class InAFolder : public testing::Test {
- protected:
-  void SetUp() override {
-    std::string pattern = fs::temp_directory_path() / "hipperf-test-XXXXXX";
-    ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-    folder = pattern;
-  }
-  void TearDown() override { fs::remove_all(folder); }
-
-  fs::path folder;
-};
-
-class Sysfs : public InAFolder {
- protected:
-  // Below the hop added before, as in sysfs.
-  void addHop(const char* address, const char* maxSpeed, int lanes, int maxLanes = 16) {
-    hops /= address;
-    const fs::path hop = folder / "devices/pci0000:00" / hops;
-    fs::create_directories(hop);
-    fs::create_directory_symlink(hop, folder / address);
-    std::ofstream(hop / "max_link_speed") << maxSpeed << '\n';
-    std::ofstream(hop / "current_link_speed") << "2.5 GT/s PCIe\n";
-    std::ofstream(hop / "current_link_width") << lanes << '\n';
-    std::ofstream(hop / "max_link_width") << maxLanes << '\n';
-  }
-  std::vector<double> linkOf(const char* address) const {
-    const PciLink link = readPciLink(address, folder);
-    return {link.gigatransfersPerSecond, 1.0 * link.lanes, 1.0 * link.maxLanes};
-  }
-
-  fs::path hops;
-};
-
-TEST_F(Sysfs, AnIdleLinkCountsAtItsFullSpeed) {
-  addHop("0000:00:01.0", "32.0 GT/s PCIe", 16);
-  addHop("0000:01:00.0", "32.0 GT/s PCIe", 16);
-  EXPECT_EQ(linkOf("0000:01:00.0"), (std::vector<double>{32, 16, 16}));
-}
-
-TEST_F(Sysfs, TheSlowestAndTheNarrowestHopDecide) {
-  addHop("0000:00:01.0", "8 GT/s", 16);
-  addHop("0000:01:00.0", "32.0 GT/s PCIe", 4, 8);
-  addHop("0000:02:00.0", "16.0 GT/s PCIe", 16);
-  EXPECT_EQ(linkOf("0000:02:00.0"), (std::vector<double>{8, 4, 16}));
-}
-
-TEST_F(Sysfs, AnAmdCardIsAsWideAsTheSwitchOnIt) {
-  const auto madeBy = [&](const char* address, const char* vendor) {
-    std::ofstream(folder / address / "vendor") << vendor << '\n';
-  };
-  addHop("0000:00:01.0", "16.0 GT/s PCIe", 4, 4);
-  addHop("0000:01:00.0", "16.0 GT/s PCIe", 4, 8);
-  addHop("0000:02:00.0", "16.0 GT/s PCIe", 16);
-  addHop("0000:03:00.0", "16.0 GT/s PCIe", 16);
-  madeBy("0000:00:01.0", "0x1022");
-  for (const char* address : {"0000:01:00.0", "0000:02:00.0", "0000:03:00.0"}) {
-    madeBy(address, "0x1002");
-  }
-  EXPECT_EQ(linkOf("0000:03:00.0"), (std::vector<double>{16, 4, 8}));
-}
-
-TEST_F(Sysfs, AnUnknownOrAbsentLinkIsZero) {
-  addHop("0000:00:01.0", "32.0 GT/s PCIe", 16);
-  addHop("0000:01:00.0", "Unknown", 16);
-  addHop("0000:02:00.0", "16.0 GT/s PCIe", 63);
-  for (const char* address : {"0000:01:00.0", "0000:02:00.0", "0000:03:00.0", ""}) {
-    EXPECT_EQ(linkOf(address), (std::vector<double>{0, 0, 0})) << address;
-  }
 }
 
 TEST(ResultPath, FillsInHostProgramAndRank) {
