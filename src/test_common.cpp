@@ -135,7 +135,12 @@ void reportPassed() {
         "this program has only the classic interface: it ignores --json, --list, --filter and all "
         "but the first of --tests");
   }
-  perf::printPassed();
+  try {
+    perf::printPassed();
+  } catch (const perf::OutputError& error) {
+    perf::printError(stderr, error.what());
+    std::exit(perf::exitFailed);
+  }
 }
 
 }  // namespace HipTest

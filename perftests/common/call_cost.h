@@ -32,7 +32,8 @@ inline void require(bool condition, const char* otherwise) {
 
 inline void skipUnlessSupported(hipError_t (*ask)(int*, int), const char* feature) {
   int supported = 0;
-  HIPCHECK(ask(&supported, perf::device().id));
+  perf::checkHip(ask(&supported, perf::device().id),
+                 perf::format("hipDeviceGetAttribute for %s", feature).c_str(), __FILE__, __LINE__);
   perf::skipUnless(supported != 0, std::string("needs ") + feature);
 }
 

@@ -69,7 +69,7 @@ constexpr Api apis[] = {
     {"triple-chevron", Kind::plain,
      [](const Launch& l) {
        l.kernel.launchByChevrons(l.arguments);
-       HIPCHECK(hipGetLastError());
+       perf::checkHip(hipGetLastError(), "kernel<<<1, 1>>>", __FILE__, __LINE__);
      }},
     {"hipLaunchKernel", Kind::plain,
      [](const Launch& l) {

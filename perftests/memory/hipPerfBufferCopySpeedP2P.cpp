@@ -64,6 +64,7 @@ Transfer transferOf(const Variant& variant, int from, int to) {
 }
 
 void enqueueCopy(const Variant& variant, const Transfer& transfer, size_t number) {
+  perf::reportProgress();  // --iterations can make one pass longer than --timeout
   const size_t offset = number % variant.slots() * variant.bytes;
   char* dst = transfer.dst.data<char>() + offset;
   const char* src = transfer.src.data<char>() + offset;

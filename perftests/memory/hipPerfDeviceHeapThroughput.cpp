@@ -42,7 +42,7 @@ __global__ void allocateBlocks(Block* blocks, Workload workload, uint64_t ticket
 __global__ void freeBlocks(Block* blocks, Workload workload, uint64_t ticket) {
   const unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
   for (unsigned index = thread; index < workload.blocks; index += workload.threads) {
-    if (blocks[index].isHeld(ticket)) {
+    if (blocks[index].isHeld(ticket) && !blocks[index].freed) {
       HIP_HEAP_FREE(blocks[index].data);
       blocks[index].freed = true;
     }
@@ -69,23 +69,30 @@ double measure(perf::Case& c, Call timedCall, const Workload& workload) {
     }
   };
 
+  const auto pass = [&] {
+    const uint64_t ticket = ledger.startPass();
+    try {
+      enqueue(Call::malloc, [&] {
+        HIP_LAUNCH(allocateBlocks, groups, groupSize, stream, ledger.blocks(), workload, ticket);
+      });
+      ledger.writeAndCheck(stream);
+      enqueue(Call::free, [&] {
+        HIP_LAUNCH(freeBlocks, groups, groupSize, stream, ledger.blocks(), workload, ticket);
+      });
+    } catch (const perf::Failure&) {
+      // Blocks that stayed would leave the later cases a smaller heap.
+      hipLaunchKernelGGL(freeBlocks, dim3(groups), dim3(groupSize), 0, stream, ledger.blocks(),
+                         workload, ticket);
+      throw;
+    }
+    HIPCHECK(hipStreamSynchronize(stream));
+    ledger.endPass();
+    return perf::elapsedSeconds(start, stop);
+  };
+
   c.expect([&] { ledger.forgetPasses(); }, [&] { ledger.verify(); });
   c.setOperationsPerCall(workload.blocks);
-  c.timeCustom(
-      [&] {
-        const uint64_t ticket = ledger.startPass();
-        enqueue(Call::malloc, [&] {
-          HIP_LAUNCH(allocateBlocks, groups, groupSize, stream, ledger.blocks(), workload, ticket);
-        });
-        ledger.writeAndCheck(stream);
-        enqueue(Call::free, [&] {
-          HIP_LAUNCH(freeBlocks, groups, groupSize, stream, ledger.blocks(), workload, ticket);
-        });
-        HIPCHECK(hipStreamSynchronize(stream));
-        ledger.endPass();
-        return perf::elapsedSeconds(start, stop);
-      },
-      perf::Timer::events);
+  c.timeCustom(pass, perf::Timer::events);
   c.addCounter("calls_per_second", 1 / c.result().seconds.median);
   c.addCounter("failed_mallocs", ledger.refusalsPerPass());
   return ledger.refusalsPerPass();

@@ -94,7 +94,7 @@ class ReadCase {
  private:
   perf::Case& c_;
   const perf::Buffer src_;
-  const DeviceVerdict verdict_;
+  const DeviceVerdict verdict_{};
 
  public:
   const perf::Stream stream;
@@ -170,8 +170,8 @@ void measureTriad(perf::Case& c, size_t bytes) {
   const perf::Buffer a(Memory::device, bytes);
   const perf::Buffer left(Memory::device, bytes);
   const perf::Buffer right(Memory::device, bytes);
-  const DeviceVerdict verdict;
-  const TriadData data;
+  const DeviceVerdict verdict{};
+  const TriadData data{};
   const size_t count = bytes / sizeof(double);
   const size_t blocks = std::min(perf::divideRoundingUp(count, 256), 1_MiB);
   HIP_LAUNCH(fillTriadSources, blocks, 256, nullptr, left.data<double>(), right.data<double>(),

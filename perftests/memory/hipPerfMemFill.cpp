@@ -240,7 +240,8 @@ bool hasFineGrainedMemory() {
   try {
     const perf::Allocation trial(Memory::fineGrained, 1);
     return true;
-  } catch (const perf::Skip&) {
+  } catch (const perf::Skip& skip) {
+    perf::printNote(std::string("no fine-grained device memory: ") + skip.what());
     return false;
   }
 }
@@ -265,10 +266,14 @@ void runType(perf::Suite& suite, const char* typeName) {
     for (const size_t bytes : suite.sizes({128_MiB, 256_MiB, 512_MiB, 1_GiB, 2_GiB})) {
       const perf::Name name = perf::Name{"fill", typeName, memory, filler, bytes}.quickIf(
           bytes == 128_MiB && !readsThroughBar);
-      if (const auto result =
-              suite.run(name, [&](perf::Case& c) { measure<T>(c, group, bytes); })) {
+      std::string info;
+      const auto result = suite.run(name, [&](perf::Case& c) {
+        measure<T>(c, group, bytes);
+        info = typeAnnounced ? "" : infoLine(perf::device());
+      });
+      if (result) {
         if (!std::exchange(typeAnnounced, true)) {
-          suite.print(perf::format("Test %s\n", typeName) + infoLine(perf::device()));
+          suite.print(perf::format("Test %s\n", typeName) + info);
         }
         if (!std::exchange(groupAnnounced, true)) {
           suite.print(perf::format("Test %s filling", group.heading));

@@ -24,11 +24,7 @@ class Blocks : perf::NotCopied {
   void allocateUpTo(size_t wanted) {
     while (held_.size() < wanted) {
       void* block = nullptr;
-      const hipError_t error = hipMalloc(&block, bytes);
-      if (error == hipErrorOutOfMemory) {
-        throw perf::Skip("hipMalloc is out of device memory");
-      }
-      perf::checkHip(error, "hipMalloc", __FILE__, __LINE__);
+      perf::checkAllocation(hipMalloc(&block, bytes), "hipMalloc", perf::Memory::device);
       held_.push_back(block);
     }
   }

@@ -75,7 +75,8 @@ class Pool {
   }
   Blocks blocks(size_t count, size_t bytes) const {
     return blocksFrom(count, [this, bytes](void** data) {
-      HIPCHECK(hipMallocFromPoolAsync(data, bytes, *this, stream_));
+      perf::checkAllocation(hipMallocFromPoolAsync(data, bytes, *this, stream_),
+                            "hipMallocFromPoolAsync", perf::Memory::device);
     });
   }
 

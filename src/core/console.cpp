@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 
@@ -30,15 +31,22 @@ bool writeLine(FILE* stream, const std::string& text, const char* colour = nullp
   return std::fputs(line.c_str(), stream) >= 0 && std::fflush(stream) == 0;
 }
 
-}  // namespace
-
-void printLine(const std::string& line) {
-  if (!writeLine(stdout, line)) {
+void deliver(const std::string& line, const char* colour) {
+  if (!writeLine(stdout, line, colour)) {
     throw OutputError(format("cannot write to the standard output: %s", std::strerror(errno)));
   }
 }
 
-void printPassed() { writeLine(stdout, "PASSED!", green); }
+}  // namespace
+
+void ignoreWriteSignals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void printLine(const std::string& line) { deliver(line, nullptr); }
+
+void printPassed() { deliver("PASSED!", green); }
 
 void printError(FILE* stream, const std::string& text) { writeLine(stream, "error: " + text, red); }
 

@@ -12,10 +12,13 @@ struct OutputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Adds the newline and flushes. Throws OutputError.
-void printLine(const std::string& line);
+// A closed pipe or a file size limit then shows as a failed write, and the results can be saved.
+void ignoreWriteSignals();
 
+// These add the newline and flush. They throw OutputError.
+void printLine(const std::string& line);
 void printPassed();
+
 void printError(FILE* stream, const std::string& text);
 // The two lines with which the original programs fail.
 void printFailed(const std::string& reason);

@@ -13,6 +13,14 @@ size_t usableCpus() {
   return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 }
 
+std::thread startThread(std::function<void()> work) {
+  try {
+    return std::thread(std::move(work));
+  } catch (const std::system_error& error) {
+    throw std::system_error(error.code(), "cannot start a thread");
+  }
+}
+
 void inParallel(size_t count, const std::function<void(size_t, size_t)>& work) {
   constexpr size_t leastPerThread = 1 << 21;
   constexpr size_t mostThreads = 8;
@@ -20,8 +28,9 @@ void inParallel(size_t count, const std::function<void(size_t, size_t)>& work) {
       std::clamp<size_t>(count / leastPerThread, 1, std::min(mostThreads, usableCpus()));
   std::vector<std::future<void>> others;
   for (size_t thread = 1; thread < threads; ++thread) {
-    others.push_back(std::async(std::launch::async, work, count * thread / threads,
-                                count * (thread + 1) / threads));
+    // Without a thread to spare, the part is done by get().
+    others.push_back(std::async(std::launch::async | std::launch::deferred, work,
+                                count * thread / threads, count * (thread + 1) / threads));
   }
   work(0, count / threads);
   for (std::future<void>& other : others) {

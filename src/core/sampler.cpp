@@ -23,14 +23,20 @@ constexpr size_t maxReportedSamples = 128;
 class Stopwatch {
  public:
   Stopwatch() { counter_.Start(); }
-  double seconds() const {
+
+  // A clock that had stepped back would stretch the budget by as much.
+  double seconds() {
     CPerfCounter lap = counter_;
     lap.Stop();
-    return lap.GetElapsedTime();
+    if (lap.GetElapsedTime() < lastSeconds_) {
+      throw Failure(format("the clock stepped back by %g s", lastSeconds_ - lap.GetElapsedTime()));
+    }
+    return lastSeconds_ = lap.GetElapsedTime();
   }
 
  private:
   CPerfCounter counter_;
+  double lastSeconds_ = 0;
 };
 
 double perOperation(double seconds, size_t operations) {
@@ -60,7 +66,7 @@ bool isSteady(const Summary& summary) {
 }
 
 size_t warmUp(const SamplingPlan& plan, const std::function<void()>& pass) {
-  const Stopwatch stopwatch;
+  Stopwatch stopwatch;
   size_t passes = 0;
   while (passes < plan.warmups.value_or(maxDefaultWarmups)) {
     pass();
@@ -77,7 +83,7 @@ Samples sample(const SamplingPlan& plan, size_t operations, const std::function<
   SampleSet seconds;
   SampleSet enqueueSeconds;
   size_t nextLook = minSamplesToStop;
-  const Stopwatch stopwatch;
+  Stopwatch stopwatch;
   while (seconds.count() != plan.iterations) {
     const Timing timing = pass();
     seconds.add(perOperation(timing.seconds, operations));

@@ -6,17 +6,15 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <csignal>
 #include <system_error>
 
 #include "perf/errors.h"
+#include "perf/parallel.h"
 #include "perf/text.h"
 
 namespace perf {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 constexpr int stopSignals[] = {SIGINT, SIGTERM, SIGHUP};
 constexpr char noSignal = 0;
@@ -41,12 +39,12 @@ void handleStopSignals(void (*handler)(int)) {
 
 void supervise(double timeoutSeconds, const Supervisor::Handler& beforeExit) {
   const int pollMilliseconds = static_cast<int>(std::clamp(timeoutSeconds * 100, 1.0, 1000.0));
-  Clock::time_point lastProgress = Clock::now();
+  // Polls are counted, as a clock would take a pause by Ctrl-Z or a debugger for a hang.
+  double idleSeconds = 0;
   pollfd messages{messagePipe[0], POLLIN, 0};
   while (poll(&messages, 1, pollMilliseconds) <= 0) {
-    if (progressed.exchange(false)) {
-      lastProgress = Clock::now();
-    } else if (Clock::now() - lastProgress > std::chrono::duration<double>(timeoutSeconds)) {
+    idleSeconds = progressed.exchange(false) ? 0 : idleSeconds + pollMilliseconds / 1e3;
+    if (idleSeconds > timeoutSeconds) {
       beforeExit(format("no progress for %g s (--timeout)", timeoutSeconds), true);
       std::_Exit(exitFailed);
     }
@@ -73,11 +71,10 @@ Supervisor::Supervisor(double timeoutSeconds, Handler beforeExit) {
   if (pipe2(messagePipe, O_CLOEXEC) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot start the watchdog");
   }
-  thread_ = std::thread(supervise, timeoutSeconds, std::move(beforeExit));
+  thread_ = startThread([timeoutSeconds, beforeExit = std::move(beforeExit)] {
+    supervise(timeoutSeconds, beforeExit);
+  });
   handleStopSignals(sendMessage);
-  // A closed pipe or a file size limit then shows as a failed write, and the results are saved.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 Supervisor::~Supervisor() {

@@ -33,7 +33,10 @@ Array::Array(int device, size_t widthBytes, size_t rows)
   const hipChannelFormatDesc element =
       hipCreateChannelDesc(8 * elementBytes, 0, 0, 0, hipChannelFormatKindSigned);
   const DeviceScope scope(device);
-  HIPCHECK(hipMallocArray(&array_, &element, elements, rows == 1 ? 0 : rows, hipArrayDefault));
+  skipUnlessRoomFor(Memory::device, bytes());
+  checkAllocation(
+      hipMallocArray(&array_, &element, elements, rows == 1 ? 0 : rows, hipArrayDefault),
+      "hipMallocArray", Memory::device);
 }
 
 Array::~Array() { HIPCHECK_LATER(hipFreeArray(array_)); }

@@ -43,6 +43,8 @@ void failHipCall(hipError_t error, const char* call, const char* file, int line)
 
 void checkHipLater(hipError_t error, const char* call, const char* file, int line) noexcept {
   if (error != hipSuccess) {
+    // The case goes on, and its next launch must not get the blame.
+    static_cast<void>(hipGetLastError());
     const std::lock_guard lock(lateFailureMutex);
     if (!lateFailure) {
       lateFailure = describe(error, call, file, line);

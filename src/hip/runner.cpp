@@ -18,17 +18,19 @@ namespace {
 Result measureCase(const std::function<void(Case&)>& body) {
   // An earlier case's error must not be taken for that of this case's first launch.
   static_cast<void>(hipGetLastError());
+  // Nor may one that failed leave another device current.
+  HIPCHECK(hipSetDevice(options().device));
   Case c;
   std::string reason;
+  std::optional<std::string> skipReason;
   try {
     body(c);
   } catch (const Failure& failure) {
     reason = failure.what();
-  } catch (const Skip&) {
-    reason = takeLateFailure().value_or("");
-    if (reason.empty()) {
-      throw;
-    }
+  } catch (const Skip& skip) {
+    skipReason = skip.what();
+  } catch (const std::bad_alloc&) {
+    skipReason = outOfHostMemory;
   }
   if (const std::optional<std::string> late = takeLateFailure()) {
     reason += (reason.empty() ? "" : "; and, in releasing, ") + *late;
@@ -36,6 +38,7 @@ Result measureCase(const std::function<void(Case&)>& body) {
   if (!reason.empty()) {
     throw Failure(reason);
   }
+  skipUnless(!skipReason, skipReason.value_or(""));
   if (c.result().seconds.count == 0) {
     throw Failure("the case timed nothing");
   }

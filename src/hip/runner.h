@@ -7,6 +7,8 @@
 
 namespace perf {
 
+constexpr const char* outOfHostMemory = "the process is out of host memory";
+
 class Runner : public Suite {
  public:
   Runner(RunLog& log, const std::vector<Name>& cases, std::vector<int> selected,

@@ -1,8 +1,9 @@
-// Large host blocks that one case leaves for the next.
+// Host memory that one case leaves for the next.
 #pragma once
 
 namespace perf {
 
 void releaseSpareBlocks();
+void releaseComparisonMemory();
 
 }  // namespace perf

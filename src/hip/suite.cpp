@@ -13,6 +13,7 @@
 #include "perf/capabilities.h"
 #include "perf/check.h"
 #include "perf/device.h"
+#include "perf/handles.h"
 #include "perf/text.h"
 
 namespace perf {
@@ -44,6 +45,14 @@ class Catalogue : public Suite {
 
  private:
   std::set<std::string> known_;
+};
+
+// Releases what the cases have left for one another, however the run ends.
+struct KeptMemory : NotCopied {
+  ~KeptMemory() {
+    releaseSpareBlocks();
+    releaseComparisonMemory();
+  }
 };
 
 bool bindNear(const Device& device) {
@@ -78,6 +87,10 @@ Context openDevice() {
   return context;
 }
 
+const char* causeOf(const std::exception& error) {
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? outOfHostMemory : error.what();
+}
+
 // Without a banner, the program has the common lines.
 int listOrMeasure(RunLog& log, std::optional<Banner> originalBanner, const Declare& declare) {
   Catalogue catalogue;
@@ -87,9 +100,12 @@ int listOrMeasure(RunLog& log, std::optional<Banner> originalBanner, const Decla
   }
   const std::vector<int> selected = selectCases(catalogue.cases, options());
   if (options().list) {
+    // In one piece, so that `--list | head` seldom meets a closed pipe.
+    std::string lines;
     for (const int index : selected) {
-      printLine(format("%4d  %s", index, catalogue.cases[index].text().c_str()));
+      lines += format("\n%4d  %s", index, catalogue.cases[index].text().c_str());
     }
+    printLine(lines.substr(1));
     return exitPassed;
   }
 
@@ -100,8 +116,10 @@ int listOrMeasure(RunLog& log, std::optional<Banner> originalBanner, const Decla
   } else if (*originalBanner != nullptr) {
     runner.print((*originalBanner)(device()));
   }
-  declare(runner);
-  releaseSpareBlocks();
+  {
+    const KeptMemory keptMemory{};
+    declare(runner);
+  }
   runner.checkCleanUp();
   return log.finish();
 }
@@ -119,7 +137,7 @@ int supervised(std::optional<Banner> originalBanner, const Declare& declare) {
   } catch (const UsageError&) {
     throw;
   } catch (const std::exception& error) {
-    log.abandon(error.what(), false);
+    log.abandon(causeOf(error), false);
     printError(stdout, "TEST FAILED");
     return exitFailed;
   }
@@ -127,13 +145,14 @@ int supervised(std::optional<Banner> originalBanner, const Declare& declare) {
 
 int exitCodeOf(std::optional<Banner> originalBanner, const Declare& declare) {
   const FailuresThrow failuresThrow;
+  ignoreWriteSignals();
   try {
     return supervised(originalBanner, declare);
   } catch (const UsageError& error) {
     printUsageError(error.what());
     return exitUsage;
   } catch (const std::exception& error) {
-    printFailed(error.what());
+    printFailed(causeOf(error));
     return exitFailed;
   }
 }

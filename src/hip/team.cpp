@@ -9,12 +9,13 @@
 
 #include "perf/check.h"
 #include "perf/options.h"
+#include "perf/parallel.h"
 
 namespace perf {
 
 class Team::Helper {
  public:
-  Helper() : thread_([this] { serve(); }) {}
+  Helper() : thread_(startThread([this] { serve(); })) {}
 
   ~Helper() {
     wake([&] { quit_ = true; });

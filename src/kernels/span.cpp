@@ -1,7 +1,9 @@
 #include "hip/span.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "hip/spare_blocks.h"
 #include "perf/allocation.h"
 #include "perf/units.h"
 
@@ -56,6 +58,10 @@ __global__ void reportComparison(Span span, Report* report) {
   compared = false;
 }
 
+// Allocating pinned memory costs more than most comparisons, so this is kept. It has no owner,
+// because at exit the runtime may be gone before a destructor could free it.
+Mapped<Report>* keptReport = nullptr;
+
 unsigned blocksFor(const Span& span) {
   return static_cast<unsigned>(
       std::min(maxBlocks, divideRoundingUp(span.wordsPerRow() * span.rows, blockThreads)));
@@ -69,9 +75,10 @@ void writeOnDevice(const Span& span) {
 }
 
 Mismatch compareOnDevice(const Span& span) {
-  // Allocating pinned memory costs more than most comparisons, so this stays until the process
-  // ends.
-  static const auto& report = *new Mapped<Report>;
+  if (keptReport == nullptr) {
+    keptReport = new Mapped<Report>;
+  }
+  const Mapped<Report>& report = *keptReport;
   *report = {};
   HIP_LAUNCH(compareSpan, blocksFor(span), blockThreads, nullptr, span);
   HIP_LAUNCH(reportComparison, 1, 1, nullptr, span, report.get());
@@ -81,5 +88,7 @@ Mismatch compareOnDevice(const Span& span) {
   }
   return report->mismatch;
 }
+
+void releaseComparisonMemory() { delete std::exchange(keptReport, nullptr); }
 
 }  // namespace perf

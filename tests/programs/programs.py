@@ -53,18 +53,20 @@ class Run:
         return [row["name"] for row in self.result[section]]
 
 
-def run(program, *args, fault="", trace=False, env=None):
+def run(program, *args, fault="", trace=False, env=None, merged=False, **process_options):
+    """With `merged`, `out` holds stderr as well, in the order of printing."""
     with tempfile.TemporaryDirectory() as folder:
         result, calls = Path(folder, "result.json"), Path(folder, "calls")
         variables = {"HIPPERF_HOST_FAULT": fault, "HIPPERF_HOST_TRACE": str(calls) if trace else ""}
         done = subprocess.run(
             [BUILD / program, "--json", result, *map(str, args)],
-            capture_output=True,
             text=True,
             errors="replace",
             env=os.environ | variables | (env or {}),
             cwd=folder,
             timeout=300,
+            **{"stdout": subprocess.PIPE} | process_options,
+            stderr=subprocess.STDOUT if merged else subprocess.PIPE,
         )
         return Run(
             done.returncode,
@@ -73,6 +75,14 @@ def run(program, *args, fault="", trace=False, env=None):
             json.loads(result.read_text()) if result.exists() else None,
             calls.read_text().splitlines() if trace else [],
         )
+
+
+def preloading(source, folder):
+    """The variables that put a C library with this source ahead of the system's."""
+    library = folder / "stand_in.so"
+    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library, "-ldl"]
+    subprocess.run(command, input=source, text=True, check=True)
+    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
 def case_names(program, *args):

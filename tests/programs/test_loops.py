@@ -90,3 +90,10 @@ def test_the_gate_is_used_only_where_nothing_blocks(name, env, gated):
     )
     assert done.calls.count("hipLaunchKernel waitAtGate") == (3 if gated else 0)
     assert ("ungated" in done.rows[0]["flags"]) == bool(env)
+
+
+def test_a_copy_with_a_stream_is_timed_until_it_is_done():
+    args = "--filter", "^hipMemcpyWithStream/D2D/4KiB", "-W", "0", "-I", "3"
+    calls = run("hipPerfMemcpy1D", *args, trace=True).calls
+    after = [calls[i + 1] for i, call in enumerate(calls) if call == "hipMemcpyWithStream"]
+    assert after == ["hipStreamSynchronize"] * 3

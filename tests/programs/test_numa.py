@@ -2,10 +2,9 @@
 
 import os
 import re
-import subprocess
 
 import pytest
-from programs import ONE_PASS, case_names, run
+from programs import ONE_PASS, case_names, preloading, run
 
 PROGRAM = "hipPerfHostNumaAlloc"
 MODES = {"default": 0, "bind": 2, "preferred": 1, "interleave": 3}
@@ -43,10 +42,7 @@ long syscall(long call, long a, long b, long c, long d, long e, long f) {
 
 @pytest.fixture(scope="module")
 def run_with(tmp_path_factory):
-    library = tmp_path_factory.mktemp("numa") / "stand_in.so"
-    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library, "-ldl"]
-    subprocess.run(command, input=STAND_IN, text=True, check=True)
-    variables = {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    variables = preloading(STAND_IN, tmp_path_factory.mktemp("numa"))
     return lambda kind, *args: run(PROGRAM, *ONE_PASS, *args, env=variables | {"STAND_IN": kind})
 
 

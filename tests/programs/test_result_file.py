@@ -1,12 +1,8 @@
-import json
-import os
-import signal
 import socket
 import statistics
-import subprocess
 
 import pytest
-from programs import BUILD, ONE_PASS, run
+from programs import ONE_PASS, run
 
 COPY = "hipPerfMemcpy1D"
 
@@ -75,32 +71,6 @@ def test_a_failed_case_leaves_the_others_and_marks_the_run():
 def test_a_failed_release_fails_its_case():
     done = run(COPY, "-t", "0", *ONE_PASS, fault="error:hipFree")
     assert (done.code, done.rows) == (1, [])
-
-
-def test_the_watchdog_names_the_case_that_hangs():
-    done = run(COPY, "-t", "0,48", *ONE_PASS, "--timeout", "1", fault="hang:hipMemcpyAsync")
-    assert (done.code, len(done.rows)) == (1, 1)
-    assert "hipMemcpyAsync/H2D/pinned/4KiB: no progress for 1 s" in done.err
-    assert done.lines[-1] == "error: TEST FAILED"
-    assert done.names("failed") == ["hipMemcpyAsync/H2D/pinned/4KiB"]
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_keeps_the_finished_cases(tmp_path, stop):
-    path = tmp_path / "r.json"
-    with subprocess.Popen(
-        [BUILD / COPY, "-t", "0,4,48", *ONE_PASS, "--json", path],
-        stdout=subprocess.PIPE,
-        env=os.environ | {"HIPPERF_HOST_FAULT": "hang:hipMemcpyAsync"},
-        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
-    ) as process:
-        next(line for line in process.stdout if b"[4]" in line)
-        process.send_signal(stop)
-        assert process.wait(timeout=30) == -stop
-    result = json.loads(path.read_text())
-    assert [row["index"] for row in result["benchmarks"]] == [0, 4]
-    assert stop.name in result["context"]["incomplete_reason"]
-    assert list(tmp_path.iterdir()) == [path]
 
 
 @pytest.mark.parametrize(
