@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hit.discover import Tree
-from hit.graph import check_outputs, dependencies, source_files
+from hit.files import check_outputs, source_files
+from hit.graph import dependencies
 from hit.layout import Layout, can_name_a_target, plain_name
 from hit.plan import Plan, Target
 from hit.words import expand_for_shell
@@ -53,6 +54,9 @@ class _Generator:
         self._settings = settings
         self._sources = source_files(plan, settings.provided_sources)
         self._dependencies = dependencies(plan)
+        self._option_keys = {
+            path: plain_name(shlex.join(target.options)) for path, target in plan.targets.items()
+        }
         self._uses = Counter(
             self._object_name(source, target)
             for path, target in plan.targets.items()
@@ -68,7 +72,7 @@ class _Generator:
         self._declared_objects: set[str] = set()
 
     def _object_name(self, source: Path, target: Target) -> str:
-        return plain_name(f"{self._layout.label}/{shlex.join(target.options)}{source}")
+        return plain_name(f"{self._layout.label}/{self._option_keys[target.path]}{source}")
 
     def _compile(self, owner: str, source: Path) -> str:
         paths = map(self._layout.input_path, (source, source.parent))

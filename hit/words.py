@@ -8,6 +8,12 @@ from dataclasses import dataclass
 _PIECE = re.compile(r"""\\["']|"(?:\\"|\\(?!")|[^"\\])*"|'[^']*'|[^\s"']""")
 _WORD = re.compile(rf"""((?:{_PIECE.pattern})+)|["']""")
 
+# The parts of a shell command. What these do not match is one character that may open or close.
+_IN_COMMAND = re.compile(r"""\\.|\$\(|[^\\$"'()]+""")
+_IN_SINGLE_QUOTES = re.compile("[^']+")
+# A $(...) starts afresh, even inside double quotes.
+_OPENERS = {"'": (), '"': ("$(",)} | dict.fromkeys(["", ")"], ("$(", "(", '"', "'"))
+
 
 @dataclass(frozen=True)
 class Word:
@@ -44,9 +50,19 @@ def expand(text: str, values: Mapping[str, str]) -> str:
 
 def expand_for_shell(command: str, values: Mapping[str, Sequence[str]]) -> str:
     """Quotes each value so that the shell reads it as text, inside quotes or outside."""
-
-    def substitute(text: str, quote: str) -> str:
-        return expand(text, {key: quote + shlex.join(v) + quote for key, v in values.items()})
-
-    parts = re.split(r"""(\\.|"(?:\\.|[^"\\])*"|'[^']*')""", command)
-    return "".join(substitute(part, part[0] if part[0] in "\"'" else "") for part in parts if part)
+    opened = [""]  # what closes each open quote or bracket, the innermost last
+    expanded = []
+    position = 0
+    while position < len(command):
+        inside = opened[-1]
+        match = (_IN_SINGLE_QUOTES if inside == "'" else _IN_COMMAND).match(command, position)
+        part = match.group() if match else command[position]
+        position += len(part)
+        if part == inside:
+            opened.pop()
+        elif part in _OPENERS[inside]:
+            opened.append(")" if part.endswith("(") else part)
+        quote = inside.strip(")")
+        quoted = {key: quote + shlex.join(values[key]) + quote for key in values if key in part}
+        expanded.append(expand(part, quoted) if quoted else part)
+    return "".join(expanded)
