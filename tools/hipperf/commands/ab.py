@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         type=arguments.path,
         metavar="OLD",
-        help="the build to compare with (. or ./build)",
+        help="the build to compare with (., ./build, or on PATH)",
     )
     parser.add_argument(
         "new",

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "folder",
         nargs="?",
         type=arguments.path,
-        help="a build folder or an installation (. or ./build)",
+        help="a build folder or an installation (., ./build, or on PATH)",
     )
     parser.add_argument(
         "-o",

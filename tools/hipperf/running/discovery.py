@@ -3,6 +3,7 @@
 import os
 from fnmatch import fnmatchcase
 from pathlib import Path
+from stat import S_ISDIR
 
 from hipperf.errors import UserError
 
@@ -38,9 +39,11 @@ def _prefixes_on_path() -> list[Path]:
 def find_programs(folder: Path | None) -> dict[str, Path]:
     """Absolute paths by name."""
     try:
-        if folder is not None and not folder.is_dir():
-            raise UserError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
+        if folder is not None and not S_ISDIR(folder.stat().st_mode):
+            raise UserError(f"{folder}: not a folder")
         paths = _programs_in(folder) if folder else _default_programs()
+    except FileNotFoundError as error:
+        raise UserError(f"{error.filename}: no such folder") from error
     except OSError as error:
         raise UserError(f"{error.filename}: {error.strerror}") from error
     if not paths:
