@@ -19,6 +19,11 @@ using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destro
 Topology load() {
   hwloc_topology_t raw = nullptr;
   Topology loaded(hwloc_topology_init(&raw) == 0 ? raw : nullptr, hwloc_topology_destroy);
+  if (loaded) {
+    // Linux lists the devices itself. This plugin, if present, only adds their names, and leaks
+    // them.
+    hwloc_topology_set_components(raw, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "pci");
+  }
   if (loaded &&
       (hwloc_topology_set_type_filter(raw, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL) != 0 ||
        hwloc_topology_load(raw) != 0)) {
