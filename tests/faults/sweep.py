@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from programs import ONE_PASS, run
 
@@ -48,6 +49,7 @@ def selection(numbers):
     return "--tests", ",".join(map(str, numbers))
 
 
+@cache
 def small_cases(program, size="4k"):
     """The options for short cases, and the numbers of those cases."""
     sizes = ("--sizes", size) if run(program, "--list", "--sizes", size).code == 0 else ()

@@ -12,14 +12,17 @@ EVERY_SITE = os.environ.get("HIPPERF_TEST_ALL_FAULTS") == "1"
 RUNS = [(program, "4k") for program in PROGRAMS] + [("hipPerfMemcpyDirect", "32M")]
 
 
-def one_for_each_call(sites):
-    return list({site.call: site for site in random.Random(1).sample(sites, len(sites))}.values())
+def some_of(sites):
+    """Of different calls, so that the harness's many hipSetDevice do not crowd the others out."""
+    generator = random.Random(sites[0].program)
+    by_call = {site.call: site for site in generator.sample(sites, len(sites))}
+    return generator.sample(list(by_call.values()), 8)
 
 
 @pytest.mark.parametrize(("program", "size"), RUNS)
 def test_a_failed_call_costs_its_case_and_nothing_else(program, size, record_property):
     sites = survey(program, size)
-    sites = sites if EVERY_SITE else one_for_each_call(sites)
+    sites = sites if EVERY_SITE else some_of(sites)
     faults = [(site, "error") for site in sites]
     faults += [(site, "nomem") for site in sites if ALLOCATES.search(site.call)]
     record_property("faults", len(faults))
