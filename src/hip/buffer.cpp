@@ -1,14 +1,11 @@
 #include "perf/buffer.h"
 
-#include <algorithm>
 #include <array>
-#include <mutex>
 #include <optional>
 
-#include "core/supervisor.h"
 #include "hip/span.h"
 #include "perf/capabilities.h"
-#include "perf/parallel.h"
+#include "perf/progress.h"
 #include "perf/text.h"
 
 namespace perf {
@@ -24,48 +21,6 @@ bool hostDoesTheWork(const Span& span, Memory memory) {
   const bool kernelIsFaster = platform::isGpu && span.width * span.rows >= 32_MiB;
   return memory == Memory::pageable || memory == Memory::registered ||
          (isHostMemory(memory) && !kernelIsFaster);
-}
-
-// Visits the words from `begin` to `end`, counted through all rows, until `visit` returns false.
-template <typename Visit>
-void forWords(const Span& span, uint64_t begin, uint64_t end, Visit visit) {
-  const uint64_t wordsPerRow = span.wordsPerRow();
-  for (uint64_t row = begin / wordsPerRow; row * wordsPerRow < end; ++row) {
-    const uint64_t rowStart = row * wordsPerRow;
-    const uint64_t endWord = std::min(wordsPerRow, end - rowStart);
-    for (uint64_t word = std::max(begin, rowStart) - rowStart; word < endWord; ++word) {
-      if (!visit(row, word)) {
-        return;
-      }
-    }
-  }
-}
-
-void writeOnHost(const Span& span) {
-  inParallel(span.wordsPerRow() * span.rows, [&](uint64_t begin, uint64_t end) {
-    // A copy of the span is one that the stores cannot alias.
-    forWords(span, begin, end, [span](uint64_t row, uint64_t word) {
-      span.writeWord(row, word);
-      return true;
-    });
-  });
-}
-
-Mismatch compareOnHost(const Span& span) {
-  std::mutex mutex;
-  Mismatch first;
-  inParallel(span.wordsPerRow() * span.rows, [&](uint64_t begin, uint64_t end) {
-    uint64_t offset = noMismatch;
-    forWords(span, begin, end, [&](uint64_t row, uint64_t word) {
-      offset = span.compareWord(row, word);
-      return offset == noMismatch;
-    });
-    const std::lock_guard lock(mutex);
-    if (offset < first.offset) {
-      first = {offset, span.data[offset]};
-    }
-  });
-  return first;
 }
 
 void write(const Span& span, const Place& place) {

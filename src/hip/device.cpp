@@ -9,7 +9,6 @@
 #include "perf/capabilities.h"
 #include "perf/check.h"
 #include "perf/options.h"
-#include "perf/suite.h"
 #include "perf/text.h"
 
 namespace perf {
@@ -88,20 +87,6 @@ size_t freeDeviceBytes() {
   size_t totalBytes = 0;
   HIPCHECK(hipMemGetInfo(&freeBytes, &totalBytes));
   return freeBytes;
-}
-
-std::string setDeviceBanner(const Device& device) {
-  return format("Set device to %d : %s", device.id, device.name.c_str());
-}
-
-// The bus is decimal in spite of the 0x, as scripts expect.
-std::string busBanner(const Device& device) {
-  return format("info: running on bus 0x%d %s with %d CUs", device.properties.pciBusID,
-                device.name.c_str(), device.computeUnits);
-}
-
-std::string busAndIdBanner(const Device& device) {
-  return busBanner(device) + format(" and device id: %d", device.id);
 }
 
 }  // namespace perf

@@ -79,8 +79,13 @@ struct Mismatch {
   unsigned char found = 0;
 };
 
+void writeOnHost(const Span& span);
+Mismatch compareOnHost(const Span& span);
+
 // On the current device. Both wait for their kernels.
 void writeOnDevice(const Span& span);
 Mismatch compareOnDevice(const Span& span);
+// compareOnDevice keeps some pinned memory from call to call.
+void releaseComparisonMemory();
 
 }  // namespace perf

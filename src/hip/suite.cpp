@@ -9,6 +9,7 @@
 #include "core/topology.h"
 #include "hip/check_state.h"
 #include "hip/runner.h"
+#include "hip/span.h"
 #include "hip/spare_blocks.h"
 #include "perf/capabilities.h"
 #include "perf/check.h"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "hip/spare_blocks.h"
 #include "perf/allocation.h"
 #include "perf/units.h"
 
