@@ -7,15 +7,14 @@
  * HIT_END
  */
 
-#include <algorithm>
 #include <cstring>
-#include <type_traits>
 #include <utility>
 
-#include "perf/perf.h"
+#include "fill_elements.h"
 
 namespace {
 
+using namespace filling;
 using perf::Memory;
 
 enum class Filler { host, kernel };
@@ -43,30 +42,6 @@ constexpr Group groups[] = {
 
 constexpr perf::Counts onePass = {0, 1};
 constexpr perf::Counts kernelCounts = {1, 10};
-// No element has this value: no int is negative below 2 GiB, and as a double it is no number.
-constexpr int poisonByte = 0xFF;
-
-template <typename T>
-__host__ __device__ T elementAt(size_t index) {
-  if constexpr (std::is_same_v<T, int>) {
-    return static_cast<int>(3 * index);
-  } else {
-    return 3.14159 * static_cast<double>(index);
-  }
-}
-
-template <typename T>
-struct Elements {
-  T* data;
-  size_t count;
-};
-
-struct Verdict {
-  size_t badIndex;  // of any one wrong element
-  bool foundBad;
-  bool ran;
-};
-
 template <typename T>
 __global__ void fillKernel(Elements<T> elements) {
   const size_t stride = size_t{gridDim.x} * blockDim.x;
@@ -76,84 +51,9 @@ __global__ void fillKernel(Elements<T> elements) {
 }
 
 template <typename T>
-__global__ void verifyKernel(Elements<T> elements, Verdict* verdict) {
-  const size_t stride = size_t{gridDim.x} * blockDim.x;
-  for (size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < elements.count; i += stride) {
-    if (elements.data[i] != elementAt<T>(i)) {
-      verdict->badIndex = i;
-      verdict->foundBad = true;
-    }
-    if (i == 0) {
-      verdict->ran = true;
-    }
-  }
-}
-
-// One thread an element, as far as a grid allows.
-unsigned blocksFor(size_t count) {
-  const size_t threads = std::min<size_t>(count, 1_GiB);
-  return static_cast<unsigned>(perf::divideRoundingUp(threads, perf::options().threadsPerBlock));
-}
-
-template <typename T>
-std::string valueText(T value) {
-  return std::is_same_v<T, int> ? std::to_string(value)
-                                : perf::format("%g", static_cast<double>(value));
-}
-
-template <typename T>
 void hostFill(Elements<T> elements) {
   for (size_t i = 0; i < elements.count; ++i) {
     elements.data[i] = elementAt<T>(i);
-  }
-}
-
-template <typename T>
-void compareOnHost(const T* values, size_t firstIndex, size_t count) {
-  for (size_t i = firstIndex; i < firstIndex + count; ++i) {
-    if (const T value = values[i - firstIndex]; value != elementAt<T>(i)) {
-      perf::fail(perf::format("hostVerify failed: i=%zu, data[i]=%s, expected=%s (offset %zu)", i,
-                              valueText(value).c_str(), valueText(elementAt<T>(i)).c_str(),
-                              i * sizeof(T)));
-    }
-  }
-}
-
-bool isDeviceMemory(Memory memory) {
-  return memory == Memory::device || memory == Memory::fineGrained;
-}
-
-// Each read through the BAR is a round trip across the link, so memcpy makes them as wide as it
-// can.
-template <typename T>
-void hostVerify(Elements<T> elements, Memory memory) {
-  if (!isDeviceMemory(memory)) {
-    compareOnHost(elements.data, 0, elements.count);
-    return;
-  }
-  T chunk[4096];
-  for (size_t first = 0; first < elements.count; first += std::size(chunk)) {
-    const size_t count = std::min(std::size(chunk), elements.count - first);
-    std::memcpy(chunk, elements.data + first, count * sizeof(T));
-    compareOnHost(chunk, first, count);
-    perf::reportProgress();
-  }
-}
-
-template <typename T>
-void kernelVerify(Elements<T> elements, Verdict* verdict) {
-  *verdict = {};
-  HIP_LAUNCH(verifyKernel<T>, blocksFor(elements.count), perf::options().threadsPerBlock, nullptr,
-             elements, verdict);
-  HIPCHECK(hipDeviceSynchronize());
-  if (!verdict->ran) {
-    perf::fail("kernelVerify failed: the kernel did not run");
-  }
-  if (verdict->foundBad) {
-    const size_t i = verdict->badIndex;
-    perf::fail(perf::format("kernelVerify failed:\nfailed at %zu: val=%s, expected=%s", i,
-                            valueText(elements.data[i]).c_str(),
-                            valueText(elementAt<T>(i)).c_str()));
   }
 }
 

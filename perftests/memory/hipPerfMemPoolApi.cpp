@@ -13,6 +13,7 @@ namespace {
 using calls::require;
 using perf::Case;
 using perf::secondsOf;
+using pools::Ballast;
 using pools::Blocks;
 using pools::Pool;
 
@@ -31,23 +32,6 @@ void fromCurrentPool(void** data, size_t bytes, const Pool& pool) {
 void fromNamedPool(void** data, size_t bytes, const Pool& pool) {
   HIPCHECK(hipMallocFromPoolAsync(data, bytes, pool, pool.stream()));
 }
-
-// Stays in use, so that the pool keeps as many bytes again when they are freed.
-class Ballast {
- public:
-  Ballast(const Pool& pool, size_t bytes)
-      : block_(pool.blocks(perf::platform::poolsMayShedFreeMemory && bytes > 0 ? 1 : 0, bytes)) {
-    perf::skipUnlessRoomFor(perf::Memory::device, block_.handles().size() * bytes);
-    block_.make();
-    usedBytes_ = pool.usedBytes();
-  }
-
-  uint64_t usedBytes() const { return usedBytes_; }
-
- private:
-  Blocks block_;
-  uint64_t usedBytes_ = 0;
-};
 
 // Whether the pool still holds the memory that the last sample freed, or must get it anew.
 enum class Supply { reused, fresh };

@@ -85,6 +85,23 @@ class Pool {
   perf::Stream stream_;
 };
 
+// Stays in use, so that the pool keeps as many bytes again when they are freed.
+class Ballast {
+ public:
+  Ballast(const Pool& pool, size_t bytes)
+      : block_(pool.blocks(perf::platform::poolsMayShedFreeMemory && bytes > 0 ? 1 : 0, bytes)) {
+    perf::skipUnlessRoomFor(perf::Memory::device, block_.handles().size() * bytes);
+    block_.make();
+    usedBytes_ = pool.usedBytes();
+  }
+
+  uint64_t usedBytes() const { return usedBytes_; }
+
+ private:
+  Blocks block_;
+  uint64_t usedBytes_ = 0;
+};
+
 // Makes hipMallocAsync draw on a pool for as long as it lives.
 class CurrentPool : perf::NotCopied {
  public:
