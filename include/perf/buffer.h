@@ -1,8 +1,6 @@
 // Memory that a case can fill, poison and check.
 #pragma once
 
-#include <string>
-
 #include "perf/allocation.h"
 #include "perf/content.h"
 #include "perf/units.h"

@@ -11,6 +11,9 @@ namespace perf {
 
 // Inside runSuite this throws Failure. Elsewhere it prints the original lines and exits with 1.
 [[noreturn]] void fail(const std::string& reason);
+// "'out of memory'(2)", as the original programs printed an error.
+std::string errorText(hipError_t error);
+
 [[noreturn]] void failHipCall(hipError_t error, const char* call, const char* file, int line);
 
 inline void checkHip(hipError_t error, const char* call, const char* file, int line,

@@ -33,6 +33,11 @@ struct Api {
   void (*call)(const Copy&);
 };
 
+struct OneWayApi {
+  hipMemcpyKind kind;
+  Api api;
+};
+
 // Creates the copy's stream, if the call takes one.
 inline void time(perf::Case& c, const Api& api, Copy copy) {
   const auto call = [&] { api.call(copy); };

@@ -11,12 +11,7 @@
 using copies::Completion;
 using copies::Copy;
 
-struct DirectApi {
-  hipMemcpyKind kind;
-  copies::Api api;
-};
-
-constexpr DirectApi apis[] = {
+constexpr copies::OneWayApi apis[] = {
     {hipMemcpyHostToDevice,
      {"hipMemcpyHtoD", Completion::nullStream,
       [](const Copy& c) { HIPCHECK(hipMemcpyHtoD(c.dst, c.src, c.shape.width)); }}},
@@ -41,7 +36,7 @@ int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runSuite([](perf::Suite& suite) {
     const auto shapes = copies::linearShapes(suite.sizes({4_KiB, 4_MiB, 16_MiB}));
-    for (const DirectApi& direct : apis) {
+    for (const copies::OneWayApi& direct : apis) {
       copies::runAll(suite, direct.api, perf::directions({direct.kind}), shapes);
     }
   });

@@ -17,12 +17,7 @@ __device__ int deviceSymbol[symbolBytes / sizeof(int)];
 
 namespace {
 
-struct SymbolApi {
-  hipMemcpyKind kind;
-  copies::Api api;
-};
-
-constexpr SymbolApi apis[] = {
+constexpr copies::OneWayApi apis[] = {
     {hipMemcpyHostToDevice,
      {"hipMemcpyToSymbol", Completion::nullStream,
       [](const Copy& c) {
@@ -81,7 +76,7 @@ void runPart(perf::Suite& suite, const copies::Api& api, const perf::Direction& 
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runSuite([](perf::Suite& suite) {
-    for (const SymbolApi& symbolApi : apis) {
+    for (const copies::OneWayApi& symbolApi : apis) {
       for (const perf::Direction& direction : perf::directions({symbolApi.kind})) {
         for (const size_t bytes : suite.sizes({sizeof(int), 4_KiB, 16_KiB, 2_MiB, symbolBytes})) {
           runPart(suite, symbolApi.api, direction, 0, bytes);

@@ -29,8 +29,8 @@ class Trial {
 
   void check(hipError_t error) {
     if (error != hipSuccess && !hasWorked_) {
-      throw perf::Skip(perf::format("the runtime refuses %s in this process: '%s'(%d)", call_,
-                                    hipGetErrorString(error), static_cast<int>(error)));
+      throw perf::Skip(perf::format("the runtime refuses %s in this process: %s", call_,
+                                    perf::errorText(error).c_str()));
     }
     perf::checkHip(error, call_, __FILE__, __LINE__);
     hasWorked_ = true;

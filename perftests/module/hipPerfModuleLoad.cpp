@@ -55,8 +55,8 @@ class Loader : perf::NotCopied {
  private:
   static void check(hipError_t error, const char* call, const std::string& subject) {
     if (error != hipSuccess) {
-      perf::fail(perf::format("'%s'(%d) from %s of '%.4096s'", hipGetErrorString(error),
-                              static_cast<int>(error), call, subject.c_str()));
+      perf::fail(perf::format("%s from %s of '%.4096s'", perf::errorText(error).c_str(), call,
+                              subject.c_str()));
     }
   }
 

@@ -1,4 +1,4 @@
-// Everything that reaches stdout and stderr passes through here.
+// The harness's lines on stdout and stderr.
 #pragma once
 
 #include <cstdio>

@@ -26,7 +26,7 @@ class RunLog {
 
   // Writes the file, prints the verdict and returns the exit code.
   int finish();
-  // Likewise for a run that cannot go on. With `blameCase`, the case in progress has failed.
+  // Writes the file and prints the reason. With `blameCase`, the case in progress has failed.
   void abandon(const std::string& reason, bool blameCase);
 
  private:

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "core/statistics.h"
-#include "core/supervisor.h"
 #include "perf/errors.h"
+#include "perf/progress.h"
 #include "perf/text.h"
 #include "timer.h"
 

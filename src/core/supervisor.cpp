@@ -11,6 +11,7 @@
 
 #include "perf/errors.h"
 #include "perf/parallel.h"
+#include "perf/progress.h"
 #include "perf/text.h"
 
 namespace perf {

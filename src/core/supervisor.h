@@ -6,8 +6,6 @@
 #include <string>
 #include <thread>
 
-#include "perf/progress.h"
-
 namespace perf {
 
 // At most one exists at a time.

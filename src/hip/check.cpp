@@ -16,8 +16,7 @@ std::mutex lateFailureMutex;
 std::optional<std::string> lateFailure;
 
 std::string describe(hipError_t error, const char* call, const char* file, int line) {
-  return format("'%s'(%d) from %s at %s:%d", hipGetErrorString(error), static_cast<int>(error),
-                call, file, line);
+  return format("%s from %s at %s:%d", errorText(error).c_str(), call, file, line);
 }
 
 }  // namespace
@@ -31,6 +30,10 @@ void fail(const std::string& reason) {
   }
   printFailed(reason);
   std::exit(exitFailed);
+}
+
+std::string errorText(hipError_t error) {
+  return format("'%s'(%d)", hipGetErrorString(error), static_cast<int>(error));
 }
 
 void failHipCall(hipError_t error, const char* call, const char* file, int line) {

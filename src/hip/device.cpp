@@ -18,8 +18,8 @@ int countDevices() {
   int count = 0;
   const hipError_t error = hipGetDeviceCount(&count);
   if (error != hipSuccess || count == 0) {
-    fail(format("No GPU! The %s platform found no usable GPU: '%s'(%d) from hipGetDeviceCount",
-                platform::name, hipGetErrorString(error), static_cast<int>(error)));
+    fail(format("No GPU! The %s platform found no usable GPU: %s from hipGetDeviceCount",
+                platform::name, errorText(error).c_str()));
   }
   return count;
 }

@@ -3,7 +3,6 @@
 
 #include <optional>
 
-#include "core/sampler.h"
 #include "hip/gate.h"
 #include "perf/case.h"
 

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "core/console.h"
-#include "core/supervisor.h"
 #include "hip/check_state.h"
 #include "perf/case.h"
+#include "perf/progress.h"
 #include "perf/text.h"
 
 namespace perf {

@@ -1,7 +1,4 @@
 # One executable for all unit tests. They need the host platform's runtime, and no GPU.
-if(NOT HIP_PLATFORM STREQUAL "host")
-  message(FATAL_ERROR "HIPPERF_BUILD_TESTS needs -DHIP_PLATFORM=host, not ${HIP_PLATFORM}")
-endif()
 find_package(GTest REQUIRED)
 
 file(GLOB test_sources CONFIGURE_DEPENDS "*.cpp")

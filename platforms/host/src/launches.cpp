@@ -42,10 +42,6 @@ void hiphost::enqueueKernel(const LaunchShape& shape, BlockRunner runner) {
       stream, [shape, runner = std::move(runner)] { runGrid(shape.grid, shape.block, runner); });
 }
 
-BlockRunner hiphost::bindDeclaredKernel(const void* kernel, void** arguments) {
-  return findKernel(kernel)(arguments);
-}
-
 void hiphost::launch(const char* kernelName, const LaunchShape& shape, BlockRunner runner) {
   const auto body = [&] { enqueueKernel(shape, std::move(runner)); };
   call("hipLaunchKernel", body, bareName(kernelName));
@@ -66,14 +62,14 @@ hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* kerne
 hipError_t hipLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
                            size_t sharedBytes, hipStream_t stream) {
   return call(__func__, [&] {
-    enqueueKernel({grid, block, sharedBytes, stream}, bindDeclaredKernel(kernel, arguments));
+    enqueueKernel({grid, block, sharedBytes, stream}, findKernel(kernel)(arguments));
   });
 }
 
 hipError_t hipLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
                                       unsigned sharedBytes, hipStream_t stream) {
   return call(__func__, [&] {
-    enqueueKernel({grid, block, sharedBytes, stream}, bindDeclaredKernel(kernel, arguments));
+    enqueueKernel({grid, block, sharedBytes, stream}, findKernel(kernel)(arguments));
   });
 }
 
@@ -85,7 +81,7 @@ hipError_t hipExtLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** 
     if (start != nullptr) {
       recordEvent(start, stream);
     }
-    enqueueKernel({grid, block, sharedBytes, stream}, bindDeclaredKernel(kernel, arguments));
+    enqueueKernel({grid, block, sharedBytes, stream}, findKernel(kernel)(arguments));
     if (stop != nullptr) {
       recordEvent(stop, stream);
     }

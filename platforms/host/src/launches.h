@@ -7,6 +7,5 @@ namespace hiphost {
 
 // Rejects a shape that a GPU would reject.
 void enqueueKernel(const LaunchShape& shape, BlockRunner runner);
-BlockRunner bindDeclaredKernel(const void* kernel, void** arguments);
 
 }  // namespace hiphost

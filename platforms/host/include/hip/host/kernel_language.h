@@ -54,10 +54,6 @@ T atomicAdd(T* address, Value value) {
   return atomicExch(address, *address + static_cast<T>(value));
 }
 template <typename T>
-T atomicXor(T* address, T value) {
-  return atomicExch(address, *address ^ value);
-}
-template <typename T>
 T atomicMin(T* address, T value) {
   return atomicExch(address, value < *address ? value : *address);
 }
