@@ -21,7 +21,7 @@ Result measureCase(const std::function<void(Case&)>& body) {
   // Nor may one that failed leave another device current.
   HIPCHECK(hipSetDevice(options().device));
   Case c;
-  std::string reason;
+  std::optional<std::string> reason;
   std::optional<std::string> skipReason;
   try {
     body(c);
@@ -33,10 +33,10 @@ Result measureCase(const std::function<void(Case&)>& body) {
     skipReason = outOfHostMemory;
   }
   if (const std::optional<std::string> late = takeLateFailure()) {
-    reason += (reason.empty() ? "" : "; and, in releasing, ") + *late;
+    reason = reason ? *reason + "; and, in releasing, " + *late : *late;
   }
-  if (!reason.empty()) {
-    throw Failure(reason);
+  if (reason) {
+    throw Failure(*reason);
   }
   skipUnless(!skipReason, skipReason.value_or(""));
   if (c.result().seconds.count == 0) {

@@ -1,0 +1,30 @@
+// How a suite ends, in a process of its own.
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "perf/perf.h"
+
+namespace {
+
+[[noreturn]] void timeAndThen(const perf::Action& ending) {
+  char program[] = "program";
+  char* argv[] = {program};
+  HipTest::parseStandardArguments(1, argv, true);
+  std::_Exit(perf::runSuite([&](perf::Suite& suite) {
+    suite.run({"case"}, [&](perf::Case& c) {
+      c.setCold();
+      c.timeCustom([] { return 1.0; });
+      ending();
+    });
+  }));
+}
+
+TEST(SuiteDeathTest, AFailureNeedsNoReasonToCount) {
+  EXPECT_EXIT(timeAndThen([] {}), testing::ExitedWithCode(perf::exitPassed), "");
+  EXPECT_EXIT(timeAndThen([] { perf::fail(""); }), testing::ExitedWithCode(perf::exitFailed),
+              "error: program.0. case");
+}
+
+}  // namespace
