@@ -54,6 +54,17 @@ struct DefaultGlobals {
 };
 __attribute__((init_priority(101))) const DefaultGlobals defaultGlobals;
 
+// A classic program has nothing that would catch the error.
+template <typename Print>
+void printOrExit(Print print) {
+  try {
+    print();
+  } catch (const perf::OutputError& error) {
+    perf::printError(stderr, error.what());
+    std::exit(perf::exitFailed);
+  }
+}
+
 template <typename T, typename Parsed>
 int store(const std::optional<Parsed>& parsed, T* output) {
   if (parsed) {
@@ -78,7 +89,9 @@ int parseStandardArguments(int argc, char* argv[], bool failOnUndefinedArg) {
   try {
     const perf::CommandLine parsed = perf::parseCommandLine({argv, argv + argc}, ownHelp);
     if (!parsed.reply.empty()) {
-      std::fputs(parsed.reply.c_str(), stdout);
+      printOrExit([&] {
+        perf::printLine(parsed.reply.substr(0, parsed.reply.find_last_not_of('\n') + 1));
+      });
       std::exit(perf::exitPassed);
     }
     if (failOnUndefinedArg && !parsed.unknown.empty()) {
@@ -135,12 +148,7 @@ void reportPassed() {
         "this program has only the classic interface: it ignores --json, --list, --filter and all "
         "but the first of --tests");
   }
-  try {
-    perf::printPassed();
-  } catch (const perf::OutputError& error) {
-    perf::printError(stderr, error.what());
-    std::exit(perf::exitFailed);
-  }
+  printOrExit(perf::printPassed);
 }
 
 }  // namespace HipTest

@@ -4,6 +4,7 @@
 #include <hip/hip_runtime.h>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace perf {
 
@@ -14,9 +15,11 @@ struct Content {
   // A pattern that differs from word to word, and from every earlier pattern.
   static Content newPattern();
 
-  template <typename Unsigned>
-  static constexpr Content repeating(Unsigned value) {
-    return {0, uint64_t{value} * (UINT64_MAX / static_cast<Unsigned>(UINT64_MAX))};
+  // The integer's own width decides how often it fits in a word.
+  template <typename Integer>
+  static constexpr Content repeating(Integer value) {
+    using Bits = std::make_unsigned_t<Integer>;
+    return {0, uint64_t{static_cast<Bits>(value)} * (UINT64_MAX / static_cast<Bits>(UINT64_MAX))};
   }
 
   // Differs in every bit.

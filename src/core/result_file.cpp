@@ -52,6 +52,10 @@ fs::path followLinks(const fs::path& path, std::error_code& error) {
 
 std::string expandResultPath(const std::string& pattern, const std::string& host,
                              const std::string& program, int rank) {
+  // The path was left out, and this is the next option; or it is "-", for the standard output.
+  if (pattern[0] == '-') {
+    refuse(pattern, "it takes a file's path; put ./ ahead of one that starts with a dash");
+  }
   std::string path;
   for (size_t position = 0; position < pattern.size(); ++position) {
     if (pattern[position] != '%') {

@@ -22,7 +22,7 @@ std::regex compileFilter(const std::string& filter) {
   } catch (const std::regex_error& error) {
     throw UsageError(
         format("Bad filter argument: --filter takes a regular expression, not '%.100s': %s",
-               filter.c_str(), error.what()));
+               filter.c_str(), filter[0] == '*' ? "a * is no wildcard there" : error.what()));
   }
 }
 

@@ -126,6 +126,9 @@ int listOrMeasure(RunLog& log, std::optional<Banner> originalBanner, const Decla
 }
 
 int supervised(std::optional<Banner> originalBanner, const Declare& declare) {
+  if (options().commandLine.empty()) {
+    fail("the program must call HipTest::parseStandardArguments before it runs its suite");
+  }
   RunLog log(options());
   const Supervisor supervisor(options().timeoutSeconds, [&](const std::string& reason, bool hung) {
     log.abandon(reason, hung);

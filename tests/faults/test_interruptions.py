@@ -9,6 +9,7 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from programs import BUILD, ONE_PASS, PROGRAMS, run
@@ -138,10 +139,12 @@ def test_head_leaves_a_file_with_the_finished_cases(tmp_path):
     assert "Broken pipe" in result["context"]["incomplete_reason"]
 
 
-def test_a_verdict_that_cannot_be_written_is_a_failure():
-    with open("/dev/full", "w") as stdout:  # noqa: PTH123
-        done = run(COPY, "-t", "0", "--no-display", *ONE_PASS, stdout=stdout)
-    assert (done.code, len(done.rows)) == (1, 1)
+@pytest.mark.parametrize("option", ["--no-display", "--list", "--help", "--version"])
+def test_even_a_last_line_that_cannot_be_written_is_a_failure(option):
+    with Path("/dev/full").open("w") as stdout:
+        done = run(COPY, "-t", "0", option, *ONE_PASS, stdout=stdout)
+    assert done.code == 1
+    assert "No space left" in done.err
 
 
 @pytest.mark.parametrize("room", [1, 100, 4000, 20000])

@@ -44,6 +44,11 @@ INSTANTIATE_TEST_SUITE_P(In, Buffers,
                          testing::Values(Memory::pageable, Memory::pinned, Memory::device),
                          [](const auto& memory) { return nameOf(memory.param); });
 
+TEST(Content, ASignedValueRepeatsAtItsOwnWidth) {
+  EXPECT_EQ(perf::Content::repeating(7).word(1), 0x0000000700000007);
+  EXPECT_EQ(perf::Content::repeating(int16_t{-2}).word(1), 0xFFFEFFFEFFFEFFFE);
+}
+
 TEST_P(Buffers, PoisonDiffersInEveryByte) {
   const Buffer filled(GetParam(), 4099);
   const Buffer poisoned(GetParam(), 4099, 3);

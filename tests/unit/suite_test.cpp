@@ -1,6 +1,7 @@
 // How a suite ends, in a process of its own.
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -25,6 +26,15 @@ TEST(SuiteDeathTest, AFailureNeedsNoReasonToCount) {
   EXPECT_EXIT(timeAndThen([] {}), testing::ExitedWithCode(perf::exitPassed), "");
   EXPECT_EXIT(timeAndThen([] { perf::fail(""); }), testing::ExitedWithCode(perf::exitFailed),
               "error: program.0. case");
+}
+
+TEST(SuiteDeathTest, ASuiteWithoutTheCommandLineIsRefused) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // a fresh process, in which nothing was parsed
+  const auto run = [] {
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    std::_Exit(perf::runSuite([](perf::Suite&) {}));
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(perf::exitFailed), "parseStandardArguments");
 }
 
 }  // namespace
