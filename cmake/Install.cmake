@@ -7,6 +7,14 @@ set(package lib/cmake/hipperf)
 set(staging "${PROJECT_BINARY_DIR}/installed")
 set(platform platforms/${HIPPERF_PLATFORM})
 
+# There, include/ would be copied into itself without end.
+install(CODE "file(REAL_PATH [==[${PROJECT_SOURCE_DIR}]==] checkout)")
+install(CODE [[
+  file(REAL_PATH "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}" destination)
+  if(destination STREQUAL checkout)
+    message(FATAL_ERROR "The prefix is hipperf's checkout. Install into another folder.")
+  endif()]])
+
 if(HIPPERF_BUILD_PROGRAMS)
   file(MAKE_DIRECTORY "${staging}")
   get_directory_property(programs HIT_PROGRAMS_performance_tests)

@@ -67,6 +67,8 @@ def _run(options: argparse.Namespace) -> None:
     )
     plan = make_plan(tree, options.label, Platform(options.platform, options.lib_type))
     if options.command == "cmake":
+        if not plan.targets and not plan.excluded_paths:
+            report(f"{options.folder}: warning: no HIT directive here builds anything")
         settings = Settings(
             provided_sources=[Path(os.path.realpath(path)) for path in options.provided_source],
             test_args=options.test_arg,

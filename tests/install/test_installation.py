@@ -83,3 +83,11 @@ def test_the_command_finds_an_installation_by_its_prefix_or_on_the_path(
         find_programs(None)
     shutil.copy(programs["hipPerfMemcpy"], "build/performance_tests/mine")
     assert set(find_programs(None)) == {"mine"}
+
+
+def test_the_checkout_is_refused_as_a_prefix(shell, git_url):
+    shell("git", "clone", git_url, "checkout")
+    shell("cmake", "-S", "checkout", "-B", "build", "-DHIPPERF_BUILD_PROGRAMS=OFF")
+    printed = shell("cmake", "--install", "build", "--prefix", "checkout", succeeds=False)
+    assert "The prefix is hipperf's checkout" in printed
+    assert shell("git", "-C", "checkout", "status", "--porcelain") == ""
