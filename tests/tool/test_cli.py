@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from programs import run
 from scripted_builds import add_program, in_background, is_gone, load, wait_for
 
 from hipperf import results
@@ -137,3 +138,15 @@ def test_an_odd_file_name_stays_text(capsys):
         "wrote \\udce9\\x1b[2J.html\n",
         "error: \\x1b[2J\\n: no such file\n",
     )
+
+
+def test_the_version_is_that_of_the_programs(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == run("hipPerfMemcpy1D", "--version").out
+
+
+def test_a_programs_option_is_pointed_to_its_place(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["run", "build", "--sizes", "4k"])
+    assert "go after --" in capsys.readouterr().err

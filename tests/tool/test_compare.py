@@ -155,3 +155,21 @@ def test_names_stay_text_in_every_format(compare, tmp_path):
     [case] = json.loads(compare(*sides, "--format", "json")[1])["cases"]
     assert case["name"] == name
     assert shlex.split(case["command"]) == ["./prog", "--filter", "^=\\[red\\]<b>\\|'\x1b\n$"]
+
+
+@pytest.mark.parametrize(("loaded", "noted"), [("/old/lib.so", True), ("/new/lib.so", False)])
+def test_a_library_path_that_had_no_effect_is_noted(compare, loaded, noted):
+    def side(folder, library):
+        variables = {"LD_LIBRARY_PATH": folder}
+        return document({"a": STEADY}, environment=variables, runtime_library=library)
+
+    _, printed = compare(side("/old", "/old/lib.so"), side("/new", loaded))
+    assert ("both sides loaded /old/lib.so" in printed) == noted
+
+
+def test_many_vanished_cases_are_cut_short(compare):
+    old = document({f"case{number}": STEADY for number in range(40)})
+    code, printed = compare(old, document({"case0": STEADY}))
+    assert (code, printed.count("not in NEW")) == (1, 10)
+    assert "--filter." in printed
+    assert "39 vanished" in printed

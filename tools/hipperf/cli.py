@@ -12,6 +12,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from hipperf import __version__
 from hipperf.errors import EXIT_CANNOT_JUDGE, UserError
 from hipperf.text import printable
 
@@ -26,6 +27,7 @@ COMMANDS = {
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hipperf", description="Answers from hipperf's figures.")
+    parser.add_argument("--version", action="version", version=f"hipperf {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         subparser = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
@@ -43,7 +45,11 @@ def _parse(words: list[str]) -> argparse.Namespace:
         # Before Python 3.13, argparse would store an empty list without checking it.
         if option.startswith("--") and value == "--":
             parser.error(f"argument {option}: takes a value, not '--'")
-    return parser.parse_args(words)
+    options, unknown = parser.parse_known_args(words)
+    if unknown:
+        hint = "; the programs' own options go after --" if "passed_on" in options else ""
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+    return options
 
 
 def _execute(words: list[str]) -> int:

@@ -3,7 +3,7 @@
 from hipperf.comparison.model import REGRESSIONS, Case, Comparison, Verdict
 
 HEADINGS = ("Verdict", "Change", "90% interval", "Old us", "New us", "Rounds", "Case")
-MAX_UNDECIDED_LISTED = 10
+MAX_LISTED_OF_A_KIND = 10
 
 
 def _microseconds(nanoseconds: float | None) -> str:
@@ -23,17 +23,19 @@ def row(case: Case) -> tuple[str, ...]:
 
 
 def listed(comparison: Comparison, everything: bool) -> list[Case]:
-    """Every finding, and the undecided cases that look worst."""
+    """Every finding, but only some of the vanished cases and of the undecided that look worst."""
     if everything:
         return comparison.cases
+    vanished = [case.name for case in comparison.cases if case.verdict is Verdict.VANISHED]
     undecided = [
         case.name
         for case in comparison.cases
         if case.verdict is Verdict.TOO_FEW_ROUNDS
         or (case.verdict is Verdict.NOISY and comparison.looks_slower(case))
-    ][:MAX_UNDECIDED_LISTED]
-    findings = (*REGRESSIONS, Verdict.STILL_FAILING, Verdict.FASTER)
-    return [c for c in comparison.cases if c.verdict in findings or c.name in undecided]
+    ]
+    some = vanished[:MAX_LISTED_OF_A_KIND] + undecided[:MAX_LISTED_OF_A_KIND]
+    findings = (Verdict.FAILED, Verdict.SLOWER, Verdict.STILL_FAILING, Verdict.FASTER)
+    return [case for case in comparison.cases if case.verdict in findings or case.name in some]
 
 
 def needs_command(comparison: Comparison, case: Case) -> bool:
@@ -49,7 +51,10 @@ def title(comparison: Comparison) -> str:
 
 def notes(comparison: Comparison, listed_count: int) -> list[str]:
     hidden = len(comparison.cases) - listed_count
-    return comparison.notes + ([f"--all lists {hidden} more."] if hidden else [])
+    hints = [f"--all lists {hidden} more."] if hidden else []
+    if comparison.count(Verdict.VANISHED) > MAX_LISTED_OF_A_KIND:
+        hints.append("If NEW was meant to run only a part of OLD, name that part with --filter.")
+    return comparison.notes + hints
 
 
 def differences(comparison: Comparison) -> list[tuple[str, ...]]:

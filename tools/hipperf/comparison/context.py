@@ -37,6 +37,11 @@ def notes(old: Results, new: Results) -> list[str]:
         found.append("These figures are from the host platform, not from a GPU.")
     if old.device["name"] != new.device["name"]:
         found.append("The devices are different models, so a change need not be the software's.")
+    before, after = _flatten(old.context), _flatten(new.context)
+    library, search_path = before.get("runtime_library"), "environment.LD_LIBRARY_PATH"
+    same_library = library and library == after.get("runtime_library")
+    if same_library and before.get(search_path) != after.get(search_path):
+        found.append(f"LD_LIBRARY_PATH differs, but both sides loaded {library}.")
     for label, results in (("OLD", old), ("NEW", new)):
         if reason := results.incomplete_reason:
             found.append(f"{label} is incomplete: {reason}")
