@@ -5,7 +5,6 @@ import os
 import pytest
 
 from hit import blocks, discover
-from hit.__main__ import main
 
 
 def assert_refused(scan, message):
@@ -224,8 +223,8 @@ def test_two_dashes_can_be_an_argument_of_every_test(tree):
     assert "[--]" in next(tree.root.parent.rglob("tests.cmake")).read_text()
 
 
-def test_a_tree_that_builds_nothing_gets_a_warning(tmp_path, capsys):
-    (tmp_path / "tree").mkdir()
-    (tmp_path / "tree/a.cpp").write_text("int main() {}\n")
-    assert main(["cmake", str(tmp_path / "tree"), f"--build={tmp_path}", "--platform=host"]) == 0
-    assert "warning: no HIT directive here builds anything" in capsys.readouterr().err
+def test_a_tree_that_builds_nothing_gets_a_warning(tree):
+    tree.write("a.cpp", "int main() {}\n")
+    scan = tree.generate()
+    assert scan.status == 0
+    assert "warning: no HIT directive here builds anything" in scan.err
