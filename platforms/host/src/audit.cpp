@@ -41,7 +41,7 @@ std::string auditCall(std::string_view api) {
     return "";
   }
   static std::set<std::string> seen;
-  const std::string site = "@" + std::to_string(hashOfCallers());
+  std::string site = "@" + std::to_string(hashOfCallers());
   if (seen.insert(site).second) {
     printAudit("site " + site + " " + std::string(api));
   }
