@@ -173,7 +173,7 @@ def read_document(path: Path, with_samples: bool = True) -> Any:
         if status.st_size > MAX_FILE_BYTES:
             raise UserError(f"{path}: larger than {MAX_FILE_BYTES >> 30} GiB")
         content = path.read_bytes()
-        if not content.strip():
+        if not content or content.isspace():
             raise UserError(f"{path}: the file is empty")
         return json.loads(content if with_samples else _SAMPLES.sub(_drop_samples, content))
     except FileNotFoundError as error:

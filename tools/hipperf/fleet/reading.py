@@ -1,5 +1,6 @@
 """Finds the result files of a fleet, and reads them in several processes."""
 
+import gc
 import os
 import signal
 from concurrent.futures import ProcessPoolExecutor
@@ -36,6 +37,7 @@ def _files(paths: list[Path]) -> list[Path]:
 def _start_reader(parent: int) -> None:
     die_with_parent(parent)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.disable()  # parsing makes many containers and no cycles
 
 
 def _gpu_or_error(path: Path) -> Gpu | str:
