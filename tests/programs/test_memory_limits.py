@@ -1,14 +1,14 @@
 """Too little memory, sizes past 4 GiB and very long runs. Sanitizers would spoil these."""
 
-import os
 import re
 import resource
-import subprocess
 
 import pytest
-from programs import BUILD, ONE_PASS, PROGRAMS, case_names, run
+from programs import ONE_PASS, PROGRAMS, case_names, run
 
-MIB = 1 << 20
+
+def limiting(kind, mebibytes):
+    return lambda: resource.setrlimit(kind, (mebibytes << 20,) * 2)
 
 
 def assert_skips_only(done):
@@ -34,10 +34,7 @@ def test_the_largest_size_is_skipped_at_once(program):
 @pytest.mark.parametrize("program", PROGRAMS)
 @pytest.mark.parametrize("mebibytes", [24, 64])
 def test_a_small_address_space_gives_a_skip_or_a_failure_with_its_cause(program, mebibytes):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_AS, (mebibytes * MIB,) * 2)
-
-    done = run(program, "--quick", *ONE_PASS, preexec_fn=limit)
+    done = run(program, "--quick", *ONE_PASS, preexec_fn=limiting(resource.RLIMIT_AS, mebibytes))
     assert done.code in (0, 1, 77), done.err
     reasons = [row["reason"] for row in done.result["failed"]] if done.result else []
     for reason in reasons or [done.out + done.err] * (done.code == 1):
@@ -45,20 +42,17 @@ def test_a_small_address_space_gives_a_skip_or_a_failure_with_its_cause(program,
 
 
 @pytest.mark.parametrize(
-    ("program", "case"),
+    ("program", "case", "size", "mebibytes"),
     [
-        ("hipPerfMemcpy1D", "^hipMemcpy/H2H/pinned-pinned/4KiB"),
-        ("hipPerfBufferCopySpeedP2P", "uni/hipMemcpyAsync/cpu-timed/gpu0-gpu0/64B"),
+        ("hipPerfMemcpy1D", "^hipMemcpy/H2H/pinned-pinned/", 64, 48),
+        # Its copies walk through two buffers of up to 512 MiB.
+        ("hipPerfBufferCopySpeedP2P", "uni/hipMemcpyAsync/cpu-timed/gpu0-gpu0/", 16, 400),
     ],
 )
-def test_ten_million_iterations_take_little_memory(program, case):
-    sizes = ["--sizes", "64"] * ("P2P" in program)
-    limit = 100 * MIB + (1024 * MIB if sizes else 0)  # the buffers that P2P walks through
-    command = [BUILD / program, "--filter", case, *sizes, "--iterations", "10000000"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    assert usage.ru_maxrss * 1024 < limit
+def test_ten_million_iterations_take_little_memory(program, case, size, mebibytes):
+    args = "--filter", case, "--sizes", size, "--iterations", 10_000_000
+    done = run(program, *args, preexec_fn=limiting(resource.RLIMIT_DATA, mebibytes))
+    assert [row["iterations"] * row["batch"] for row in done.rows] == [10_000_000]
 
 
 def test_an_odd_size_past_4_gib_is_verified_to_its_end():
