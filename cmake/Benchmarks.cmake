@@ -56,5 +56,7 @@ function(_hipperf_add_benchmarks language folder)
     LANGUAGE ${language}
     LINK hipperf::harness
     PROVIDED_SOURCES "${src}/test_common.cpp" "${src}/timer.cpp"
+    SMOKE_ARGS --smoke
+    SMOKE_LAUNCHER ${CMAKE_CROSSCOMPILING_EMULATOR}
     ${platform_arguments})
 endfunction()

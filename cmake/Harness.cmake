@@ -30,6 +30,8 @@ add_library(hipperf_harness STATIC
   ${hip_sources} "${src}/test_common.cpp" "${src}/printf_common.cpp"
   $<TARGET_OBJECTS:hipperf_harness_kernels>)
 target_link_libraries(hipperf_harness PRIVATE hipperf_core hipperf_runtime INTERFACE hipperf_kernels)
+list(JOIN HIPPERF_GPUS " " gpus)
+target_compile_definitions(hipperf_harness PRIVATE HIPPERF_GPUS="${gpus}")
 add_library(hipperf::harness ALIAS hipperf_harness)
 
 foreach(library hipperf_core hipperf_harness_kernels hipperf_harness)

@@ -37,10 +37,8 @@ foreach(library core harness kernels runtime)
   install(TARGETS hipperf_${library} EXPORT hipperf DESTINATION ${private})
 endforeach()
 install(DIRECTORY include/ DESTINATION include/hipperf)
-if(EXISTS "${PROJECT_SOURCE_DIR}/${platform}/include")
-  target_include_directories(hipperf_runtime
-    INTERFACE "$<INSTALL_INTERFACE:${private}/${platform}/include>")
-endif()
+target_include_directories(hipperf_runtime
+  INTERFACE "$<INSTALL_INTERFACE:${private}/${platform}/include>")
 target_include_directories(hipperf_core INTERFACE "$<INSTALL_INTERFACE:include/hipperf>")
 target_include_directories(hipperf_harness INTERFACE "$<INSTALL_INTERFACE:include/hipperf>")
 

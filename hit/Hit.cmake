@@ -8,6 +8,8 @@
 #     [PROVIDED_SOURCES <file>...]   sources that those targets already hold
 #     [SOURCE_FILTER <function>]     function(<variable>) may replace the path in the variable
 #     [TEST_ARGS <word>...]          appended to every test's arguments
+#     [SMOKE_ARGS <word>...]         gives each test a twin with these arguments, labelled smoke
+#     [SMOKE_LAUNCHER <word>...]     the command that starts those twins
 #     [HIP_COMPILER <word>...] [HIP_PATH <folder>] [ROCM_PATH <folder>])
 #
 # The targets `perf` and `build_perf` build every tree added so. The directory property
@@ -17,11 +19,13 @@ include_guard(GLOBAL)
 function(hit_add_directory folder)
   cmake_parse_arguments(PARSE_ARGV 1 HIT ""
     "LABEL;PLATFORM;LANGUAGE;SOURCE_FILTER;HIP_PATH;ROCM_PATH"
-    "LINK;PROVIDED_SOURCES;TEST_ARGS;HIP_COMPILER")
+    "LINK;PROVIDED_SOURCES;TEST_ARGS;SMOKE_ARGS;SMOKE_LAUNCHER;HIP_COMPILER")
   find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
   cmake_path(ABSOLUTE_PATH folder)
   list(TRANSFORM HIT_PROVIDED_SOURCES PREPEND "--provided-source=")
   list(TRANSFORM HIT_TEST_ARGS PREPEND "--test-arg=")
+  list(TRANSFORM HIT_SMOKE_ARGS PREPEND "--smoke-arg=")
+  list(TRANSFORM HIT_SMOKE_LAUNCHER PREPEND "--smoke-launcher=")
   list(TRANSFORM HIT_HIP_COMPILER PREPEND "--hc=")
   execute_process(
     COMMAND "${Python3_EXECUTABLE}" -B -m hit cmake "${folder}"
@@ -29,6 +33,7 @@ function(hit_add_directory folder)
       "--cc=${CMAKE_C_COMPILER}" "--cxx=${CMAKE_CXX_COMPILER}"
       "--hip-path=${HIT_HIP_PATH}" "--rocm-path=${HIT_ROCM_PATH}"
       ${HIT_HIP_COMPILER} ${HIT_PROVIDED_SOURCES} ${HIT_TEST_ARGS}
+      ${HIT_SMOKE_ARGS} ${HIT_SMOKE_LAUNCHER}
     WORKING_DIRECTORY "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/.."
     RESULT_VARIABLE status)
   if(NOT status EQUAL 0)

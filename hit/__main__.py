@@ -56,6 +56,8 @@ def _parser() -> argparse.ArgumentParser:
     cmake.add_argument("--build", type=_path, required=True)
     cmake.add_argument("--provided-source", type=_path, action="append", default=[])
     cmake.add_argument("--test-arg", action="append", default=[])
+    cmake.add_argument("--smoke-arg", action="append", default=[])
+    cmake.add_argument("--smoke-launcher", action="append", default=[], metavar="WORD")
     for tool in TOOLS:
         cmake.add_argument(f"--{tool}", dest=tool, action="append", default=[], metavar="WORD")
     return parser
@@ -72,6 +74,8 @@ def _run(options: argparse.Namespace) -> None:
         settings = Settings(
             provided_sources=[Path(os.path.realpath(path)) for path in options.provided_source],
             test_args=options.test_arg,
+            smoke_args=options.smoke_arg,
+            smoke_launcher=options.smoke_launcher,
             tools={f"%{tool}": getattr(options, tool) or [""] for tool in TOOLS},
         )
         generate(tree, plan, Layout(options.build.absolute(), options.label), settings)

@@ -3,8 +3,8 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hit.discover import Tree
@@ -22,6 +22,8 @@ class Settings:
     provided_sources: list[Path]
     test_args: list[str]
     tools: dict[str, list[str]]  # the words that %hc, %cc and the like stand for
+    smoke_args: list[str] = field(default_factory=list)  # without them, there are no smoke tests
+    smoke_launcher: list[str] = field(default_factory=list)
 
 
 def _bracket(text: str) -> str:
@@ -45,6 +47,18 @@ def _option_list(options: list[str]) -> str:
     if not options:
         return ""
     return "SHELL:" + _double_quoted(options).replace("$<", "$<1:$><").replace(";", "\\;")
+
+
+def _test(name: str, command: Sequence[object], labels: list[str], folder: Path) -> Iterator[str]:
+    yield _call("add_test", name, *command)
+    yield _call(
+        "set_tests_properties",
+        *(name, "PROPERTIES"),
+        *labels,
+        *("RUN_SERIAL", "TRUE"),
+        *("SKIP_RETURN_CODE", SKIP_EXIT_CODE),
+        *("WORKING_DIRECTORY", folder),
+    )
 
 
 class _Generator:
@@ -136,20 +150,19 @@ class _Generator:
 
     def tests(self) -> Iterator[str]:
         # ctest reads this file itself: its add_test has no keywords or generator expressions.
+        settings = self._settings
         for test in self._plan.tests.values():
             executable = self._layout.build / test.executable
             # Repeated LABELS add up. In one list, a folder's bracket would join two of them.
             folders = filter(None, test.folder.replace(";", "\\;").split("/"))
             labels = [word for label in ("perf", *folders) for word in ("LABELS", label)]
-            yield _call("add_test", test.name, executable, *test.args, *self._settings.test_args)
-            yield _call(
-                "set_tests_properties",
-                *(test.name, "PROPERTIES"),
-                *labels,
-                *("RUN_SERIAL", "TRUE"),
-                *("SKIP_RETURN_CODE", SKIP_EXIT_CODE),
-                *("WORKING_DIRECTORY", executable.parent),
-            )
+            command = [executable, *test.args]
+            yield from _test(test.name, [*command, *settings.test_args], labels, executable.parent)
+            if settings.smoke_args:
+                # Without the folders' labels, so that `ctest -L memcpy` runs only benchmarks.
+                name = test.name.removesuffix(".tst") + ".smoke"
+                smoke = [*settings.smoke_launcher, *command, *settings.smoke_args]
+                yield from _test(name, smoke, ["LABELS", "smoke"], executable.parent)
 
 
 def generate(tree: Tree, plan: Plan, layout: Layout, settings: Settings) -> None:

@@ -143,9 +143,11 @@ void reportPassed() {
   const bool severalTests =
       options.tests.size() > 1 ||
       (!options.tests.empty() && options.tests[0].first != options.tests[0].last);
-  if (!options.jsonPath.empty() || options.list || options.filter || severalTests) {
+  if (!options.jsonPath.empty() || options.list || options.filter || options.smoke ||
+      severalTests) {
     perf::printWarning(
-        "this program has only the classic interface: it ignores --json, --list, --filter and all "
+        "this program has only the classic interface: it ignores --json, --list, --filter, --smoke "
+        "and all "
         "but the first of --tests");
   }
   printOrExit(perf::printPassed);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "perf/allocation.h"
+#include "perf/name.h"
 
 namespace perf {
 
@@ -21,6 +22,10 @@ struct Direction {
 // Every direction of these kinds. Device to device includes the two peer directions.
 std::vector<Direction> directions(std::initializer_list<hipMemcpyKind> kinds);
 std::vector<Direction> allDirections();
+
+// Starts a case's name with the axes `api`, `direction` and `memory` or `peer_access`, as in
+// hipMemcpy/H2D/pinned.
+Name copyName(const std::string& api, const Direction& direction);
 
 // Where a direction starts and ends on this machine. Skips a peer case that cannot run here.
 class Ends {

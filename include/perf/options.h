@@ -22,6 +22,7 @@ struct Options {
   std::optional<std::string> filter;
   bool list = false;
   bool quick = false;
+  bool smoke = false;
   std::vector<size_t> sizes;  // empty for the program's own
   std::optional<size_t> warmups;
   std::optional<size_t> iterations;

@@ -15,4 +15,5 @@
 #include "perf/suite.h"
 #include "perf/text.h"
 #include "perf/units.h"
+#include "perf/workload.h"
 #include "timer.h"

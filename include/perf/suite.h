@@ -18,16 +18,20 @@ class Suite {
  public:
   virtual ~Suite() = default;
 
-  // Declares the next case, and measures it if it is selected. Gives its result if it has one.
+  // Declares the next case, and measures it if it is selected. Returns its result if it passed,
+  // and nothing under --smoke, which gives no figures.
   virtual std::optional<Result> run(const Name& name, const std::function<void(Case&)>& body) = 0;
 
-  // What --sizes gave, or else the program's own sizes.
+  // Returns what --sizes gave, or else the program's own sizes. Under --smoke, the smallest of its
+  // own is cut down to 4 KiB.
   virtual std::vector<size_t> sizes(const std::vector<size_t>& own) = 0;
+  // The same for cases whose real code path takes another size than 4 KiB.
+  std::vector<size_t> sizes(const std::vector<size_t>& own, size_t smokeBytes);
 
   // False while the cases are only being listed.
   virtual bool measuring() const = 0;
 
-  // A line of the program's own, which --no-display holds back. The newline is added.
+  // A line of the program's own, which --no-display and --smoke hold back. The newline is added.
   virtual void print(const std::string& line) = 0;
   // Printed ahead of the next line, unless another heading comes first.
   virtual void setHeading(const std::string& heading) = 0;

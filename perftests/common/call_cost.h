@@ -17,10 +17,14 @@ struct Row {
   bool quick = true;
 };
 
+inline perf::Name nameOf(const char* api, const char* variant = "") {
+  return {perf::axis("api", api), perf::axis("variant", variant)};
+}
+
 template <size_t count>
 void runAll(perf::Suite& suite, const Row (&rows)[count]) {
   for (const Row& row : rows) {
-    suite.run(perf::Name{row.api, row.variant}.quickIf(row.quick), row.measure);
+    suite.run(nameOf(row.api, row.variant).quickIf(row.quick), row.measure);
   }
 }
 

@@ -1,15 +1,21 @@
 // A short trial of several ways to launch the same work, on the device at hand.
 #pragma once
 
+#include <algorithm>
+
 #include "perf/perf.h"
 
 namespace search {
 
 // Picks a candidate and nothing more: the case measures the winner afresh, so that a lucky trial
-// cannot become the figure.
+// cannot become the figure. --smoke judges no time: it launches each once, and takes the last.
 template <typename Candidate, typename Enqueue>
 Candidate fastest(const std::vector<Candidate>& candidates, hipStream_t stream,
                   int launchesPerTrial, Enqueue enqueue) {
+  if (perf::options().smoke) {
+    std::for_each(candidates.begin(), candidates.end(), enqueue);
+    return candidates.back();
+  }
   const perf::Event start;
   const perf::Event stop;
   const Candidate* best = nullptr;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr unsigned threadsPerBlock = 256;
 // Barriers are slow on the CPU.
-constexpr unsigned blocks = perf::platform::isGpu ? 256 : 4;
+constexpr unsigned blocks = perf::gpuOrCpu(256, 4);
 
 // Elements are random multiples of 1/4096 in [-1, 1). Every product and every sum of up to 2^29
 // of them is then exact, so neither the order of the sums nor fusing changes the answer.
@@ -109,7 +109,7 @@ void measure(perf::Case& c, size_t count) {
 
   const size_t bytes = count * sizeof(double) * (withItself ? 1 : 2);
   c.setTraffic({bytes, perf::Path::deviceMemory, bytes});
-  c.setCounts(perf::platform::isGpu ? perf::Counts{3, 200} : perf::Counts{});
+  c.setCounts(perf::gpuOrCpu(perf::Counts{3, 200}, {}));
   c.expect(
       [&] {
         blockSums.poison({});
@@ -142,11 +142,12 @@ constexpr Product products[] = {{"xy", measure<false>}, {"xx", measure<true>}};
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runOriginalSuite(perf::busAndIdBanner, [](perf::Suite& suite) {
-    for (const unsigned count : {8'000'000, 27'000'000, 3'000'000}) {
+    for (const unsigned count : {8'000'000, 27'000'000, perf::smokeOr(100'000, 3'000'000)}) {
       suite.setHeading(perf::format("\nVector Size: %u", count));
       for (const Product& product : products) {
         const perf::Name name =
-            perf::Name{"dot", product.name, std::to_string(count)}.quickIf(count == 3'000'000);
+            perf::Name{"dot", perf::axis("product", product.name), perf::axis("elements", count)}
+                .quickIf(count == 3'000'000);
         if (const auto result =
                 suite.run(name, [&](perf::Case& c) { product.measure(c, count); })) {
           // Both products are labelled <x,y>, as scripts expect.

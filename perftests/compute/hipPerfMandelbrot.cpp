@@ -15,12 +15,12 @@ namespace {
 
 using mandelbrot::View;
 
-constexpr unsigned side = perf::platform::isGpu ? 256 : 32;
-constexpr unsigned limit = perf::platform::isGpu ? 32768 : 600;
 constexpr double operationsPerIteration = 7;
 
 template <typename Real, bool unrolled>
 void measure(perf::Case& c, const View& view, unsigned streamCount) {
+  const unsigned side = perf::smokeOr(16, perf::gpuOrCpu(256, 32));
+  const unsigned limit = perf::smokeOr(100, perf::gpuOrCpu(32768, 600));
   const std::vector<perf::Stream> streams(streamCount);
   std::deque<mandelbrot::Image<Real, unrolled>> images;
   while (images.size() < streamCount) {
@@ -77,8 +77,11 @@ void runTable(perf::Suite& suite, unsigned streamCount) {
   for (size_t k = 0; k < views.size() * variants.size(); ++k) {
     const View& view = views[k % views.size()];
     const Variant& variant = variants[k % variants.size()];
+    const perf::Name name{"mandelbrot", perf::axis("kernel", variant.name),
+                          perf::axis("view", view.name),
+                          perf::axis("streams", streamCount).as("{}-streams")};
     rows[k % variants.size()][k % views.size()] =
-        suite.run({"mandelbrot", variant.name, view.name, std::to_string(streamCount) + "-streams"},
+        suite.run(name.smokeIf(streamCount > 1),
                   [&](perf::Case& c) { variant.measure(c, view, streamCount); });
   }
   suite.setHeading(

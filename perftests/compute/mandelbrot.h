@@ -124,15 +124,15 @@ class Image {
   }
 
  private:
-  // The host would need seconds for a GPU's whole image. So it follows every pixel for a few
-  // steps, and an evenly spread sample to the end.
+  // The host would need seconds to repeat a large image. So it follows every pixel of that for a
+  // few steps, and an evenly spread sample to the end.
   bool isRight(unsigned pixel, unsigned count, unsigned limit) const {
     const Point<Real> c = raster_.at(pixel);
     // No point within 1/4 of the origin escapes.
     if (c.norm() < 0.06) {
       return count == limit;
     }
-    const bool sampled = !perf::platform::isGpu || pixel % 1021 == 0;
+    const bool sampled = raster_.side <= 32 || pixel % 1021 == 0;
     const unsigned depth = sampled ? limit : std::min(limit, unrolledSteps);
     return count <= limit && std::min(count, depth) == iterationsAt<false>(c, depth);
   }

@@ -94,14 +94,16 @@ void measure(perf::Case& c, const Mode& mode, const Row& row) {
 
 perf::Name nameOf(const Mode& mode, const Row& row) {
   const bool repeatsFirstRow = &row == &rows[1];
-  return perf::Name{
-      "dispatch",
-      mode.sleep ? "sleep" : "spin",
-      mode.warmUp ? "warm" : "cold",
-      std::to_string(row.dispatches),
-      row.waitEvery == waitAtEnd ? "wait-at-end" : "wait-every-" + std::to_string(row.waitEvery),
-      repeatsFirstRow ? "again" : ""}
-      .quickIf(row.dispatches <= 100);
+  return perf::Name{"dispatch",
+                    perf::axis("wait", mode.sleep ? "sleep" : "spin"),
+                    perf::axis("start", mode.warmUp ? "warm" : "cold"),
+                    perf::axis("dispatches", row.dispatches),
+                    row.waitEvery == waitAtEnd
+                        ? perf::axis("when", "wait-at-end")
+                        : perf::axis("wait_every", row.waitEvery).as("wait-every-{}"),
+                    perf::axis("run", repeatsFirstRow ? "again" : "")}
+      .quickIf(row.dispatches <= 100)
+      .smokeIf(row.dispatches > 1);
 }
 
 std::string lineOf(const Mode& mode, const Row& row, const perf::Result& result) {

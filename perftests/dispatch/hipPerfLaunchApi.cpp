@@ -94,10 +94,10 @@ struct Mode {
 };
 
 constexpr Mode modes[] = {
-    {"single/host-clock", 1, false},
-    {"single/events", 1, true},
-    {"batch/host-clock", launchesPerBatch, false},
-    {"batch/events", launchesPerBatch, true},
+    {"single", 1, false},
+    {"single", 1, true},
+    {"batch", launchesPerBatch, false},
+    {"batch", launchesPerBatch, true},
 };
 
 // The arguments of a kernel, which differ from launch to launch, and what they must add up to.
@@ -156,9 +156,10 @@ void measure(perf::Case& c, const Api& api, const Kernel& kernel, const Mode& mo
 
   c.expect([&] { arguments.clearTally(); }, [&] { arguments.checkTally(); });
   if (!mode.byEvents) {
-    c.setOperationsPerCall(mode.launches);
+    const size_t launches = perf::repeats(mode.launches);
+    c.setOperationsPerCall(launches);
     c.timeOnHost([&] {
-      for (size_t launched = 0; launched < mode.launches; ++launched) {
+      for (size_t launched = 0; launched < launches; ++launched) {
         launch();
       }
       HIPCHECK(hipStreamSynchronize(nullptr));
@@ -179,8 +180,13 @@ void measure(perf::Case& c, const Api& api, const Kernel& kernel, const Mode& mo
 
 perf::Name nameOf(const Api& api, const Kernel& kernel, const Mode& mode) {
   const size_t bytes = kernel.payloadBytes;
-  return perf::Name{api.name, bytes == 0 ? "no-arguments" : perf::formatBytes(bytes), mode.name}
-      .quickIf(bytes == maxPayloadBytes || (bytes == 0 && &mode == &modes[0]));
+  return perf::Name{perf::axis("api", api.name),
+                    bytes == 0 ? perf::axis("arguments", "none").as("no-arguments")
+                               : perf::axis("argument_bytes", bytes, "B"),
+                    perf::axis("mode", mode.name),
+                    perf::axis("clock", mode.byEvents ? "events" : "host-clock")}
+      .quickIf(bytes == maxPayloadBytes || (bytes == 0 && &mode == &modes[0]))
+      .smokeIf(bytes == 0 || bytes == maxPayloadBytes);
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ constexpr Wait waits[] = {
      }},
     {"hipStreamSynchronize", hipEventDisableTiming,
      [](hipStream_t stream, hipEvent_t /*event*/) { HIPCHECK(hipStreamSynchronize(stream)); }},
-    {"blocking-event", hipEventDisableTiming | hipEventBlockingSync,
+    {"blocking-event", perf::platform::sleepingEventFlags,
      [](hipStream_t stream, hipEvent_t event) {
        HIPCHECK(hipEventRecord(event, stream));
        HIPCHECK(hipEventSynchronize(event));
@@ -148,7 +148,7 @@ void measureStreams(perf::Case& c, size_t streams) {
   for (Launcher& launcher : launchers) {
     launcher.verifyIn(c);
   }
-  const size_t rounds = launchesPerThroughputPass / streams;
+  const size_t rounds = perf::repeats(launchesPerThroughputPass / streams);
   c.setOperationsPerCall(rounds * streams);
   c.timeOnHost([&] {
     for (size_t round = 0; round < rounds; ++round) {
@@ -168,7 +168,7 @@ void measureThreads(perf::Case& c, size_t threads) {
   }
   perf::Team team(threads);
 
-  const size_t launchesEach = launchesPerThroughputPass / threads;
+  const size_t launchesEach = perf::repeats(launchesPerThroughputPass / threads);
   const std::function<void(size_t)> launchAndWait = [&](size_t member) {
     for (size_t made = 0; made < launchesEach; ++made) {
       launchers[member].launch();
@@ -180,29 +180,36 @@ void measureThreads(perf::Case& c, size_t threads) {
   addRate(c);
 }
 
+perf::Name nameOf(const char* part, const char* variant = "") {
+  return {"launch", perf::axis("part", part), perf::axis("variant", variant)};
+}
+
+// "launch/graph/nodes/100"
+perf::Name nameOf(const char* part, const std::string& counted, size_t count) {
+  return nameOf(part).then({perf::axis(counted, count).as(counted + "/{}")}).smokeIf(count > 1);
+}
+
 void declare(perf::Suite& suite) {
-  suite.run({"launch", "first"}, measureFirst);
-  suite.run({"launch", "enqueue", "idle"}, [](perf::Case& c) { measureEnqueue(c, 1); });
-  suite.run({"launch", "enqueue", "back-to-back"},
+  suite.run(nameOf("first"), measureFirst);
+  suite.run(nameOf("enqueue", "idle"), [](perf::Case& c) { measureEnqueue(c, 1); });
+  suite.run(nameOf("enqueue", "back-to-back"),
             [](perf::Case& c) { measureEnqueue(c, launchesPerBurst); });
-  suite.run({"launch", "device", "alone"}, measureAloneOnDevice);
-  suite.run({"launch", "device", "batched"}, measureBatchedOnDevice);
+  suite.run(nameOf("device", "alone"), measureAloneOnDevice);
+  suite.run(nameOf("device", "batched"), measureBatchedOnDevice);
   for (const Wait& wait : waits) {
-    suite.run({"launch", "round-trip", wait.name},
-              [&](perf::Case& c) { measureRoundTrip(c, wait); });
+    suite.run(nameOf("round-trip", wait.name), [&](perf::Case& c) { measureRoundTrip(c, wait); });
   }
   for (const size_t nodes : {1, 10, 100, 1000}) {
-    suite.run(perf::Name{"launch", "graph", "nodes", std::to_string(nodes)}.quickIf(nodes == 100),
+    suite.run(nameOf("graph", "nodes", nodes).quickIf(nodes == 100),
               [&](perf::Case& c) { measureGraph(c, nodes); });
   }
   for (const size_t streams : {1, 2, 4, 8, 16, 32, 64}) {
-    const perf::Name name{"launch", "throughput", "streams", std::to_string(streams)};
-    suite.run(name.quickIf(streams == 1 || streams == 8),
+    suite.run(nameOf("throughput", "streams", streams).quickIf(streams == 1 || streams == 8),
               [&](perf::Case& c) { measureStreams(c, streams); });
   }
   for (const size_t threads : {2, 4, 8}) {
-    const perf::Name name{"launch", "throughput", "threads", std::to_string(threads)};
-    suite.run(name.quickIf(threads == 2), [&](perf::Case& c) { measureThreads(c, threads); });
+    suite.run(nameOf("throughput", "threads", threads).quickIf(threads == 2),
+              [&](perf::Case& c) { measureThreads(c, threads); });
   }
 }
 

@@ -23,8 +23,8 @@ struct Copy {
 };
 
 struct NamedShape {
-  std::string name;
   perf::Shape shape;
+  std::string name;  // "16KiBx32"
 };
 
 struct Api {
@@ -58,15 +58,23 @@ inline perf::Name nameOf(const Api& api, const perf::Direction& direction,
                          const NamedShape& shape) {
   const bool partlyPageable =
       direction.kind == hipMemcpyHostToHost && direction.source != direction.destination;
-  return perf::Name{api.name, direction.name, shape.name}.quickIf(shape.shape.bytes() <= 4_MiB &&
-                                                                  !partlyPageable);
+  perf::Name name = perf::copyName(api.name, direction)
+                        .then({perf::axis("bytes", shape.shape.bytes(), "B").as(shape.name)})
+                        .quickIf(shape.shape.bytes() <= 4_MiB && !partlyPageable);
+  if (shape.shape.rows == 1) {
+    return name;
+  }
+  const bool aligned = shape.shape.pitch % 2 == 0;
+  return name.then(
+      {perf::axis("rows", shape.shape.rows).hidden(),
+       perf::axis("pitch", aligned ? "aligned" : "unaligned").as(aligned ? "" : "{}-pitch")});
 }
 
 inline std::vector<NamedShape> linearShapes(const std::vector<size_t>& sizes) {
   std::vector<NamedShape> shapes;
   shapes.reserve(sizes.size());
   for (const size_t bytes : sizes) {
-    shapes.push_back({perf::formatBytes(bytes), bytes});
+    shapes.push_back({bytes, perf::formatBytes(bytes)});
   }
   return shapes;
 }
@@ -75,16 +83,16 @@ inline std::vector<NamedShape> linearShapes(const std::vector<size_t>& sizes) {
 // with an aligned pitch and with an odd one.
 inline std::vector<NamedShape> pitchedShapes(const std::vector<size_t>& widths) {
   std::vector<NamedShape> shapes;
-  const auto add = [&](const perf::Shape& shape, const char* suffix) {
-    shapes.push_back(
-        {perf::formatBytes(shape.width) + "x" + std::to_string(shape.rows) + suffix, shape});
+  const auto add = [&](const perf::Shape& shape) {
+    shapes.push_back({shape, perf::formatBytes(shape.width) + "x" + std::to_string(shape.rows)});
   };
   for (const size_t width : widths) {
-    add(perf::Shape::aligned(width, 32), "");
+    add(perf::Shape::aligned(width, 32));
   }
   if (perf::options().sizes.empty()) {
-    add(perf::Shape::aligned(1000, 1024), "");
-    add({1000, 1024, 1001}, "/unaligned-pitch");
+    const size_t rows = perf::smokeOr(8, 1024);
+    add(perf::Shape::aligned(1000, rows));
+    add({1000, rows, 1001});
   }
   return shapes;
 }

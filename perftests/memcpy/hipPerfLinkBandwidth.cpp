@@ -35,7 +35,7 @@ void pickBlocks(perf::Case& c, Transfers& transfers, size_t bytes) {
 
 void measure(perf::Case& c, const std::vector<Route>& routes, Method method, size_t bytes) {
   Transfers transfers(routes, method, bytes);
-  transfers.repeats = perf::platform::isGpu ? std::clamp<size_t>(64_MiB / bytes, 1, 16) : 1;
+  transfers.repeats = perf::repeats(perf::gpuOrCpu(std::clamp<size_t>(64_MiB / bytes, 1, 16), 1));
   if (method == Method::kernel) {
     pickBlocks(c, transfers, bytes);
   }
@@ -110,9 +110,10 @@ int main(int argc, char* argv[]) {
   return perf::runSuite([](perf::Suite& suite) {
     for (const Scenario& scenario : scenarios()) {
       for (const Method method : {Method::engine, Method::kernel}) {
-        for (const size_t bytes : suite.sizes({perf::platform::isGpu ? 512_MiB : 2_MiB})) {
-          const perf::Name name{"link", scenario.name,
-                                method == Method::engine ? "engine" : "kernel", bytes};
+        for (const size_t bytes : suite.sizes({perf::gpuOrCpu(512_MiB, 2_MiB)})) {
+          const perf::Name name{
+              "link", perf::axis("direction", scenario.name),
+              perf::axis("method", method == Method::engine ? "engine" : "kernel"), bytes};
           suite.run(name.quickIf(scenario.quick), [&](perf::Case& c) {
             perf::skipUnless(perf::deviceCount() >= scenario.gpusNeeded, "needs two GPUs");
             measure(c, scenario.routes, method, bytes);

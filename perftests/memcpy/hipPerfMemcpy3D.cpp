@@ -44,9 +44,9 @@ int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runSuite([](perf::Suite& suite) {
     std::vector<copies::NamedShape> shapes;
-    for (const size_t width : suite.sizes({4_KiB, 4_MiB, 16_MiB})) {
-      shapes.push_back({perf::formatBytes(width) + perf::format("x%zux%zu", height, depth),
-                        perf::Shape::aligned(width, height * depth)});
+    for (const size_t width : suite.sizes({4_KiB, 4_MiB, 16_MiB}, /*smokeBytes=*/200)) {
+      shapes.push_back({perf::Shape::aligned(width, height * depth),
+                        perf::formatBytes(width) + perf::format("x%zux%zu", height, depth)});
     }
     for (const copies::Api& api : apis) {
       copies::runAll(suite, api, perf::allDirections(), shapes);

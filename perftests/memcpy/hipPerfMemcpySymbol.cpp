@@ -50,9 +50,10 @@ void measure(perf::Case& c, const copies::Api& api, const perf::Direction& direc
   void* symbol = nullptr;
   HIPCHECK(hipGetSymbolAddress(&symbol, HIP_SYMBOL(deviceSymbol)));
   const size_t bytes = end - offset;
-  // The rest of the symbol serves as guard bytes.
+  // The rest of the symbol serves as guard bytes. --smoke makes do with the nearest of them.
+  const size_t guardBytesAfter = std::min(symbolBytes - end, perf::smokeOr(4_KiB, symbolBytes));
   const perf::Region part(perf::Memory::device, static_cast<char*>(symbol) + offset, bytes, offset,
-                          symbolBytes - end);
+                          guardBytesAfter);
   const bool toSymbol = direction.kind == hipMemcpyHostToDevice;
   const perf::Buffer host(toSymbol ? direction.source : direction.destination, bytes);
   if (toSymbol) {
@@ -65,8 +66,10 @@ void measure(perf::Case& c, const copies::Api& api, const perf::Direction& direc
 
 void runPart(perf::Suite& suite, const copies::Api& api, const perf::Direction& direction,
              size_t offset, size_t end) {
-  const perf::Name name{api.name, direction.name, end - offset,
-                        offset == 0 ? "" : "offset-" + perf::formatBytes(offset)};
+  const perf::Name name =
+      perf::copyName(api.name, direction)
+          .then({end - offset, perf::axis("part", offset == 0 ? "whole" : "second-half")
+                                   .as(offset == 0 ? "" : "offset-" + perf::formatBytes(offset))});
   suite.run(name.quickIf(end <= 4_KiB),
             [&](perf::Case& c) { measure(c, api, direction, offset, end); });
 }

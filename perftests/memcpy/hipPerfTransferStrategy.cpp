@@ -156,6 +156,11 @@ constexpr Strategy strategies[] = {
     {"staged", Memory::pageable, startingThreads, byStaging},
 };
 
+// Staging shares a transfer among its threads only if there is a chunk for each.
+size_t smokeBytes(const Strategy& strategy) {
+  return strategy.timeTransfer == byStaging ? 2 * StagedCopier::leastChunkBytes : 4_KiB;
+}
+
 constexpr size_t endOfFineSweep = 1_MiB;
 
 void measure(perf::Case& c, const Strategy& strategy, const Way& way, size_t bytes) {
@@ -183,8 +188,10 @@ std::vector<advice::Row> runWay(perf::Suite& suite, const Way& way) {
   for (const size_t bytes : suite.sizes(defaultSizes())) {
     advice::Row& row = rows.emplace_back(advice::Row{bytes, {}});
     for (const Strategy& strategy : strategies) {
-      const perf::Name name = perf::Name{"transfer", way.name, strategy.name, bytes}.quickIf(
-          bytes == 4_KiB || bytes == 4_MiB);
+      const perf::Name name = perf::Name{"transfer", perf::axis("direction", way.name),
+                                         perf::axis("strategy", strategy.name), bytes}
+                                  .quickIf(bytes == 4_KiB || bytes == 4_MiB)
+                                  .smokeIf(bytes >= smokeBytes(strategy));
       if (const auto result =
               suite.run(name, [&](perf::Case& c) { measure(c, strategy, way, bytes); })) {
         row.costs.push_back(

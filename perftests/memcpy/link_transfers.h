@@ -116,7 +116,7 @@ class Transfers {
   double balance() {
     constexpr int rounds = 4;
     // A smaller transfer's time is mostly overhead, which does not shrink with it.
-    const size_t leastBytes = perf::platform::isGpu ? 8_MiB : 1_MiB;
+    const size_t leastBytes = perf::gpuOrCpu(8_MiB, 1_MiB);
     if (lanes_.size() == 1 || bufferBytes_ <= leastBytes) {
       return 1;
     }

@@ -14,6 +14,9 @@
 
 class StagedCopier {
  public:
+  // Less than this is not worth waking a thread for.
+  static constexpr size_t leastChunkBytes = 256_KiB;
+
   // For copies of this many bytes.
   explicit StagedCopier(size_t bytes)
       : bytes_(bytes),
@@ -46,8 +49,6 @@ class StagedCopier {
   static constexpr size_t mostThreads = 16;
   // Two chunks of this size stay in a core's own cache. Smaller ones spend their time in calls.
   static constexpr size_t mostChunkBytes = 1_MiB;
-  // Less than this is not worth waking a thread for.
-  static constexpr size_t leastChunkBytes = 256_KiB;
 
   struct Lane {
     explicit Lane(size_t chunkBytes)

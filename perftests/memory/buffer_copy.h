@@ -53,9 +53,10 @@ inline void measure(perf::Case& c, const Program& program, const Variant& varian
   }
   c.setCounts({1, variant.copies == 1 ? workload::mostPasses : 1});
   c.setWarmUp([&] { program.blockingCopy(dst, src); });
-  c.setOperationsPerCall(variant.copies);
+  const size_t copies = perf::repeats(variant.copies);
+  c.setOperationsPerCall(copies);
   const auto pass = [&] {
-    for (size_t made = 0; made < variant.copies; ++made) {
+    for (size_t made = 0; made < copies; ++made) {
       program.queuedCopy(dst, src);
     }
     HIPCHECK(hipDeviceSynchronize());
@@ -68,10 +69,13 @@ inline void measure(perf::Case& c, const Program& program, const Variant& varian
 inline void runCase(perf::Suite& suite, const Program& program, const Variant& variant) {
   const perf::Name name =
       perf::Name{program.family,
-                 perf::format("%s-to-%s", perf::nameOf(variant.source.memory),
-                              perf::nameOf(variant.destination.memory)),
-                 variant.nominalBytes, perf::format("x%zu", variant.copies),
-                 variant.countsTraffic() ? "traffic" : ""}
+                 perf::axis("source", perf::nameOf(variant.source.memory)).hidden(),
+                 perf::axis("destination", perf::nameOf(variant.destination.memory))
+                     .as(perf::format("%s-to-{}", perf::nameOf(variant.source.memory))),
+                 variant.nominalBytes,
+                 perf::axis("copies", variant.copies).as("x{}"),
+                 perf::axis("counting", variant.countsTraffic() ? "traffic" : "")}
+          .smokeIf(variant.copies > 1)
           .quickIf(variant.nominalBytes == (variant.copies == 1 ? 1_MiB : 8_KiB));
   if (const auto result = suite.run(name, [&](perf::Case& c) { measure(c, program, variant); })) {
     suite.print(perf::format("%s[%d]\t(%8zu bytes)\ts:%s d:%s\ti:%4zu\t(GB/s) perf\t%f",

@@ -20,10 +20,11 @@ using Measure = void (*)(perf::Case& c, size_t itemCount);
 inline int runProgram(const char* access, Measure measure) {
   return perf::runOriginalSuite(perf::busBanner, [&](perf::Suite& suite) {
     for (const size_t bytes : suite.sizes({256_MiB})) {
-      const auto result = suite.run({"device-memory", access, bytes}, [&](perf::Case& c) {
-        perf::skipUnless(bytes >= sizeof(Item), "the size holds no 64-byte item");
-        measure(c, bytes / sizeof(Item));
-      });
+      const auto result =
+          suite.run({"device-memory", perf::axis("access", access), bytes}, [&](perf::Case& c) {
+            perf::skipUnless(bytes >= sizeof(Item), "the size holds no 64-byte item");
+            measure(c, bytes / sizeof(Item));
+          });
       if (result) {
         suite.print(perf::format(
             "info: average %s speed of %g GB/s achieved for memory size of %.7g MB", access,

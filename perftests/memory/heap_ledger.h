@@ -69,7 +69,7 @@ class Ledger {
 
   // Every block is written before any is read, so of two that overlap, one is found damaged.
   void writeAndCheck(hipStream_t stream) const {
-    constexpr unsigned groupSize = perf::platform::isGpu ? 256 : 1;
+    constexpr unsigned groupSize = perf::gpuOrCpu(256, 1);
     const auto groups = static_cast<unsigned>(onHost_.size());
     HIP_LAUNCH(writeBlocks, groups, groupSize, stream, blocks(), blockBytes_, pattern_);
     HIP_LAUNCH(checkBlocks, groups, groupSize, stream, blocks(), blockBytes_, pattern_);

@@ -3,7 +3,7 @@
 
 #include "perf/perf.h"
 
-// A runtime refuses a new limit once a kernel has used the heap.
+// A runtime refuses or ignores a new limit once a kernel has used the heap.
 inline void setHeapLimitOnce(size_t bytes) {
   static bool isSet = false;
   if (!isSet) {

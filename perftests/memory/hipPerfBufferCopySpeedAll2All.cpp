@@ -107,8 +107,11 @@ void measure(perf::Case& c, const Variant& variant) {
 perf::Name nameOf(const Variant& variant) {
   const Group& group = variant.group;
   return perf::Name{group.scope == Scope::everyGpu ? "all2all" : group.flow.oneGpuScope,
-                    group.method.name, group.flow.name,
-                    perf::format("%s-to-%s", variant.source.name, variant.destination.name),
+                    perf::axis("method", group.method.name),
+                    perf::axis("direction", group.flow.name),
+                    perf::axis("source", variant.source.name).hidden(),
+                    perf::axis("destination", variant.destination.name)
+                        .as(perf::format("%s-to-{}", variant.source.name)),
                     variant.bytes}
       .quickIf(variant.source.memory == Memory::device &&
                variant.destination.memory == Memory::device);
@@ -140,7 +143,7 @@ void runGroup(perf::Suite& suite, const Group& group) {
   suite.setHeading(std::string(58, '*'));
   for (const Grain& source : grains) {
     for (const Grain& destination : grains) {
-      for (const size_t bytes : suite.sizes({perf::platform::isGpu ? 1_GiB : 1_MiB})) {
+      for (const size_t bytes : suite.sizes({perf::gpuOrCpu(1_GiB, 1_MiB)})) {
         runCase(suite, {group, source, destination, bytes});
       }
     }

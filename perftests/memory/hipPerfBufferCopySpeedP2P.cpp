@@ -16,16 +16,13 @@ namespace {
 using namespace pairs;
 using peerCopy::Transfer;
 
-constexpr size_t defaultCopies = perf::platform::isGpu ? 200 : 4;
+constexpr size_t defaultCopies = perf::gpuOrCpu(200, 4);
 constexpr size_t mostKernelBlocks = 1 << 20;
 
 constexpr Mode modes[] = {
-    {"uni/hipMemcpyAsync/cpu-timed", Ways::one, Method::memcpy, Clock::host},
-    {"uni/hipMemcpyAsync/gpu-timed", Ways::one, Method::memcpy, Clock::events},
-    {"uni/kernel/cpu-timed", Ways::one, Method::kernel, Clock::host},
-    {"uni/kernel/gpu-timed", Ways::one, Method::kernel, Clock::events},
-    {"bi/hipMemcpyAsync/gpu-timed", Ways::both, Method::memcpy, Clock::events},
-    {"bi/kernel/gpu-timed", Ways::both, Method::kernel, Clock::events},
+    {Ways::one, Method::memcpy, Clock::host},    {Ways::one, Method::memcpy, Clock::events},
+    {Ways::one, Method::kernel, Clock::host},    {Ways::one, Method::kernel, Clock::events},
+    {Ways::both, Method::memcpy, Clock::events}, {Ways::both, Method::kernel, Clock::events},
 };
 
 // The source's GPU queues the copies.
@@ -136,6 +133,18 @@ void measure(perf::Case& c, const Variant& variant) {
   (variant.mode.ways == Ways::one ? measureOneWay : measureBothWays)(c, variant);
 }
 
+perf::Name nameOf(const Variant& v) {
+  return perf::Name{
+      "p2p",
+      perf::axis("ways", v.mode.ways == Ways::one ? "uni" : "bi"),
+      perf::axis("method", v.mode.method == Method::kernel ? "kernel" : "hipMemcpyAsync"),
+      perf::axis("clock", v.mode.clock == Clock::host ? "cpu-timed" : "gpu-timed"),
+      perf::gpuAxis(v.from, "from").hidden(),
+      perf::gpuAxis(v.to, "to").as(perf::format("gpu%d-{}", v.from)),
+      v.bytes}
+      .quickIf(v.from < 2 && v.to < 2 && (v.bytes == 256 || v.bytes == 1_MiB));
+}
+
 void runPair(perf::Suite& suite, Variant v, Matrices& matrices) {
   std::vector<size_t> ownSizes = workload::doubling(256, 256_MiB);
   ownSizes.insert(ownSizes.begin(), 64);
@@ -143,10 +152,7 @@ void runPair(perf::Suite& suite, Variant v, Matrices& matrices) {
   std::optional<std::string> refusal;
   for (const size_t bytes : suite.sizes(ownSizes)) {
     v.bytes = bytes;
-    const perf::Name name =
-        perf::Name{"p2p", v.mode.name, perf::format("gpu%d-gpu%d", v.from, v.to), bytes}.quickIf(
-            v.from < 2 && v.to < 2 && (bytes == 256 || bytes == 1_MiB));
-    const auto result = suite.run(name, [&](perf::Case& c) {
+    const auto result = suite.run(nameOf(v), [&](perf::Case& c) {
       refusal = refusalOf(v);
       perf::skipUnless(!refusal, "needs peer access");
       measure(c, v);
@@ -169,7 +175,7 @@ void runPair(perf::Suite& suite, Variant v, Matrices& matrices) {
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   // Here --iterations counts the copies of the one timed pass, and does not repeat that pass.
-  const size_t copies = perf::takeIterationsOption().value_or(defaultCopies);
+  const size_t copies = perf::takeIterationsOption().value_or(perf::repeats(defaultCopies));
   return perf::runOriginalSuite(nullptr, [copies](perf::Suite& suite) {
     for (const Mode& mode : modes) {
       Matrices matrices;

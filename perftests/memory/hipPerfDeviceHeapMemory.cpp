@@ -84,14 +84,16 @@ long long microseconds(const perf::Result& result) {
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runOriginalSuite(nullptr, [](perf::Suite& suite) {
-    const auto first = suite.run({"device-heap", "first-launch"}, [](perf::Case& c) {
-      c.setCold();
-      measure<123>(c);
-    });
+    const auto first = suite.run({"device-heap", perf::axis("launch", "first").as("{}-launch")},
+                                 [](perf::Case& c) {
+                                   c.setCold();
+                                   measure<123>(c);
+                                 });
     if (first) {
       suite.print(perf::format("First Kernel Latency: %lld micro seconds", microseconds(*first)));
     }
-    const auto second = suite.run({"device-heap", "second-launch"}, measure<1024>);
+    const auto second =
+        suite.run({"device-heap", perf::axis("launch", "second").as("{}-launch")}, measure<1024>);
     if (second) {
       suite.print(perf::format("Second Kernel Latency: %lld micro seconds", microseconds(*second)));
     }

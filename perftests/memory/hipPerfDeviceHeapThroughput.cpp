@@ -16,7 +16,7 @@ namespace {
 
 using heap::Block;
 
-constexpr size_t heapBytes = perf::platform::isGpu ? 256_MiB : 128_MiB;
+constexpr size_t heapBytes = perf::gpuOrCpu(256_MiB, 128_MiB);
 constexpr unsigned threadsPerGroup = 256;
 // Fewer threads than this call several times each, or the launch would be most of the figure.
 constexpr unsigned leastCallsPerKernel = 256;
@@ -116,17 +116,21 @@ void measureExhaustion(perf::Case& c) {
 void declare(perf::Suite& suite) {
   for (const Call call : {Call::malloc, Call::free}) {
     for (const size_t bytes : suite.sizes({16, 1_KiB, 16_KiB})) {
+      // ROCm serves a block above 3 KiB in another way: the kernel asks the host for it.
+      const auto block = perf::axis("block", bytes > 3_KiB ? "large" : "small").hidden();
       for (const unsigned threads : {1, 256, 4096}) {
-        const perf::Name name{"device-heap", call == Call::malloc ? "malloc" : "free", bytes,
-                              "threads", std::to_string(threads)};
-        suite.run(name.quickIf(threads == 256),
+        const perf::Name name{"device-heap",
+                              perf::axis("call", call == Call::malloc ? "malloc" : "free"), bytes,
+                              block, perf::axis("threads", threads).as("threads/{}")};
+        suite.run(name.quickIf(threads == 256).smokeIf(threads > 1),
                   [&](perf::Case& c) { measureWithRoom(c, call, bytes, threads); });
       }
     }
   }
-  // A GPU's memory checker reports each null pointer from malloc, and --quick must pass it.
-  suite.run(perf::Name{"device-heap", "exhaustion"}.quickIf(!perf::platform::isGpu),
-            measureExhaustion);
+  // A GPU's memory checker reports each null pointer from malloc, and both subsets must pass it.
+  const bool inSubsets = !perf::platform::isGpu;
+  const perf::Name exhaustion{"device-heap", perf::axis("call", "exhaustion")};
+  suite.run(exhaustion.quickIf(inSubsets).smokeIf(inSubsets), measureExhaustion);
 }
 
 }  // namespace

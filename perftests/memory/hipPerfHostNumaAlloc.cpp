@@ -153,10 +153,11 @@ std::string measure(perf::Case& c, const Setting& setting) {
 
 // Returns the lines of the case, if it passed.
 std::optional<std::string> run(perf::Suite& suite, const Setting& setting) {
-  const perf::Name name =
-      perf::Name{"numa", setting.flags.name, setting.policy.name,
-                 "node" + std::to_string(setting.node), "gpu" + std::to_string(setting.device)}
-          .quickIf(setting.device == perf::options().device);
+  const perf::Name name = perf::Name{"numa", perf::axis("flags", setting.flags.name),
+                                     perf::axis("policy", setting.policy.name),
+                                     perf::axis("node", std::to_string(setting.node)).as("node{}"),
+                                     perf::gpuAxis(setting.device)}
+                              .quickIf(setting.device == perf::options().device);
   std::string placement;
   if (!suite.run(name, [&](perf::Case& c) { placement = measure(c, setting); })) {
     return std::nullopt;

@@ -50,7 +50,7 @@ void countTraffic(perf::Case& c, size_t bytes) {
 template <typename Operation>
 Launch<Operation> pickLaunch(perf::Case& c, hipStream_t stream, const Operation& operation,
                              size_t count) {
-  const int launchesPerTrial = perf::options().quick || !perf::platform::isGpu ? 1 : 4;
+  const int launchesPerTrial = perf::options().quick ? 1 : perf::gpuOrCpu(4, 1);
   const auto winner = search::fastest(
       candidates<Operation>(), stream, launchesPerTrial,
       [&](const Launch<Operation>& launch) { launch.enqueue(stream, operation, count); });
@@ -111,8 +111,8 @@ void measureRead(perf::Case& c, size_t bytes) {
 void measureWorkingSet(perf::Case& c, size_t bytes) {
   perf::skipUnless(bytes % tileBytes == 0, "needs a multiple of " + perf::formatBytes(tileBytes));
   ReadCase reading(c, bytes);
-  const size_t bytesPerLaunch = perf::platform::isGpu ? 4_GiB : 1_MiB;
-  const size_t passes = std::clamp<size_t>(bytesPerLaunch / bytes, 1, UINT16_MAX);
+  const size_t bytesPerLaunch = perf::gpuOrCpu(4_GiB, 1_MiB);
+  const size_t passes = perf::repeats(std::clamp<size_t>(bytesPerLaunch / bytes, 1, UINT16_MAX));
   const dim3 grid(bytes / tileBytes, passes);
   c.setBatch(1);
   c.setOperationsPerCall(passes);
@@ -198,7 +198,7 @@ constexpr Kernel kernels[] = {
     {"read", measureRead}, {"write", measureWrite}, {"copy", measureCopy}, {"triad", measureTriad}};
 
 // A CPU would take minutes over a GPU's working sets.
-constexpr size_t largeBytes = perf::platform::isGpu ? 2_GiB : 2_MiB;
+constexpr size_t largeBytes = perf::gpuOrCpu(2_GiB, 2_MiB);
 
 }  // namespace
 
@@ -206,23 +206,27 @@ int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runSuite([](perf::Suite& suite) {
     const auto inItems = [](size_t bytes) { return perf::roundUp(bytes, sizeof(Item)); };
-    for (const size_t bytes : suite.sizes({largeBytes})) {
+    const auto traffic = perf::axis("counting", "traffic");
+    // 80 KiB are more than the largest block takes, and leave a second block partly idle.
+    for (const size_t bytes : suite.sizes({largeBytes}, /*smokeBytes=*/80_KiB)) {
       for (const Kernel& kernel : kernels) {
-        suite.run({"bandwidth", kernel.name, "traffic", bytes},
+        suite.run({"bandwidth", perf::axis("kernel", kernel.name), traffic, bytes},
                   [&](perf::Case& c) { kernel.measure(c, inItems(bytes)); });
       }
     }
-    for (const size_t bytes : suite.sizes(workload::doubling(32_KiB, largeBytes / 2))) {
-      suite.run(perf::Name{"working-set", "read", "traffic", bytes}.quickIf(bytes == 64_KiB ||
-                                                                            bytes == 8_MiB),
+    for (const size_t bytes :
+         suite.sizes(workload::doubling(32_KiB, largeBytes / 2), /*smokeBytes=*/tileBytes)) {
+      suite.run(perf::Name{"working-set", perf::axis("kernel", "read"), traffic, bytes}.quickIf(
+                    bytes == 64_KiB || bytes == 8_MiB),
                 [&](perf::Case& c) { measureWorkingSet(c, bytes); });
     }
     for (const size_t bytes : suite.sizes({16_KiB, 1_MiB, 8_MiB, largeBytes})) {
-      suite.run(perf::Name{"latency", "device", bytes}.quickIf(bytes != 8_MiB),
-                [&](perf::Case& c) { chase::measure(c, Memory::device, bytes); });
+      suite.run(
+          perf::Name{"latency", perf::axis("memory", "device"), bytes}.quickIf(bytes != 8_MiB),
+          [&](perf::Case& c) { chase::measure(c, Memory::device, bytes); });
     }
     for (const size_t bytes : suite.sizes({2_MiB})) {
-      suite.run({"latency", "pinned", bytes},
+      suite.run({"latency", perf::axis("memory", "pinned"), bytes},
                 [&](perf::Case& c) { chase::measure(c, Memory::coherent, bytes); });
     }
   });

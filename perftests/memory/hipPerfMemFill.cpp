@@ -164,8 +164,10 @@ void runType(perf::Suite& suite, const char* typeName) {
     const char* memory = group.memory == Memory::device ? "large-bar" : perf::nameOf(group.memory);
     const bool readsThroughBar = isDeviceMemory(group.memory) && group.filler == Filler::kernel;
     for (const size_t bytes : suite.sizes({128_MiB, 256_MiB, 512_MiB, 1_GiB, 2_GiB})) {
-      const perf::Name name = perf::Name{"fill", typeName, memory, filler, bytes}.quickIf(
-          bytes == 128_MiB && !readsThroughBar);
+      const perf::Name name =
+          perf::Name{"fill", perf::axis("type", typeName), perf::axis("memory", memory),
+                     perf::axis("filler", filler), bytes}
+              .quickIf(bytes == 128_MiB && !readsThroughBar);
       std::string info;
       const auto result = suite.run(name, [&](perf::Case& c) {
         measure<T>(c, group, bytes);

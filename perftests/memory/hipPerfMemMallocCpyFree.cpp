@@ -111,8 +111,10 @@ void runCalls(perf::Suite& suite, Use use, size_t bytes, size_t freeBytes) {
   suite.setHeading(initial ? "Initial" : std::to_string(bytes));
   for (const Call& call : calls) {
     const perf::Name name =
-        perf::Name{"malloc-copy-free", initial ? "initial" : "", call.name, bytes}.quickIf(
-            bytes == initialBytes || bytes == 16_KiB);
+        perf::Name{"malloc-copy-free",
+                   perf::axis("use", initial ? "initial" : "repeated").as(initial ? "{}" : ""),
+                   perf::axis("api", call.name), bytes}
+            .quickIf(bytes == initialBytes || bytes == 16_KiB);
     const auto result = suite.run(name, [&](perf::Case& c) {
       perf::skipUnless(fits(bytes, freeBytes), "its blocks do not fit in free device memory");
       if (initial) {

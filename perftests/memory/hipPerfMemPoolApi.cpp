@@ -20,7 +20,7 @@ using pools::Pool;
 constexpr size_t poolsPerBatch = 4;
 
 size_t blocksPerBatch(size_t bytes) {
-  return std::clamp<size_t>((perf::platform::isGpu ? 256_MiB : 16_MiB) / bytes, 1, 16);
+  return perf::repeats(std::clamp<size_t>(perf::gpuOrCpu(256_MiB, 16_MiB) / bytes, 1, 16));
 }
 
 using Allocate = void (*)(void** data, size_t bytes, const Pool& pool);
@@ -125,7 +125,7 @@ constexpr Setting<int> reusePolicies[] = {
 
 template <typename Value>
 void runSetAndGet(perf::Suite& suite, const Setting<Value>& setting, bool quick) {
-  suite.run(perf::Name{"hipMemPoolSetAttribute", setting.name}.quickIf(quick), [&](Case& c) {
+  suite.run(calls::nameOf("hipMemPoolSetAttribute", setting.name).quickIf(quick), [&](Case& c) {
     const Pool pool;
     Value value = setting.value;
     c.expect([&] { pools::setAttribute(pool, setting.attribute, setting.otherValue); },
@@ -136,7 +136,7 @@ void runSetAndGet(perf::Suite& suite, const Setting<Value>& setting, bool quick)
     c.setBatch(calls::shortCallBatch);
     c.timeOnHost([&] { HIPCHECK(hipMemPoolSetAttribute(pool, setting.attribute, &value)); });
   });
-  suite.run(perf::Name{"hipMemPoolGetAttribute", setting.name}.quickIf(quick), [&](Case& c) {
+  suite.run(calls::nameOf("hipMemPoolGetAttribute", setting.name).quickIf(quick), [&](Case& c) {
     const Pool pool;
     pools::setAttribute(pool, setting.attribute, setting.value);
     Value found{};
@@ -236,7 +236,7 @@ constexpr SizedRow pointerSharingRows[] = {
 
 void runSizes(perf::Suite& suite, const SizedRow& row, bool quick) {
   for (const size_t bytes : suite.sizes({16_KiB, 16_MiB, 64_MiB})) {
-    suite.run(perf::Name{row.api, row.variant, bytes}.quickIf(quick && bytes <= 4_MiB),
+    suite.run(calls::nameOf(row.api, row.variant).then({bytes}).quickIf(quick && bytes <= 4_MiB),
               [&](Case& c) { row.measure(c, bytes); });
   }
 }

@@ -32,7 +32,8 @@ int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runOriginalSuite(perf::busAndIdBanner, [](perf::Suite& suite) {
     for (const size_t bytes : suite.sizes(workload::doubling(64, 8_KiB))) {
-      if (const auto result = suite.run({"small-copy", "H2D", "pageable", bytes},
+      if (const auto result = suite.run({"small-copy", perf::axis("direction", "H2D"),
+                                         perf::axis("memory", "pageable"), bytes},
                                         [&](perf::Case& c) { measure(c, bytes); })) {
         suite.print(perf::format(
             "hipPerfMemcpy[%d] Host to Device copy took %g us for memory size of %zu Bytes",

@@ -110,8 +110,8 @@ void measure(perf::Case& c, const Api& api, const Pass& pass, const perf::Shape&
 std::optional<double> runCase(perf::Suite& suite, const Api& api, const Pass& pass,
                               size_t nominalBytes, const perf::Shape& shape) {
   const perf::Name name =
-      perf::Name{"buffer-set", std::string(api.name) + pass.suffix, nominalBytes}.quickIf(
-          nominalBytes == 64_KiB);
+      perf::Name{"buffer-set", perf::axis("api", std::string(api.name) + pass.suffix), nominalBytes}
+          .quickIf(nominalBytes == 64_KiB);
   const auto result = suite.run(name, [&](perf::Case& c) { measure(c, api, pass, shape); });
   return result ? std::optional(result->bytesPerSecond() / 1e9) : std::nullopt;
 }

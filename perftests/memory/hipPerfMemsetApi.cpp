@@ -138,17 +138,23 @@ perf::Name nameOf(const Api& api, const Target& target) {
   }
   const bool standsForTheApi = target.unaligned && target.memory == Memory::device;
   const bool standsForTheMemory = !target.unaligned && &api == &apis[1];
-  return perf::Name{api.name, perf::nameOf(target.memory), size,
-                    target.unaligned ? "unaligned" : ""}
+  return perf::Name{
+      perf::axis("api", api.name), perf::axis("memory", perf::nameOf(target.memory)),
+      perf::axis("bytes", target.widthBytes * api.layout.height * api.layout.depth, "B").as(size),
+      perf::axis("alignment", target.unaligned ? "unaligned" : "aligned")
+          .as(target.unaligned ? "{}" : "")}
       .quickIf((standsForTheApi && target.widthBytes <= 64_KiB) ||
                (standsForTheMemory && target.widthBytes <= 4_MiB));
 }
 
 void runAll(perf::Suite& suite, const Api& api, Memory memory) {
+  // The short rows of a smoke test have padding, and are quick to check.
+  const size_t smokeBytes = api.layout.isLinear() ? 4_KiB : 200;
   for (const bool unaligned : {false, true}) {
-    const std::vector<size_t> sizes = !unaligned ? suite.sizes({4_KiB, 4_MiB, 16_MiB})
-                                      : memory == Memory::device ? suite.sizes({4_KiB, 4_MiB})
-                                                                 : suite.sizes({4_KiB});
+    const std::vector<size_t> sizes = !unaligned ? suite.sizes({4_KiB, 4_MiB, 16_MiB}, smokeBytes)
+                                      : memory == Memory::device
+                                          ? suite.sizes({4_KiB, 4_MiB}, smokeBytes)
+                                          : suite.sizes({4_KiB}, smokeBytes);
     for (const size_t widthBytes : widthsOf(sizes, api.layout.elementBytes, unaligned)) {
       const Target target{memory, widthBytes, unaligned};
       suite.run(nameOf(api, target), [&](perf::Case& c) { measure(c, api, target); });

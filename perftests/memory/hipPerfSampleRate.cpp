@@ -13,10 +13,7 @@ namespace {
 
 constexpr unsigned domainSide = 2048;
 constexpr unsigned threadsPerBlock = 64;
-// A GPU goes over the domain four times in a launch, and the CPU once.
 constexpr unsigned gridSide = 64;
-constexpr unsigned gridDepth = perf::platform::isGpu ? 64 : 16;
-constexpr size_t threadCount = size_t{gridSide} * gridSide * gridDepth * threadsPerBlock;
 constexpr uint8_t rightSum = 0x3C;
 
 template <unsigned width>
@@ -70,6 +67,9 @@ __global__ void sampleKernel(Buffers buffers, uint8_t* verdicts) {
 
 template <unsigned width>
 void measure(perf::Case& c, unsigned count, unsigned side) {
+  // A GPU goes over the domain four times in a launch, the CPU once, and --smoke over four rows.
+  const dim3 grid(gridSide, perf::repeats(gridSide), perf::smokeOr(1, perf::gpuOrCpu(64, 16)));
+  const size_t threadCount = size_t{grid.x} * grid.y * grid.z * threadsPerBlock;
   const size_t floats = size_t{side} * side * width;
   const perf::Buffer memory(perf::Memory::device,
                             perf::Shape::aligned(floats * sizeof(float), count));
@@ -84,9 +84,8 @@ void measure(perf::Case& c, unsigned count, unsigned side) {
   c.setTraffic(
       {threadCount * sizeof(Element<width>) * count, perf::Path::deviceMemory, memory.bytes()});
   // The stopping rule would take several times as long over so many cases.
-  c.setCounts({1, perf::platform::isGpu ? 10 : 1});
-  c.setBatch(perf::platform::isGpu ? 4 : 1);
-  const dim3 grid(gridSide, gridSide, gridDepth);
+  c.setCounts({1, perf::gpuOrCpu(10, 1)});
+  c.setBatch(perf::gpuOrCpu(4, 1));
   c.timeOn(stream, [&] {
     HIP_LAUNCH(sampleKernel<width>, grid, threadsPerBlock, stream, buffers,
                verdicts.data<uint8_t>());
@@ -110,9 +109,11 @@ int main(int argc, char* argv[]) {
         for (unsigned side = 1; side <= domainSide; side *= 2) {
           const std::string square = perf::format("%ux%u", side, side);
           const bool quick = &type == types ? side == 1 : side == 64 && count == 2;
-          const perf::Name name =
-              perf::Name{"sample", type.name, square, std::to_string(count) + "-buffers"}.quickIf(
-                  quick);
+          const perf::Name name = perf::Name{"sample", perf::axis("type", type.name),
+                                             perf::axis("side", side).as(square),
+                                             perf::axis("buffers", count).as("{}-buffers")}
+                                      .quickIf(quick)
+                                      .smokeIf(side > 1 && count > 1);
           if (const auto result =
                   suite.run(name, [&](perf::Case& c) { type.measure(c, count, side); })) {
             suite.print(perf::format("Domain %ux%u bufs %u %s %s (GB/s) %g", domainSide, domainSide,

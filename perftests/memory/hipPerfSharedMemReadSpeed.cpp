@@ -106,10 +106,10 @@ int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runOriginalSuite(perf::busBanner, [](perf::Suite& suite) {
     for (const Kernel& kernel : kernels) {
-      for (const unsigned threads : {65536, 262144, 1048576, 4194304}) {
-        const perf::Name name =
-            perf::Name{"shared-memory", kernel.name, std::to_string(threads) + "-threads"}.quickIf(
-                threads == 65536);
+      for (const unsigned threads : {perf::smokeOr(128, 65536), 262144, 1048576, 4194304}) {
+        const perf::Name name = perf::Name{"shared-memory", perf::axis("kernel", kernel.name),
+                                           perf::axis("threads", threads).as("{}-threads")}
+                                    .quickIf(threads == 65536);
         if (const auto result =
                 suite.run(name, [&](perf::Case& c) { measure(c, kernel, threads); })) {
           suite.print(perf::format(

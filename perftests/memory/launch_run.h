@@ -8,11 +8,8 @@
 // One sample is `launches` calls and a wait for the device. The figures are for one launch.
 template <typename Launch>
 void timeLaunchRun(perf::Case& c, size_t launches, Launch launch) {
-  if (!perf::platform::isGpu) {
-    launches = 1;
-  } else if (perf::options().quick) {
-    launches = std::min<size_t>(launches, 20);
-  }
+  const size_t onGpu = perf::options().quick ? std::min<size_t>(launches, 20) : launches;
+  launches = perf::repeats(perf::gpuOrCpu(onGpu, 1));
   c.setOperationsPerCall(launches);
   c.timeOnHost([&] {
     for (size_t done = 0; done < launches; ++done) {

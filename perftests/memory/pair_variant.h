@@ -15,7 +15,6 @@ enum class Method { memcpy, kernel };
 enum class Clock { host, events };
 
 struct Mode {
-  const char* name;
   Ways ways;
   Method method;
   Clock clock;

@@ -46,7 +46,7 @@ inline std::string peersOf(const std::vector<Reach>& answers, int gpu, bool poss
 // Its figure, in the result file alone, is the time that the survey takes.
 inline void runCase(perf::Suite& suite) {
   std::vector<Reach> answers;
-  const auto result = suite.run({"p2p", "support-query"}, [&](perf::Case& c) {
+  const auto result = suite.run({"p2p", perf::axis("method", "support-query")}, [&](perf::Case& c) {
     c.expect([&] { answers.clear(); }, [&] { verifyAccessOpens(answers); });
     c.timeOnHost([&] { answers = survey(); });
   });

@@ -86,7 +86,7 @@ inline void measure(perf::Case& c, perf::Memory memory, size_t bytes) {
   // A set that fits the cache needs many steps to be loaded by the warm-up, and to hide the misses
   // with which every launch starts. The counts are prime, so that a launch ends at another node.
   const bool fitsCache = !onHost && bytes <= perf::device().cacheBytes;
-  const unsigned steps = fitsCache ? 65537 : 4099;
+  const unsigned steps = perf::smokeOr(11, fitsCache ? 65537 : 4099);
   // Volatile loads keep host memory out of the device's caches.
   const auto follow = onHost ? followPointers<const volatile Node*> : followPointers<const Node*>;
   size_t stepsTaken = 0;

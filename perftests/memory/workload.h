@@ -18,7 +18,8 @@ inline perf::Counts passesWithin(size_t budgetBytes, size_t passBytes) {
 
 // For a count that no line prints. The CPU makes fewer calls once they are large.
 inline size_t callsInPass(size_t callsOnGpu, size_t callBytes) {
-  return perf::platform::isGpu ? callsOnGpu : std::clamp<size_t>(4_MiB / callBytes, 1, callsOnGpu);
+  return perf::repeats(
+      perf::gpuOrCpu(callsOnGpu, std::clamp<size_t>(4_MiB / callBytes, 1, callsOnGpu)));
 }
 
 inline std::vector<size_t> doubling(size_t firstBytes, size_t lastBytes) {

@@ -142,8 +142,9 @@ void runDevice(perf::Suite& suite, const choice::Module& chosen, int device) {
   suite.setHeading(perf::format("For Device: %d", device));
   bool printed = false;
   for (const Step& step : steps) {
-    const perf::Name name = perf::Name{"module", step.name, "gpu" + std::to_string(device)}.quickIf(
-        device == perf::options().device);
+    const perf::Name name =
+        perf::Name{"module", perf::axis("step", step.name), perf::gpuAxis(device)}.quickIf(
+            device == perf::options().device);
     const auto result = suite.run(name, [&](perf::Case& c) {
       const perf::DeviceScope scope(device);
       Loader loader(chosen, device);

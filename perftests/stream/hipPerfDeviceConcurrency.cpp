@@ -13,11 +13,11 @@
 
 namespace {
 
-constexpr unsigned side = perf::platform::isGpu ? 256 : 32;
+unsigned imageSide() { return perf::smokeOr(16, perf::gpuOrCpu(256, 32)); }
 
 // Made while its device is current.
 struct Job {
-  explicit Job(int device) : device(device), image(mandelbrot::interior, side, device) {}
+  explicit Job(int device) : device(device), image(mandelbrot::interior, imageSide(), device) {}
 
   int device;
   LongImage image;
@@ -63,8 +63,9 @@ int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runOriginalSuite(nullptr, [](perf::Suite& suite) {
     for (const bool all : {false, true}) {
-      if (const auto result = suite.run({"device-concurrency", all ? "all" : "one"},
-                                        [&](perf::Case& c) { measure(c, devicesOf(all)); })) {
+      if (const auto result =
+              suite.run({"device-concurrency", perf::axis("gpus", all ? "all" : "one")},
+                        [&](perf::Case& c) { measure(c, devicesOf(all)); })) {
         print(suite, devicesOf(all), *result);
       }
     }

@@ -8,6 +8,8 @@
 
 #include <unistd.h>
 
+#include <cmath>
+
 #include "../common/call_cost.h"
 
 namespace {
@@ -97,11 +99,14 @@ void elapsedTime(Case& c) {
     recordAndWait(stop);
   });
   float milliseconds = 0;
-  // The margins allow for the device's clock not being the host's.
-  c.expect([&] { milliseconds = 0; },
+  // The margins allow for the device's clock not being the host's. --smoke judges no time, and only
+  // asks for an answer.
+  const double leastSeconds = perf::smokeOr(0, 0.8 * pauseSeconds);
+  const double mostSeconds = perf::smokeOr(HUGE_VAL, 1.2 * outerSeconds);
+  c.expect([&] { milliseconds = -1; },
            [&] {
              const double seconds = milliseconds / 1e3;
-             require(seconds > 0.8 * pauseSeconds && seconds < 1.2 * outerSeconds,
+             require(seconds >= leastSeconds && seconds < mostSeconds,
                      "the time between the events disagrees with the host's clock");
            });
   c.setBatch(calls::shortCallBatch);

@@ -17,7 +17,8 @@ using Mask = std::vector<uint32_t>;
 
 constexpr size_t streamsPerBatch = 8;
 
-Streams batchOf(std::function<void(hipStream_t*)> create, size_t count = streamsPerBatch) {
+Streams batchOf(std::function<void(hipStream_t*)> create,
+                size_t count = perf::repeats(streamsPerBatch)) {
   return {count, std::move(create),
           [](hipStream_t stream) { HIPCHECK_LATER(hipStreamDestroy(stream)); }};
 }
@@ -83,7 +84,7 @@ void queryIdle(Case& c) {
 
 void queryBusy(Case& c) {
   // On the host platform the first poll ends the work.
-  const size_t queries = perf::platform::isGpu ? 16 : 1;
+  const size_t queries = perf::gpuOrCpu(16, 1);
   const perf::Stream stream;
   calls::Relay relay;
   bool truthful = true;
@@ -185,9 +186,11 @@ void addCallback(Case& c) {
   });
 }
 
-// One bit for each compute unit, set for the first half of them.
+// One bit for each compute unit (on RDNA, for each pair of them), set for the first half of them.
 Mask halfOfTheComputeUnits() {
   perf::skipUnless(perf::platform::hasExtCalls, "needs a call that only AMD's runtime has");
+  perf::skipUnless(std::getenv("ROC_GLOBAL_CU_MASK") == nullptr,
+                   "ROCm does not report a stream's mask while ROC_GLOBAL_CU_MASK is set");
   const auto units = static_cast<size_t>(perf::device().computeUnits);
   Mask mask(perf::divideRoundingUp(units, 32));
   for (size_t unit = 0; unit < perf::divideRoundingUp(units, 2); ++unit) {
@@ -210,7 +213,7 @@ void readMask(hipStream_t stream, Mask& mask) {
 
 void createWithMask(Case& c) {
   const Mask mask = halfOfTheComputeUnits();
-  Streams streams = maskedStreams(mask, streamsPerBatch);
+  Streams streams = maskedStreams(mask, perf::repeats(streamsPerBatch));
   calls::timeMaking(c, streams, [&](hipStream_t stream) {
     Mask found(mask.size());
     readMask(stream, found);
@@ -279,11 +282,11 @@ int main(int argc, char* argv[]) {
     calls::runAll(suite, rows);
     for (const calls::WordApi& api : wordApis) {
       for (const calls::Condition& condition : calls::conditions) {
-        suite.run(perf::Name{api.waitName, condition.name}.quickIf(condition.flags ==
-                                                                   hipStreamWaitValueEq),
+        suite.run(calls::nameOf(api.waitName, condition.name)
+                      .quickIf(condition.flags == hipStreamWaitValueEq),
                   [&](Case& c) { calls::waitValue(c, api, condition); });
       }
-      suite.run({api.writeName}, [&](Case& c) { calls::writeValue(c, api); });
+      suite.run(calls::nameOf(api.writeName), [&](Case& c) { calls::writeValue(c, api); });
     }
   });
 }

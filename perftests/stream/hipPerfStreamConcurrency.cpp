@@ -50,9 +50,11 @@ int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runOriginalSuite(perf::busAndIdBanner, [](perf::Suite& suite) {
     for (const Row& row : rows) {
-      const perf::Name name{"stream-concurrency", std::to_string(row.kernels) + "-kernels",
-                            std::to_string(row.streams) + "-streams"};
-      if (const auto result = suite.run(name, [&](perf::Case& c) { measure(c, row); })) {
+      const perf::Name name{"stream-concurrency",
+                            perf::axis("kernels", row.kernels).as("{}-kernels"),
+                            perf::axis("streams", row.streams).as("{}-streams")};
+      if (const auto result =
+              suite.run(name.smokeIf(row.streams > 1), [&](perf::Case& c) { measure(c, row); })) {
         suite.print(perf::format("Measured time for %u kernels (s) on %u stream (s): %g",
                                  row.kernels, row.streams, result->seconds.median));
       }

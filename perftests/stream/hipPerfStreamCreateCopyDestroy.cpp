@@ -58,8 +58,9 @@ int main(int argc, char* argv[]) {
     for (const Load& load : loads) {
       for (const unsigned streams : {1, 2, 4, 8}) {
         const perf::Name name =
-            perf::Name{"create-copy-destroy", std::to_string(streams) + "-streams",
-                       std::to_string(load.buffers) + "-buffers"}
+            perf::Name{"create-copy-destroy", perf::axis("streams", streams).as("{}-streams"),
+                       perf::axis("buffers", load.buffers).as("{}-buffers")}
+                .smokeIf(streams > 1)
                 .quickIf(load.buffers <= 100);
         if (const auto result =
                 suite.run(name, [&](perf::Case& c) { measure(c, load, streams); })) {

@@ -49,11 +49,15 @@ class Relay {
   uint64_t ticket_ = 0;
 };
 
-// For a pass that gives no time if the leader finished too early. Such a pass is made again.
+// For a pass that gives no time if the leader finished too early. Such a pass is made again,
+// except under --smoke, which needs no time.
 inline void timeWhileBusy(perf::Case& c, const std::function<std::optional<double>()>& pass) {
   c.timeCustom([&] {
-    std::optional<double> seconds;
-    for (int attempt = 0; attempt < 20 && !seconds; ++attempt) {
+    std::optional<double> seconds = pass();
+    if (perf::options().smoke) {
+      return 0.0;
+    }
+    for (int attempt = 1; attempt < 20 && !seconds; ++attempt) {
       seconds = pass();
     }
     perf::skipUnless(seconds.has_value(),

@@ -1,5 +1,7 @@
 # cmake/Harness.cmake lists what a targets.cmake defines.
 add_library(hipperf_runtime INTERFACE)
+target_include_directories(hipperf_runtime
+  INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_LIST_DIR}/include>")
 target_compile_definitions(hipperf_runtime INTERFACE HIPPERF_PLATFORM_AMD)
 target_link_libraries(hipperf_runtime INTERFACE hip::host)
 

@@ -21,7 +21,7 @@ endfunction()
 
 set(HIPPERF_KERNEL_LANGUAGE CXX)
 set(HIPPERF_TOOLKIT "the host runtime")
-set(HIPPERF_GPUS "")
+set(HIPPERF_GPUS host)
 set(HIPPERF_HIT_ARGUMENTS
   SOURCE_FILTER hipperf_rewrite_chevrons
   TEST_ARGS --quick

@@ -105,6 +105,7 @@ class Parser {
         "Cases whose name holds a match");
     addFlag("--list", options.list, true, "Print the numbers and names of the cases");
     addFlag("--quick", options.quick, true, "A subset of the cases, with a small time budget");
+    addFlag("--smoke", options.smoke, true, "A self-test: verify each kind of case, time nothing");
     add("--sizes", options.sizes,
         Reader{"LIST",
                fmt::format(

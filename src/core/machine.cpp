@@ -16,12 +16,13 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view runtimePrefixes[] = {
-    "AMD_",          "CUDA_", "DEBUG_CLR_",      "DEBUG_HIP_", "GPU_", "HIP_",
-    "HIPPERF_HOST_", "HSA_",  "LD_LIBRARY_PATH", "LD_PRELOAD", "ROC_", "ROCR_"};
+    "AMD_",          "CUDA_", "DEBUG_CLR_",      "DEBUG_GPU_", "DEBUG_HIP_", "GPU_", "HIP_",
+    "HIPPERF_HOST_", "HSA_",  "LD_LIBRARY_PATH", "LD_PRELOAD", "ROC_",       "ROCR_"};
 // Result files get passed around.
 constexpr std::string_view secretWords[] = {"KEY", "PASSW", "SECRET", "TOKEN"};
 
-constexpr const char* blockingOrProfilerVariables[] = {"AMD_SERIALIZE_COPY",
+constexpr const char* blockingOrProfilerVariables[] = {"AMD_OCL_WAIT_COMMAND",
+                                                       "AMD_SERIALIZE_COPY",
                                                        "AMD_SERIALIZE_KERNEL",
                                                        "CUDA_INJECTION64_PATH",
                                                        "CUDA_LAUNCH_BLOCKING",
@@ -30,7 +31,8 @@ constexpr const char* blockingOrProfilerVariables[] = {"AMD_SERIALIZE_COPY",
                                                        "NV_COMPUTE_PROFILER_PERFWORKS_DIR",
                                                        "NV_SANITIZER_INJECTION_PORT_BASE",
                                                        "ROCP_TOOL_LIB",
-                                                       "ROCP_TOOL_LIBRARIES"};
+                                                       "ROCP_TOOL_LIBRARIES",
+                                                       "ROC_CPU_WAIT_FOR_SIGNAL"};
 
 bool startsWith(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;

@@ -8,11 +8,19 @@ std::string caseLabel(const std::string& program, int index) {
   return fmt::format("{}[{}]", program, index);
 }
 
-std::string bannerLine(const std::string& program, const Hardware& hardware) {
-  return fmt::format(
-      "# {} on device {}: {}, {}\n"
-      "# Medians. GB is 1e9 bytes. Bytes count once; cases named traffic count read plus written.",
-      program, hardware.id, hardware.name, hardware.pciAddress);
+std::string bannerLine(const Options& options, const Hardware& hardware) {
+  const char* legend = options.smoke
+                           ? "A self-test. Each kind of case runs once, and nothing is timed."
+                           : "Medians. GB is 1e9 bytes. Bytes count once; cases named traffic "
+                             "count read plus written.";
+  return fmt::format("# {} on device {}: {}, {}\n# {}", options.program, hardware.id, hardware.name,
+                     hardware.pciAddress, legend);
+}
+
+std::string smokeLine(const std::string& program, const Result& result,
+                      const ColumnWidths& widths) {
+  return fmt::format("{:<{}}  {:<{}}  passed{}", caseLabel(program, result.index), widths.label,
+                     result.name, widths.name, result.verified ? "" : "  unverified");
 }
 
 // The first eight fields are always there, with "-" for a figure that the case does not have.

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "perf/hardware.h"
+#include "perf/options.h"
 #include "perf/result.h"
 
 namespace perf {
@@ -11,7 +12,7 @@ namespace perf {
 // "hipPerfMemcpy1D[12]"
 std::string caseLabel(const std::string& program, int index);
 
-std::string bannerLine(const std::string& program, const Hardware& hardware);
+std::string bannerLine(const Options& options, const Hardware& hardware);
 
 struct ColumnWidths {
   size_t label = 0;
@@ -20,5 +21,8 @@ struct ColumnWidths {
 
 std::string resultLine(const std::string& program, const Result& result,
                        const ColumnWidths& widths);
+
+// The line of a case that passed under --smoke. It holds no figure.
+std::string smokeLine(const std::string& program, const Result& result, const ColumnWidths& widths);
 
 }  // namespace perf

@@ -1,5 +1,7 @@
 #include "core/run_log.h"
 
+#include <utility>
+
 #include "core/console.h"
 #include "core/machine.h"
 #include "core/result_line.h"
@@ -19,9 +21,10 @@ RunLog::RunLog(const Options& options) {
   }
 }
 
-void RunLog::start(const Context& context) {
+void RunLog::start(const Context& context, std::vector<Unmeasured> selected) {
   const std::lock_guard lock(mutex_);
   record_.context = context;
+  record_.pending = std::move(selected);
   saving_ = true;
   save(unfinished);
 }
@@ -34,25 +37,33 @@ void RunLog::startCase(const std::string& name, int index) {
 void RunLog::addResult(const Result& result) {
   const std::lock_guard lock(mutex_);
   record_.results.push_back(result);
-  endCase();
+  endCase(result.index);
 }
 
 void RunLog::addSkip(const Unmeasured& skip) {
   const std::lock_guard lock(mutex_);
   record_.skipped.push_back(skip);
-  endCase();
+  endCase(skip.index);
 }
 
 void RunLog::addFailure(const Unmeasured& failure) {
   const std::lock_guard lock(mutex_);
   record_.failures.push_back(failure);
-  endCase();
+  endCase(failure.index);
 }
 
-// Saving as the run goes keeps most results through a crash or SIGKILL.
-void RunLog::endCase() {
+void RunLog::dropFromPending(std::optional<int> index) {
+  if (!record_.pending.empty() && record_.pending.front().index == index) {
+    record_.pending.erase(record_.pending.begin());
+  }
+}
+
+// Saving as the run goes keeps most results through a crash or SIGKILL. A self-test saves after
+// every case, so that the first pending case of its file is the one that crashed.
+void RunLog::endCase(std::optional<int> index) {
+  dropFromPending(index);
   caseInProgress_.reset();
-  if (Clock::now() >= nextSave_) {
+  if (record_.context.smoke || Clock::now() >= nextSave_) {
     save(unfinished);
   }
 }
@@ -94,6 +105,7 @@ void RunLog::abandon(const std::string& reason, bool blameCase) {
               caseInProgress_->name + ": " + reason;
     if (blameCase) {
       record_.failures.push_back({caseInProgress_->name, caseInProgress_->index, reason});
+      dropFromPending(caseInProgress_->index);
     }
   }
   try {

@@ -18,7 +18,7 @@ class RunLog {
   explicit RunLog(const Options& options);
 
   // No file is written before this: a run that finds no device leaves an old file alone.
-  void start(const Context& context);
+  void start(const Context& context, std::vector<Unmeasured> selected = {});
   void startCase(const std::string& name, int index);
   void addResult(const Result& result);
   void addSkip(const Unmeasured& skip);
@@ -32,7 +32,8 @@ class RunLog {
  private:
   using Clock = std::chrono::steady_clock;
 
-  void endCase();
+  void endCase(std::optional<int> index);
+  void dropFromPending(std::optional<int> index);
   void save(const std::string& incompleteReason);
 
   std::mutex mutex_;

@@ -59,12 +59,14 @@ Json contextJson(const Context& context, const std::string& incompleteReason) {
                {"executable", context.commandLine.empty() ? "" : context.commandLine.front()},
                {"command_line", context.commandLine},
                {"quick", context.quick},
+               {"smoke", context.smoke},
                {"device", deviceJson(context.device)},
                {"device_count", context.deviceCount},
                {"numa_bound", context.numaBound},
                {"driver_version", context.driverVersion},
                {"runtime_version", context.runtimeVersion},
                {"runtime_library", context.runtimeLibrary},
+               {"built_for", context.builtFor},
                {"environment", context.environment}};
   if (!incompleteReason.empty()) {
     json["incomplete_reason"] = incompleteReason;
@@ -119,6 +121,13 @@ Json resultJson(const Result& result, const std::string& program) {
   return row;
 }
 
+Json passedJson(const Result& result, const std::string& program) {
+  return {{"name", result.name},
+          {"program", program},
+          {"index", result.index},
+          {"verified", result.verified}};
+}
+
 Json unmeasuredJson(const Unmeasured& entry, const std::string& program) {
   return {{"name", entry.name},
           {"program", program},
@@ -145,8 +154,14 @@ std::string rowsText(const std::vector<Row>& rows, const std::string& program, C
 
 std::string toJson(const RunRecord& record, const std::string& incompleteReason) {
   const std::string& program = record.context.program;
+  // A self-test has no rows of times, so that no other tool can mistake it for a measurement.
+  const std::string passes =
+      record.context.smoke
+          ? "[],\n\"passed\": " + rowsText(record.results, program, passedJson) +
+                ",\n\"pending\": " + rowsText(record.pending, program, unmeasuredJson)
+          : rowsText(record.results, program, resultJson);
   return "{\n\"context\": " + dump(contextJson(record.context, incompleteReason), 2) +
-         ",\n\"benchmarks\": " + rowsText(record.results, program, resultJson) +
+         ",\n\"benchmarks\": " + passes +
          ",\n\"skipped\": " + rowsText(record.skipped, program, unmeasuredJson) +
          ",\n\"failed\": " + rowsText(record.failures, program, unmeasuredJson) + "\n}\n";
 }

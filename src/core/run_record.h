@@ -18,12 +18,14 @@ struct Context {
   std::string host;
   int rank = 0;
   bool quick = false;
+  bool smoke = false;
   Hardware device;
   int deviceCount = 0;
   bool numaBound = false;
   int driverVersion = 0;
   int runtimeVersion = 0;
   std::string runtimeLibrary;
+  std::vector<std::string> builtFor;
   std::map<std::string, std::string> environment;
 };
 
@@ -39,6 +41,7 @@ struct RunRecord {
   std::vector<Result> results;
   std::vector<Unmeasured> skipped;
   std::vector<Unmeasured> failures;
+  std::vector<Unmeasured> pending;  // the selected cases that have not ended, in order
 };
 
 // An empty `incompleteReason` says that the run is complete.

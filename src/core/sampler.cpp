@@ -1,5 +1,6 @@
 #include "core/sampler.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/statistics.h"
@@ -50,6 +51,13 @@ double perOperation(double seconds, size_t operations) {
 
 SamplingPlan planSampling(std::optional<size_t> ownWarmups, std::optional<size_t> ownIterations,
                           const Options& options) {
+  if (options.smoke) {
+    // The warm-up is part of the real path: the poison follows it, and the gate needs it.
+    SamplingPlan once{options.warmups.value_or(std::min<size_t>(ownWarmups.value_or(1), 1)),
+                      options.iterations.value_or(1)};
+    once.timed = false;
+    return once;
+  }
   const bool budgetChosen = options.quick || options.maxSeconds;
   SamplingPlan plan;
   plan.warmups = options.warmups ? options.warmups : ownWarmups;
@@ -80,6 +88,11 @@ size_t warmUp(const SamplingPlan& plan, const std::function<void()>& pass) {
 }
 
 Samples sample(const SamplingPlan& plan, size_t operations, const std::function<Timing()>& pass) {
+  if (!plan.timed) {
+    Samples blank{};
+    blank.seconds.count = warmUp({plan.iterations, std::nullopt}, [&] { pass(); });
+    return blank;
+  }
   SampleSet seconds;
   SampleSet enqueueSeconds;
   size_t nextLook = minSamplesToStop;

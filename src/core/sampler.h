@@ -16,6 +16,8 @@ struct SamplingPlan {
   // Whether the budget may end the warm-up, or the sampling, short of its count.
   bool budgetEndsWarmups = false;
   bool budgetEndsIterations = false;
+  // False under --smoke, where every sample is zero whatever the clock said.
+  bool timed = true;
 };
 
 // A case's own counts give way to the command line's, and to a budget that the user chose.

@@ -1,6 +1,7 @@
 #include "core/selection.h"
 
 #include <algorithm>
+#include <map>
 #include <regex>
 
 #include "perf/errors.h"
@@ -32,7 +33,43 @@ bool inRanges(int index, const std::vector<CaseRange>& ranges) {
   });
 }
 
+// Cases are of one kind if they differ only in their amounts, such as a size or a count.
+std::vector<int> smallestOfEachKind(const std::vector<Name>& cases, const std::vector<int>& among) {
+  using Kind = std::vector<std::pair<std::string, std::string>>;
+  using AmountsAndIndex = std::pair<std::vector<double>, int>;
+  std::map<Kind, AmountsAndIndex> smallest;
+  for (const int index : among) {
+    Kind kind;
+    AmountsAndIndex entry{{}, index};
+    for (const Axis& axis : cases[index].axes()) {
+      kind.emplace_back(axis.name, axis.text);
+      entry.first.push_back(axis.amount.value_or(0));
+    }
+    AmountsAndIndex& best = smallest.try_emplace(kind, entry).first->second;
+    best = std::min(best, entry);
+  }
+  std::vector<int> indexes;
+  indexes.reserve(smallest.size());
+  for (const auto& kind : smallest) {
+    indexes.push_back(kind.second.second);
+  }
+  std::sort(indexes.begin(), indexes.end());
+  return indexes;
+}
+
 }  // namespace
+
+std::vector<size_t> selectSizes(std::vector<size_t> own, const Options& options,
+                                size_t smokeBytes) {
+  if (!options.sizes.empty()) {
+    return options.sizes;
+  }
+  if (options.smoke && !own.empty()) {
+    size_t& smallest = *std::min_element(own.begin(), own.end());
+    smallest = std::min(smallest, smokeBytes);
+  }
+  return own;
+}
 
 std::vector<int> selectCases(const std::vector<Name>& cases, const Options& options) {
   const int count = static_cast<int>(cases.size());
@@ -43,21 +80,26 @@ std::vector<int> selectCases(const std::vector<Name>& cases, const Options& opti
     }
   }
   const std::regex filter = compileFilter(options.filter.value_or(""));
-  // Cases and sizes that the user chose one by one are run even if --quick would leave them out.
-  const bool quickSetOnly = options.quick && options.tests.empty() && options.sizes.empty();
+  // Cases and sizes that the user chose one by one are run even if a subset leaves them out.
+  const bool subset = options.tests.empty() && options.sizes.empty();
+  const bool smokeSetOnly = subset && options.smoke;
+  const bool quickSetOnly = subset && options.quick && !options.smoke;
   std::vector<int> selected;
   for (int index = 0; index < count; ++index) {
     if ((options.tests.empty() || inRanges(index, options.tests)) &&
         (!quickSetOnly || cases[index].inQuickSet()) &&
+        (!smokeSetOnly || cases[index].suitsSmokeTest()) &&
         std::regex_search(cases[index].text(), filter)) {
       selected.push_back(index);
     }
   }
   if (selected.empty()) {
     throw UsageError(format("no case matches the selection%s; --list shows the cases",
-                            quickSetOnly ? " in the --quick subset" : ""));
+                            quickSetOnly   ? " in the --quick subset"
+                            : smokeSetOnly ? " in the --smoke subset"
+                                           : ""));
   }
-  return selected;
+  return smokeSetOnly ? smallestOfEachKind(cases, selected) : selected;
 }
 
 }  // namespace perf

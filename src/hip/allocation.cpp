@@ -4,6 +4,7 @@
 
 #include "core/host_memory.h"
 #include "hip/block.h"
+#include "hip/device_code.h"
 #include "hip/spare_blocks.h"
 #include "perf/capabilities.h"
 #include "perf/device.h"
@@ -68,6 +69,9 @@ Allocation::Allocation(Place place, size_t bytes)
       data_ = spare->data;
       return;
     }
+  }
+  if (const std::optional<std::string> reason = whyNoKernelRunsOn(place.device)) {
+    throw Skip(*reason);
   }
   const DeviceScope scope(place.device);
   skipUnless(place.memory != Memory::managed || device(place.device).properties.managedMemory != 0,

@@ -20,8 +20,9 @@ void requireArray(const Device& device, size_t elements, size_t rows) {
 
 size_t elementBytesOf(size_t widthBytes) { return widthBytes % 4 == 0 ? 4 : 1; }
 
-constexpr Memory stagingMemory =
-    platform::arrayCopiesTakeInnerPointers ? Memory::pinned : Memory::pageable;
+Memory stagingMemory() {
+  return platform::loadedRuntimeTakesInnerPointers() ? Memory::pinned : Memory::pageable;
+}
 
 }  // namespace
 
@@ -49,13 +50,14 @@ void Array::skipUnlessCopiesWorkWith(const Buffer& linear) const {
       platform::arrayCopiesTakeAnyPitch || linear.pitch() % elementBytesOf(shape().width) == 0,
       "ROCm's array copies need a pitch of whole elements");
   // A buffer starts behind its guard bytes.
-  skipUnless(platform::arrayCopiesTakeInnerPointers || linear.place().memory == Memory::pageable,
-             "needs ROCm 6.1 to copy between an array and the inside of an allocation");
+  skipUnless(
+      platform::loadedRuntimeTakesInnerPointers() || linear.place().memory == Memory::pageable,
+      "needs ROCm 6.1 to copy between an array and the inside of an allocation");
 }
 
 void Array::fill(const Content& content) const {
   const DeviceScope scope(place().device);
-  const Buffer staging(stagingMemory, shape());
+  const Buffer staging(stagingMemory(), shape());
   staging.fill(content);
   HIPCHECK(hipMemcpy2DToArray(array_, 0, 0, staging.data(), pitch(), shape().width, shape().rows,
                               hipMemcpyHostToDevice));
@@ -66,7 +68,7 @@ void Array::poison(const Content& expected) const { fill(expected.inverse()); }
 
 void Array::check(const Content& expected) const {
   const DeviceScope scope(place().device);
-  const Buffer staging(stagingMemory, shape());
+  const Buffer staging(stagingMemory(), shape());
   staging.poison(expected);
   HIPCHECK(hipMemcpy2DFromArray(staging.data(), pitch(), array_, 0, 0, shape().width, shape().rows,
                                 hipMemcpyDeviceToHost));

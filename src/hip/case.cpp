@@ -7,6 +7,7 @@
 #include "hip/event_timer.h"
 #include "perf/capabilities.h"
 #include "perf/device.h"
+#include "perf/workload.h"
 #include "timer.h"
 
 namespace perf {
@@ -28,10 +29,8 @@ Path pathOf(const Place& dst, const Place& src) {
 // Enough calls for the two events not to matter. It depends on the size alone, not on a trial, so
 // that every process measures the same thing.
 size_t defaultBatch(const Traffic& traffic) {
-  const size_t maxCalls = platform::isGpu ? 64 : 4;
-  const size_t batchBytes = !platform::isGpu                     ? 1_MiB
-                            : traffic.path == Path::deviceMemory ? 8_GiB
-                                                                 : 64_MiB;
+  const size_t maxCalls = gpuOrCpu(64, 4);
+  const size_t batchBytes = gpuOrCpu(traffic.path == Path::deviceMemory ? 8_GiB : 64_MiB, 1_MiB);
   return std::clamp<size_t>(batchBytes / std::max<size_t>(traffic.bytes, 1), 1, maxCalls);
 }
 
@@ -67,7 +66,9 @@ void Case::expectCopy(const Data& dst, const Data& src) {
   const Path path = pathOf(dst.place(), src.place());
   addTraffic(dst.bytes(), path, dst.bytes() + src.bytes(), path == Path::deviceMemory ? 0.5 : 1);
   const bool staged = from == Memory::pageable || to == Memory::pageable;
-  mayBlock_ = mayBlock_ || staged || path == Path::hostMemory;
+  const bool offDevice = from <= Memory::managed && to <= Memory::managed;
+  mayBlock_ = mayBlock_ || staged || path == Path::hostMemory ||
+              (offDevice && platform::managedCopiesMayBlock);
   mayReturnEarly_ = mayReturnEarly_ || (!isHostMemory(to) && (staged || !isHostMemory(from)));
 }
 
@@ -89,7 +90,7 @@ void Case::addCounter(const std::string& name, double value) {
 void Case::addFlag(const std::string& flag) { result_.flags.push_back(flag); }
 
 void Case::timeOnHost(const Action& call) {
-  const size_t calls = callsPerSample_.value_or(1);
+  const size_t calls = repeats(callsPerSample_.value_or(1));
   measure(calls, [&] { return timeByHostClock(call, calls); });
 }
 
@@ -106,7 +107,7 @@ void Case::timeBlockingCopy(const Action& copy) {
 
 void Case::timeOn(hipStream_t stream, const Action& enqueue) {
   const size_t calls =
-      callsPerSample_.value_or(mayBlock_ || cold_ ? 1 : defaultBatch(result_.traffic));
+      repeats(callsPerSample_.value_or(mayBlock_ || cold_ ? 1 : defaultBatch(result_.traffic)));
   EventTimer timer(stream, !mayBlock_);
   result_.timedByEvents = knowsEnqueue_ = true;
   measure(calls, [&] { return timer.time(enqueue, calls); });
@@ -139,8 +140,11 @@ void Case::measure(size_t calls, const std::function<Timing()>& pass) {
   if (result_.seconds.count > 0) {
     fail("the case is timed twice");
   }
-  const SamplingPlan plan =
-      cold_ ? SamplingPlan{0, 1, 1} : planSampling(counts_.warmups, counts_.iterations, options());
+  SamplingPlan plan = planSampling(counts_.warmups, counts_.iterations, options());
+  if (cold_) {
+    plan.warmups = 0;
+    plan.iterations = 1;
+  }
   result_.warmups = warmUp(
       plan, warmUp_ ? warmUp_ : [&] { pass(); });
   // Waiting for the device is itself a first use of the runtime.
@@ -160,7 +164,7 @@ void Case::measure(size_t calls, const std::function<Timing()>& pass) {
   for (const Expectation& expectation : expectations_) {
     expectation.verify();
   }
-  if (samples.seconds.median == 0) {
+  if (plan.timed && samples.seconds.median == 0) {
     fail("the work is too short for the clock");
   }
 

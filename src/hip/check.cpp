@@ -6,6 +6,7 @@
 
 #include "core/console.h"
 #include "hip/check_state.h"
+#include "hip/device_code.h"
 #include "perf/text.h"
 
 namespace perf {
@@ -16,7 +17,11 @@ std::mutex lateFailureMutex;
 std::optional<std::string> lateFailure;
 
 std::string describe(hipError_t error, const char* call, const char* file, int line) {
-  return format("%s from %s at %s:%d", errorText(error).c_str(), call, file, line);
+  const std::string text =
+      format("%s from %s at %s:%d", errorText(error).c_str(), call, file, line);
+  int current = 0;
+  const bool lacksCode = error == hipErrorNoBinaryForGpu && hipGetDevice(&current) == hipSuccess;
+  return lacksCode ? text + ": " + wrongGpuText(current) : text;
 }
 
 }  // namespace

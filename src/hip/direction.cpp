@@ -47,6 +47,17 @@ std::vector<Direction> directions(std::initializer_list<hipMemcpyKind> kinds) {
 
 std::vector<Direction> allDirections() { return {std::begin(table), std::end(table)}; }
 
+Name copyName(const std::string& api, const Direction& direction) {
+  const std::string text = direction.name;
+  const size_t slash = text.find('/');
+  const std::string detail = slash == std::string::npos ? "" : text.substr(slash + 1);
+  const Name name{axis("api", api), axis("direction", text.substr(0, slash))};
+  if (direction.peer != Peer::none) {
+    return name.then({axis("peer_access", detail)});
+  }
+  return name.then({detail.empty() ? axis("memory", "device").hidden() : axis("memory", detail)});
+}
+
 Ends::Ends(const Direction& direction)
     : source(direction.source),
       destination(direction.destination,

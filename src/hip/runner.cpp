@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/console.h"
+#include "core/selection.h"
 #include "hip/check_state.h"
 #include "perf/case.h"
 #include "perf/progress.h"
@@ -16,9 +17,9 @@ namespace {
 
 // Throws Skip, or any other exception for a failure.
 Result measureCase(const std::function<void(Case&)>& body) {
-  // An earlier case's error must not be taken for that of this case's first launch.
+  // Clear the last error, or this case's first launch would report an earlier case's.
   static_cast<void>(hipGetLastError());
-  // Nor may one that failed leave another device current.
+  // Restore the device, in case the previous case failed after hipSetDevice.
   HIPCHECK(hipSetDevice(options().device));
   Case c;
   std::optional<std::string> reason;
@@ -86,6 +87,10 @@ std::optional<Result> Runner::run(const Name& name, const std::function<void(Cas
   result.name = name.text();
   result.index = index;
   log_.addResult(result);
+  if (options().smoke) {
+    printCommon(smokeLine(options().program, result, widths_));
+    return std::nullopt;
+  }
   if (!originalLines_) {
     print(resultLine(options().program, result, widths_));
   }
@@ -93,13 +98,19 @@ std::optional<Result> Runner::run(const Name& name, const std::function<void(Cas
 }
 
 std::vector<size_t> Runner::sizes(const std::vector<size_t>& own) {
-  return options().sizes.empty() ? own : options().sizes;
+  return selectSizes(own, options());
 }
 
 void Runner::print(const std::string& line) {
   const std::optional<std::string> heading = std::exchange(heading_, std::nullopt);
+  if (!options().smoke) {
+    printCommon(heading ? *heading + "\n" + line : line);
+  }
+}
+
+void Runner::printCommon(const std::string& line) {
   if (options().display) {
-    printLine(heading ? *heading + "\n" + line : line);
+    printLine(line);
   }
 }
 

@@ -21,6 +21,9 @@ class Runner : public Suite {
   void setHeading(const std::string& heading) override { heading_ = heading; }
   void fail(const std::string& name, const std::string& reason) override;
 
+  // Prints a line of the harness's own, which only --no-display holds back.
+  void printCommon(const std::string& line);
+
   // Fails the run for a release that went wrong outside any case.
   void checkCleanUp();
 

@@ -8,6 +8,7 @@
 #include "core/supervisor.h"
 #include "core/topology.h"
 #include "hip/check_state.h"
+#include "hip/device_code.h"
 #include "hip/runner.h"
 #include "hip/span.h"
 #include "hip/spare_blocks.h"
@@ -34,7 +35,7 @@ class Catalogue : public Suite {
   }
   std::vector<size_t> sizes(const std::vector<size_t>& own) override {
     hasSizes = true;
-    return options().sizes.empty() ? own : options().sizes;
+    return selectSizes(own, options());
   }
   bool measuring() const override { return false; }
   void print(const std::string& /*line*/) override {}
@@ -70,6 +71,9 @@ Context openDevice() {
   context.device = device();
   context.numaBound = bindNear(device());
   HIPCHECK(hipSetDevice(device().id));
+  if (const std::optional<std::string> reason = whyNoKernelRunsOn(device().id)) {
+    fail(*reason);
+  }
   HIPCHECK(hipDriverGetVersion(&context.driverVersion));
   HIPCHECK(hipRuntimeGetVersion(&context.runtimeVersion));
   context.platform = platform::name;
@@ -79,11 +83,15 @@ Context openDevice() {
   context.host = hostName();
   context.rank = launcherRank();
   context.quick = options().quick;
+  context.smoke = options().smoke;
   context.deviceCount = deviceCount();
   context.runtimeLibrary = loadedLibrary(platform::runtimeLibrary);
   context.environment = runtimeEnvironment();
+  context.builtFor = builtArchitectures();
   if (!platform::isGpu) {
-    printNote("this is the host platform: the figures are the CPU's, not a GPU's");
+    printNote(options().smoke
+                  ? "this is the host platform: the cases run on the CPU, not on a GPU"
+                  : "this is the host platform: the figures are the CPU's, not a GPU's");
   }
   return context;
 }
@@ -110,10 +118,17 @@ int listOrMeasure(RunLog& log, std::optional<Banner> originalBanner, const Decla
     return exitPassed;
   }
 
-  log.start(openDevice());
-  Runner runner(log, catalogue.cases, selected, originalBanner.has_value());
-  if (!originalBanner) {
-    runner.print(bannerLine(options().program, device()));
+  std::vector<Unmeasured> pending;
+  pending.reserve(selected.size());
+  for (const int index : selected) {
+    pending.push_back({catalogue.cases[index].text(), index, "the run ended before this case did"});
+  }
+  log.start(openDevice(), std::move(pending));
+  // An original program's lines all hold figures, so its self-test has the common lines.
+  const bool originalLines = originalBanner && !options().smoke;
+  Runner runner(log, catalogue.cases, selected, originalLines);
+  if (!originalLines) {
+    runner.printCommon(bannerLine(options(), device()));
   } else if (*originalBanner != nullptr) {
     runner.print((*originalBanner)(device()));
   }
@@ -162,6 +177,11 @@ int exitCodeOf(std::optional<Banner> originalBanner, const Declare& declare) {
 }
 
 }  // namespace
+
+std::vector<size_t> Suite::sizes(const std::vector<size_t>& own, size_t smokeBytes) {
+  sizes(own);  // This is how a suite learns that --sizes applies.
+  return selectSizes(own, options(), smokeBytes);
+}
 
 int runSuite(const Declare& declare) { return exitCodeOf(std::nullopt, declare); }
 

@@ -1,6 +1,8 @@
 #include "hip/gate.h"
 
 #include "core/machine.h"
+#include "hip/device_code.h"
+#include "perf/capabilities.h"
 
 namespace perf {
 namespace {
@@ -27,6 +29,11 @@ Gate::Closed::Closed(Gate& gate, hipStream_t stream) : flags_(gate.flags_.get())
   flags_->timedOut = 0;
   HIP_LAUNCH(waitAtGate, 1, 1, stream, flags_);
   launchSeenToBlock = launchSeenToBlock || gate.timedOut();
+}
+
+hipError_t loadHarnessKernels() {
+  hipFuncAttributes attributes{};
+  return hipFuncGetAttributes(&attributes, platform::kernelAddress(waitAtGate));
 }
 
 bool Gate::worksInThisProcess() { return !launchSeenToBlock && !launchesBlockOrAreProfiled(); }

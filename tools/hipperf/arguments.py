@@ -48,6 +48,13 @@ def path(text: str) -> Path:
     return Path(text_of("a path")(text))
 
 
+def names(text: str) -> list[str]:
+    words = [word.strip() for word in text.strip(", ").split(",")]
+    if not all(words):
+        raise refusal("names with commas between them", text)
+    return words
+
+
 def regex(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text_of("a regular expression")(text))

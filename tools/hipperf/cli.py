@@ -17,6 +17,7 @@ from hipperf.errors import EXIT_CANNOT_JUDGE, UserError
 from hipperf.text import printable
 
 COMMANDS = {
+    "smoke": "check that every program works here, and save a file for a bug report",
     "run": "run the benchmarks for several rounds and write one result file",
     "compare": "say which cases became slower or faster between two result files",
     "ab": "alternate two builds or environments on this machine, and compare them",

@@ -149,6 +149,8 @@ def from_document(document: Any, source: str) -> Results:
         raise UserError(f"{source}: not a hipperf result file: it has no context.hipperf_format")
     if version > FORMAT_VERSION:
         raise UserError(f"{source}: its format {version} is newer than this hipperf reads; upgrade")
+    if context.get("smoke") is True:
+        raise UserError(f"{source}: this is a self-test (--smoke), which has no figures")
     try:
         _field(context, "platform", str, "the context")
         _field(_field(context, "device", dict, "the context"), "name", str, "the device")

@@ -48,6 +48,7 @@ const char* hipGetErrorName(hipError_t error) {
     NAME(hipErrorInvalidDeviceFunction);
     NAME(hipErrorNoDevice);
     NAME(hipErrorInvalidDevice);
+    NAME(hipErrorNoBinaryForGpu);
     NAME(hipErrorFileNotFound);
     NAME(hipErrorInvalidHandle);
     NAME(hipErrorIllegalState);

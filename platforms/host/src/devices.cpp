@@ -56,10 +56,15 @@ bool reaches(int device, int peer) {
   return device != peer && static_cast<size_t>(peer) < reachable;
 }
 
+bool isForeign(int device) {
+  static const size_t foreign = numberSetting("HIPPERF_HOST_FOREIGN_DEVICE", 64, 0, 63);
+  return static_cast<size_t>(pciBuses()[device]) == foreign;
+}
+
 hipDeviceProp_t describe(int device) {
   hipDeviceProp_t properties{};
   std::strcpy(properties.name, "Host CPU (not a GPU)");
-  std::strcpy(properties.gcnArchName, "host");
+  std::strcpy(properties.gcnArchName, isForeign(device) ? "foreign" : "host");
   properties.totalGlobalMem = deviceMemoryBytes();
   properties.sharedMemPerBlock = sharedBytesPerBlock;
   properties.clockRate = 1000000;
@@ -89,6 +94,13 @@ int hiphost::currentDevice() {
 
 void hiphost::requireDevice(int device) {
   require(device >= 0 && device < deviceCount(), hipErrorInvalidDevice);
+}
+
+// As on ROCm, a device without code leaves the later ones without any too.
+void hiphost::requireCode() {
+  for (int device = 0; device <= currentDevice(); ++device) {
+    require(!isForeign(device), hipErrorNoBinaryForGpu);
+  }
 }
 
 size_t hiphost::deviceMemoryBytes() {

@@ -12,6 +12,8 @@ constexpr size_t sharedBytesPerBlock = 64 << 10;
 
 int currentDevice();
 void requireDevice(int device);
+// Rejects the call if the current device can run no kernel.
+void requireCode();
 size_t deviceMemoryBytes();
 
 }  // namespace hiphost

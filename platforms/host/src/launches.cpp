@@ -36,6 +36,7 @@ void hiphost::enqueueKernel(const LaunchShape& shape, BlockRunner runner) {
                     size_t{shape.grid.x} * shape.block.x <= UINT32_MAX &&
                     shape.grid.y <= UINT16_MAX && shape.grid.z <= UINT16_MAX;
   require(fits && volume(shape.grid) > 0 && volume(shape.block) > 0, hipErrorInvalidConfiguration);
+  requireCode();
   Stream& stream = findStream(shape.stream);
   require(stream.device == currentDevice(), hipErrorInvalidHandle);
   enqueueDeviceWork(
@@ -55,6 +56,7 @@ const void* hiphost::declareKernel(const void* address, ArgumentBinder binder) {
 hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* kernel) {
   return call(__func__, [&] {
     findKernel(kernel);
+    requireCode();
     answer(attributes) = {maxThreadsPerBlock};
   });
 }

@@ -16,14 +16,8 @@ NOT_PASSED_ON = {
     "--json": "hipperf names the programs' files itself",
     "--filter": "give it before the --",
     **dict.fromkeys(["--list", "--help", "-h", "--version"], "it measures nothing"),
+    "--smoke": "it measures nothing; use `hipperf smoke`",
 }
-
-
-def _names(text: str) -> list[str]:
-    names = [name.strip() for name in text.strip(", ").split(",")]
-    if not all(names):
-        raise arguments.refusal("names with commas between them", text)
-    return names
 
 
 def _split_at_dashes(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +46,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--programs",
-        type=_names,
+        type=arguments.names,
         action="extend",
         default=[],
         metavar="LIST",

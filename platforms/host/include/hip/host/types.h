@@ -15,6 +15,7 @@ enum hipError_t {
   hipErrorInvalidDeviceFunction = 98,
   hipErrorNoDevice = 100,
   hipErrorInvalidDevice = 101,
+  hipErrorNoBinaryForGpu = 209,
   hipErrorFileNotFound = 301,
   hipErrorInvalidHandle = 400,
   hipErrorInvalidResourceHandle = hipErrorInvalidHandle,

@@ -14,6 +14,7 @@ using hipError_t = cudaError_t;
 #define hipErrorInvalidDeviceFunction cudaErrorInvalidDeviceFunction
 #define hipErrorNoDevice cudaErrorNoDevice
 #define hipErrorInvalidDevice cudaErrorInvalidDevice
+#define hipErrorNoBinaryForGpu cudaErrorNoKernelImageForDevice
 #define hipErrorFileNotFound cudaErrorFileNotFound
 #define hipErrorInvalidResourceHandle cudaErrorInvalidResourceHandle
 #define hipErrorIllegalState cudaErrorIllegalState

@@ -1,0 +1,73 @@
+// What the host runtime can do. perf/capabilities.h explains each name.
+//
+// It offers everything, and takes on some of ROCm's habits, so that the code which allows for them
+// is tested without a GPU.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+#include <string>
+#include <string_view>
+
+#define HIP_HEAP_MALLOC(bytes) hiphost::heapAllocate(bytes)
+#define HIP_HEAP_FREE(data) hiphost::heapFree(data)
+
+namespace perf::platform {
+
+constexpr const char* name = "host";
+constexpr const char* runtimeLibrary = "";
+constexpr bool isGpu = false;
+
+// Only HIPPERF_HOST_FOREIGN_DEVICE makes a device that lacks code, and it stands in for AMD's.
+inline std::string optionToBuildFor(std::string_view architecture) {
+  return "-DGPU_TARGETS=" + std::string(architecture);
+}
+constexpr bool launchWithoutCodeCrashes = true;
+
+template <typename... Parameters>
+const void* kernelAddress(void (*kernel)(Parameters...)) {
+  return hiphost::declareKernel(kernel);
+}
+
+inline ulonglong2 loadStreaming(const ulonglong2* address) { return *address; }
+inline void storeStreaming(ulonglong2* address, ulonglong2 value) { *address = value; }
+
+inline hipError_t setHeapBytes(size_t bytes) {
+  return hipDeviceSetLimit(hipLimitMallocHeapSize, bytes);
+}
+
+inline hipError_t mallocFineGrained(void** data, size_t bytes) {
+  return hipExtMallocWithFlags(data, bytes, hipDeviceMallocFinegrained);
+}
+inline hipError_t mallocUncached(void** data, size_t bytes) {
+  return hipExtMallocWithFlags(data, bytes, hipDeviceMallocUncached);
+}
+inline hipError_t mallocSignal(void** data) { return hipHostMalloc(data, sizeof(uint64_t)); }
+inline hipError_t freeSignal(void* data) { return hipHostFree(data); }
+
+inline hipError_t getArraySupport(int* supported, int /*device*/) {
+  *supported = 1;
+  return hipSuccess;
+}
+constexpr auto getPoolSupport = getArraySupport;
+constexpr auto getStreamValueSupport = getArraySupport;
+constexpr auto getStreamValue64Support = getArraySupport;
+constexpr auto getWaitNorSupport = getArraySupport;
+
+inline hipError_t getPoolHandleTypes(int* types, int /*device*/) {
+  *types = hipMemHandleTypePosixFileDescriptor;
+  return hipSuccess;
+}
+
+constexpr bool hasExtCalls = true;
+constexpr unsigned sleepingEventFlags = hipEventBlockingSync;
+
+constexpr bool arrayCopiesTakeAnyPitch = true;
+constexpr bool arrayCopiesTakeInnerPointers = true;
+inline bool loadedRuntimeTakesInnerPointers() { return true; }
+constexpr bool copyWithStreamMayReturnEarly = true;
+constexpr bool managedCopiesMayBlock = true;
+constexpr bool pinnedMemsetsBlock = false;
+constexpr bool poolsMayShedFreeMemory = true;
+
+}  // namespace perf::platform

@@ -1,0 +1,81 @@
+// What CUDA can do. perf/capabilities.h explains each name.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+#include <string>
+#include <string_view>
+
+#define HIP_HEAP_MALLOC(bytes) malloc(bytes)
+#define HIP_HEAP_FREE(data) free(data)
+
+namespace perf::platform {
+
+constexpr const char* name = "nvidia";
+constexpr const char* runtimeLibrary = "libcuda.so";
+constexpr bool isGpu = true;
+
+// CMake calls sm_90 just 90.
+inline std::string optionToBuildFor(std::string_view architecture) {
+  return "-DCMAKE_CUDA_ARCHITECTURES=" +
+         std::string(architecture.substr(architecture.find('_') + 1));
+}
+constexpr bool launchWithoutCodeCrashes = false;
+
+template <typename... Parameters>
+const void* kernelAddress(void (*kernel)(Parameters...)) {
+  return reinterpret_cast<const void*>(kernel);
+}
+
+// A file without kernels goes to the host compiler, which does not know these.
+#ifdef __CUDACC__
+__device__ inline ulonglong2 loadStreaming(const ulonglong2* address) { return __ldcs(address); }
+__device__ inline void storeStreaming(ulonglong2* address, ulonglong2 value) {
+  __stcs(address, value);
+}
+#endif
+
+inline hipError_t setHeapBytes(size_t bytes) {
+  return hipDeviceSetLimit(hipLimitMallocHeapSize, bytes);
+}
+
+inline hipError_t mallocFineGrained(void** /*data*/, size_t /*bytes*/) {
+  return hipErrorNotSupported;
+}
+constexpr auto mallocUncached = mallocFineGrained;
+inline hipError_t mallocSignal(void** data) { return hipHostMalloc(data, sizeof(uint64_t)); }
+inline hipError_t freeSignal(void* data) { return hipHostFree(data); }
+
+inline hipError_t getArraySupport(int* supported, int /*device*/) {
+  *supported = 1;
+  return hipSuccess;
+}
+constexpr auto getStreamValueSupport = getArraySupport;
+
+inline hipError_t getPoolSupport(int* supported, int device) {
+  return cudaDeviceGetAttribute(supported, cudaDevAttrMemoryPoolsSupported, device);
+}
+inline hipError_t getPoolHandleTypes(int* types, int device) {
+  return cudaDeviceGetAttribute(types, cudaDevAttrMemoryPoolSupportedHandleTypes, device);
+}
+inline hipError_t getStreamValue64Support(int* supported, int device) {
+  return hipnv::getDriverAttribute(supported, CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS,
+                                   device);
+}
+inline hipError_t getWaitNorSupport(int* supported, int device) {
+  return hipnv::getDriverAttribute(supported, CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR,
+                                   device);
+}
+
+constexpr bool hasExtCalls = false;
+constexpr unsigned sleepingEventFlags = hipEventBlockingSync | hipEventDisableTiming;
+
+constexpr bool arrayCopiesTakeAnyPitch = true;
+constexpr bool arrayCopiesTakeInnerPointers = true;
+inline bool loadedRuntimeTakesInnerPointers() { return true; }
+constexpr bool copyWithStreamMayReturnEarly = false;
+constexpr bool managedCopiesMayBlock = false;
+constexpr bool pinnedMemsetsBlock = false;
+constexpr bool poolsMayShedFreeMemory = false;
+
+}  // namespace perf::platform

@@ -1,0 +1,110 @@
+"""`hipperf smoke`: every program's self-test, as one table and one file."""
+
+import argparse
+import json
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from hipperf import arguments
+from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED
+from hipperf.output import check_writable, write_text
+from hipperf.running.discovery import choose_programs, find_programs
+from hipperf.running.stopping import catching_signals
+from hipperf.smoke import summary
+from hipperf.smoke.checking import Outcome, Settings, check_program
+from hipperf.text import printable
+
+
+def _command(text: str) -> list[str]:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise arguments.refusal(f"a command ({error})", text) from error
+    if not words or shutil.which(words[0]) is None:
+        raise arguments.refusal("a command that can be found", text)
+    return words
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=arguments.path,
+        help="a build folder or an installation (., ./build, or on PATH)",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=arguments.path,
+        default=Path("hipperf-smoke.json"),
+        metavar="PATH",
+        help="the file to attach to a bug report (%(default)s)",
+    )
+    parser.add_argument(
+        "--launcher",
+        type=_command,
+        default=[],
+        metavar="COMMAND",
+        help="starts each program, as in 'compute-sanitizer --error-exitcode 3'",
+    )
+    parser.add_argument(
+        "--programs",
+        type=arguments.names,
+        action="extend",
+        default=[],
+        metavar="LIST",
+        help="programs or groups, with wildcards: hipPerfMemcpy*,dispatch",
+    )
+    parser.add_argument(
+        "--gpu", type=arguments.whole_number(0, 4095), default=0, metavar="N", help="the device (0)"
+    )
+    parser.add_argument(
+        "--time-limit",
+        type=arguments.number(0.1, 1_000_000, "s"),
+        default=600,
+        metavar="SECONDS",
+        help="ends a process that runs for longer (%(default)s)",
+    )
+
+
+def _exit_code(outcomes: list[Outcome]) -> int:
+    verdicts = {outcome.verdict for outcome in outcomes}
+    if "failed" in verdicts:
+        return EXIT_BAD
+    return EXIT_OK if "passed" in verdicts else EXIT_SKIPPED
+
+
+def execute(options: argparse.Namespace) -> int:
+    [programs] = choose_programs([find_programs(options.folder)], options.programs)
+    check_writable(options.output)
+    settings = Settings(options.launcher, ["--gpu", str(options.gpu)], options.time_limit)
+    width = max(map(len, programs))
+    outcomes: list[Outcome] = []
+    table: list[str] = []
+
+    def show(*lines: str) -> None:
+        table.extend(lines)
+        print("\n".join(map(printable, lines)), flush=True)
+
+    with catching_signals() as stop:
+        try:
+            show(summary.header(width))
+            for path in programs.values():
+                outcome = check_program(path, settings, stop)
+                if stop.requested:
+                    show(f"The self-test was {stop.reason} in {outcome.program}.")
+                    break
+                outcomes.append(outcome)
+                show(*summary.lines(outcome, width))
+            show("", summary.machine(outcomes), summary.conclusion(outcomes))
+        finally:
+            run = {
+                "command_line": ["hipperf", *sys.argv[1:]],
+                "complete": len(outcomes) == len(programs) and _exit_code(outcomes) != EXIT_BAD,
+            }
+            text = json.dumps(summary.document(outcomes, table, run), indent=1)
+            write_text(options.output, text + "\n")
+    print(printable(f"Saved {options.output}. Attach that file to a bug report."))
+    return stop.exit_code if stop.requested else _exit_code(outcomes)
