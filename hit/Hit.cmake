@@ -22,18 +22,15 @@ function(hit_add_directory folder)
     "LINK;PROVIDED_SOURCES;TEST_ARGS;SMOKE_ARGS;SMOKE_LAUNCHER;HIP_COMPILER")
   find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
   cmake_path(ABSOLUTE_PATH folder)
-  list(TRANSFORM HIT_PROVIDED_SOURCES PREPEND "--provided-source=")
-  list(TRANSFORM HIT_TEST_ARGS PREPEND "--test-arg=")
-  list(TRANSFORM HIT_SMOKE_ARGS PREPEND "--smoke-arg=")
-  list(TRANSFORM HIT_SMOKE_LAUNCHER PREPEND "--smoke-launcher=")
-  list(TRANSFORM HIT_HIP_COMPILER PREPEND "--hc=")
+  # Each list goes as one argument. Expanding it here would split or join words with ; or [ in them.
   execute_process(
     COMMAND "${Python3_EXECUTABLE}" -B -m hit cmake "${folder}"
       "--build=${CMAKE_CURRENT_BINARY_DIR}" "--label=${HIT_LABEL}" "--platform=${HIT_PLATFORM}"
       "--cc=${CMAKE_C_COMPILER}" "--cxx=${CMAKE_CXX_COMPILER}"
       "--hip-path=${HIT_HIP_PATH}" "--rocm-path=${HIT_ROCM_PATH}"
-      ${HIT_HIP_COMPILER} ${HIT_PROVIDED_SOURCES} ${HIT_TEST_ARGS}
-      ${HIT_SMOKE_ARGS} ${HIT_SMOKE_LAUNCHER}
+      "--hc=${HIT_HIP_COMPILER}" "--provided-sources=${HIT_PROVIDED_SOURCES}"
+      "--test-args=${HIT_TEST_ARGS}"
+      "--smoke-args=${HIT_SMOKE_ARGS}" "--smoke-launcher=${HIT_SMOKE_LAUNCHER}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/.."
     RESULT_VARIABLE status)
   if(NOT status EQUAL 0)

@@ -31,9 +31,14 @@ def _path(text: str) -> Path:
     return Path(text)
 
 
+def _cmake_list(text: str) -> list[str]:
+    """The words of a CMake list. A semicolon ends a word, unless a backslash is before it."""
+    return [word.replace("\\;", ";") for word in re.split(r"(?<!\\);", text)] if text else []
+
+
 class _Parser(argparse.ArgumentParser):
     def _get_values(self, action: argparse.Action, words: list[str]) -> object:
-        """Before Python 3.13, argparse turns the value in --test-arg=-- into an empty list."""
+        """Before Python 3.13, argparse turns the value in --test-args=-- into an empty list."""
         if action.option_strings and words == ["--"]:
             value = self._get_value(action, "--")
             self._check_value(action, value)
@@ -54,12 +59,10 @@ def _parser() -> argparse.ArgumentParser:
     lister.add_argument("--json", action="store_true")
     cmake = commands.add_parser("cmake", parents=[common], help="write the files for Hit.cmake")
     cmake.add_argument("--build", type=_path, required=True)
-    cmake.add_argument("--provided-source", type=_path, action="append", default=[])
-    cmake.add_argument("--test-arg", action="append", default=[])
-    cmake.add_argument("--smoke-arg", action="append", default=[])
-    cmake.add_argument("--smoke-launcher", action="append", default=[], metavar="WORD")
+    for name in ("provided-sources", "test-args", "smoke-args", "smoke-launcher"):
+        cmake.add_argument(f"--{name}", type=_cmake_list, default=[], metavar="LIST")
     for tool in TOOLS:
-        cmake.add_argument(f"--{tool}", dest=tool, action="append", default=[], metavar="WORD")
+        cmake.add_argument(f"--{tool}", dest=tool, type=_cmake_list, default=[], metavar="LIST")
     return parser
 
 
@@ -72,9 +75,9 @@ def _run(options: argparse.Namespace) -> None:
         if not plan.targets and not plan.excluded_paths:
             report(f"{options.folder}: warning: no HIT directive here builds anything")
         settings = Settings(
-            provided_sources=[Path(os.path.realpath(path)) for path in options.provided_source],
-            test_args=options.test_arg,
-            smoke_args=options.smoke_arg,
+            provided_sources=[Path(os.path.realpath(path)) for path in options.provided_sources],
+            test_args=options.test_args,
+            smoke_args=options.smoke_args,
             smoke_launcher=options.smoke_launcher,
             tools={f"%{tool}": getattr(options, tool) or [""] for tool in TOOLS},
         )

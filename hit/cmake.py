@@ -159,8 +159,9 @@ class _Generator:
             command = [executable, *test.args]
             yield from _test(test.name, [*command, *settings.test_args], labels, executable.parent)
             if settings.smoke_args:
-                # Without the folders' labels, so that `ctest -L memcpy` runs only benchmarks.
-                name = test.name.removesuffix(".tst") + ".smoke"
+                # The twin has another prefix and none of the test's labels, so that
+                # `ctest -R performance_tests/` and `ctest -L memcpy` run only benchmarks.
+                name = test.name.replace("/", ".smoke/", 1).removesuffix(".tst") + ".smoke"
                 smoke = [*settings.smoke_launcher, *command, *settings.smoke_args]
                 yield from _test(name, smoke, ["LABELS", "smoke"], executable.parent)
 

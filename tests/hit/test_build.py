@@ -16,6 +16,7 @@ enable_testing()
 add_library(base STATIC base.c)
 hit_add_directory(tree LABEL performance_tests PLATFORM host LANGUAGE CXX LINK base
   PROVIDED_SOURCES "${PROJECT_SOURCE_DIR}/base.c" TEST_ARGS --last
+  SMOKE_ARGS ${SMOKE} SMOKE_LAUNCHER @LAUNCHER@
   HIP_COMPILER "${CMAKE_C_COMPILER}" -DSTATUS=0 HIP_PATH "/hip path" ROCM_PATH /rocm)
 """
 # Prints the macro WORDS and the arguments, one a line, to <program>.out.
@@ -37,6 +38,9 @@ WORDS = [
     *("[", "x;y", "\\", "\\;", "@X@", "`x`", "é", "<FLAGS>", "COMMAND", "PROPERTIES", "PRIVATE"),
 ]
 ODD = "a;b $x ${X} \"#' $<1:x> ]=] [ é:"
+# A launcher that writes the rest of its command line, one word a line, to launched.out.
+LAUNCHER_WORDS = [word for word in WORDS if word not in ("", "\\", "\\;")]
+LAUNCHER = ["sh", "-c", 'printf "%s\\n" "$@" > launched.out', "sh", *LAUNCHER_WORDS]
 
 
 def quoted(word):
@@ -59,9 +63,9 @@ class Project:
         assert (run.returncode == 0) == succeeds, run.stdout + run.stderr
         return run.stdout + run.stderr
 
-    def configure(self):
+    def configure(self, *options):
         python = f"-DPython3_EXECUTABLE={sys.executable}"
-        return self.run("cmake", "-G", self.generator, python, self.sources.root)
+        return self.run("cmake", "-G", self.generator, python, *options, self.sources.root)
 
     def make(self, target, succeeds=True):
         return self.run("cmake", "--build", ".", "--target", target, succeeds=succeeds)
@@ -84,7 +88,8 @@ def new_project(request, tmp_path_factory, make_tree):
     def create():
         sources = make_tree(tmp_path_factory.mktemp("hit") / "my checkout")
         shutil.copytree(request.config.rootpath / "hit", sources.root / "hit")
-        sources.write("CMakeLists.txt", PROJECT)
+        launcher = " ".join(f"[==[{word}]==]" for word in LAUNCHER)
+        sources.write("CMakeLists.txt", PROJECT.replace("@LAUNCHER@", launcher))
         sources.write("base.c", "int base(void) { return 0; }\n")
         return Project(sources, request.param)
 
@@ -139,7 +144,7 @@ def built(new_project):
         "TEST: written",
         code="int main() { return STATUS; }\n",
     )
-    project.configure()
+    project.configure("-DSMOKE=--smoke")
     project.build_log = project.make("perf")
     project.test_log = project.run("ctest", "-L", "perf", "-j4")
     return project
@@ -153,11 +158,28 @@ def test_programs_are_in_their_folders_and_linked_at_the_top(built):
 
 
 def test_ctest_selects_by_label_folder_and_name(built):
-    assert len(built.tests("-L", "perf")) == 9
-    assert len(built.tests("-C", "performance", "-R", "performance_tests/")) == 9
+    benchmarks = {name for name in built.tests() if name.endswith(".tst")}
+    assert len(benchmarks) == 9
+    assert set(built.tests("-L", "perf")) == benchmarks
+    assert set(built.tests("-C", "performance", "-R", "performance_tests/")) == benchmarks
     assert set(built.tests("-L", "^copy$")) == {"copy/one.tst", "copy/two.tst", "copy/skip.tst"}
     assert built.tests()["deep/er/test.tst"]["LABELS"] == ["deep", "er", "perf"]
     assert built.tests()[f"{ODD}/in/{ODD}{ODD}.c.tst"]["LABELS"] == [ODD, "in", "perf"]
+
+
+def test_each_test_has_a_twin_with_the_label_smoke_alone(built):
+    twins = built.tests("-L", "smoke")
+    assert set(twins) == {
+        f"performance_tests.smoke/{name.removesuffix('.tst')}.smoke"
+        for name in built.tests("-L", "perf")
+    }
+    assert [twin["LABELS"] for twin in twins.values()] == [["smoke"]] * 9
+
+
+def test_the_launcher_gets_its_own_words_and_the_command_as_typed(built):
+    built.run("ctest", "-L", "smoke", "-R", "/echo", "--no-tests=error")
+    command = [str(built.programs / "echo"), *WORDS, "--smoke"]
+    assert built.printed("launched") == [*LAUNCHER_WORDS, *command]
 
 
 def test_tests_never_overlap(built):

@@ -219,7 +219,7 @@ def test_a_message_spells_out_control_characters(tree):
 
 def test_two_dashes_can_be_an_argument_of_every_test(tree):
     tree.add("a.cpp", "TEST: %t")
-    assert tree.generate("--test-arg=--").status == 0
+    assert tree.generate("--test-args=--").status == 0
     assert "[--]" in next(tree.root.parent.rglob("tests.cmake")).read_text()
 
 
