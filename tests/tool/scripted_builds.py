@@ -72,7 +72,9 @@ def hang(pid_file):
 
 def hung_pids(pid_file):
     wait_for(lambda: pid_file.exists() and pid_file.read_text().endswith("\n"))
-    return [int(word) for word in pid_file.read_text().split()]
+    pids = [int(word) for word in pid_file.read_text().split()]
+    assert pids
+    return pids
 
 
 @contextmanager

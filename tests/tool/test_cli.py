@@ -16,9 +16,11 @@ from scripted_builds import add_program, in_background, is_gone, load, wait_for
 from hipperf import results
 from hipperf.cli import main
 
+COMPARE = ["compare", "a.json", "a.json"]
+# One round is too few for statistics, so these start without loading SciPy's.
 COMMANDS = [
-    ["compare", "a.json", "a.json"],
-    ["compare", "a.json", "a.json", "--format", "csv"],
+    ["compare", "short.json", "short.json"],
+    ["compare", "short.json", "short.json", "--format", "csv"],
     ["fleet", "a.json"],
     ["--help"],
 ]
@@ -32,7 +34,8 @@ def _folder_with_results(tmp_path, monkeypatch):
         for number in range(5)
     ]
     context = {"hipperf_format": 1, "platform": "amd", "device": {"name": "GPU"}}
-    (tmp_path / "a.json").write_text(json.dumps({"context": context, "benchmarks": rows}))
+    for name, kept in (("a.json", rows), ("short.json", rows[:1])):
+        (tmp_path / name).write_text(json.dumps({"context": context, "benchmarks": kept}))
 
 
 def run_into(stdout, words, stderr=subprocess.PIPE, prepare=None):
@@ -80,7 +83,7 @@ def test_an_error_that_cannot_be_shown_keeps_its_code(closed_pipe):
 
 
 @pytest.mark.parametrize(
-    ("words", "code"), [(["run"], 2), (["ab"], 125), (COMMANDS[0], 125), (["report", "a.json"], 2)]
+    ("words", "code"), [(["run"], 2), (["ab"], 125), (COMPARE, 125), (["report", "a.json"], 2)]
 )
 def test_output_to_a_loop_of_links(words, code, tmp_path, capsys):
     add_program(tmp_path / "build", "p", {"a": 1})
@@ -92,12 +95,12 @@ def test_output_to_a_loop_of_links(words, code, tmp_path, capsys):
 
 def test_a_bug_shows_its_traceback_and_blames_nobody(monkeypatch, capsys):
     monkeypatch.setattr(results, "read", lambda _: 1 / 0)
-    assert main(COMMANDS[0]) == 125
+    assert main(COMPARE) == 125
     assert "ZeroDivisionError" in capsys.readouterr().err
 
 
 def test_a_closed_output_keeps_the_verdict():
-    assert run_into(None, COMMANDS[0], prepare=lambda: os.close(1)) == (0, "")
+    assert run_into(None, COMPARE, prepare=lambda: os.close(1)) == (0, "")
 
 
 def test_a_disk_that_fills_keeps_the_last_whole_file(tmp_path):
@@ -115,7 +118,7 @@ def test_a_disk_that_fills_keeps_the_last_whole_file(tmp_path):
 def test_a_wall_clock_that_steps_back_does_not_extend_the_time_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(time, "time", itertools.count(10**9, -3600).__next__)
     add_program(tmp_path / "build", "p", {"a": 1}, then="exec sleep 100")
-    assert main(["run", "--rounds", "1", "--time-limit", "1"]) == 1
+    assert main(["run", "--rounds", "1", "--time-limit", "0.1"]) == 1
     assert load("hipperf.json")["failed"][0]["reason"].startswith("hung")
 
 
@@ -128,6 +131,8 @@ def test_a_killed_fleet_leaves_no_reader_behind():
         children = Path(f"/proc/{fleet.pid}/task/{fleet.pid}/children")
         wait_for(children.read_text)
         readers = children.read_text().split()
+        assert readers
+        assert fleet.poll() is None
     wait_for(lambda: all(map(is_gone, readers)))
 
 

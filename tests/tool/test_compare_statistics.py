@@ -51,12 +51,16 @@ def test_suspects_are_the_cases_that_more_rounds_could_change():
 
 
 @pytest.mark.parametrize(
-    ("cases", "needed"), [(12, 4), (13, 5), (51, 5), (52, 6), (205, 7), (820, 8), (4000, 8)]
+    ("cases", "needed"), [(12, 4), (13, 5), (51, 5), (52, 6), (205, 7), (820, 8)]
 )
 def test_more_cases_need_more_rounds(cases, needed):
     for rounds, code in (needed - 1, 125), (needed, 0):
         side = {f"case{i}": [100] * rounds for i in range(cases)}
         assert compare(side, side).exit_code == code
+
+
+def test_no_number_of_cases_needs_more_than_eight_rounds():
+    assert statistics.rounds_needed(10**6) == 8
 
 
 def test_real_rounds_raise_few_false_alarms_and_show_planted_losses():

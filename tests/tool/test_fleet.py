@@ -188,7 +188,8 @@ def test_ranks_must_not_share_a_gpu_but_may_each_have_a_part(fleet, masks):
 def test_whole_numbers_saved_as_fractions_read_the_same(fleet):
     fleet.write(*range(12), world_size=13)
     expected = fleet.run()
-    for path in fleet.folder.iterdir():
+    assert "missing  rank 12 of 13: no result" in expected[1]
+    for path in map(fleet.path, range(12)):
         path.write_text(json.dumps(json.loads(path.read_text(), parse_int=float)))
     assert fleet.run() == expected
 

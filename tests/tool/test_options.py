@@ -9,6 +9,7 @@ from hit.__main__ import main as hit
 NOT_NUMBERS = ["", " ", "x", "nan", "inf", "-inf", "-1", "1e999", "9" * 30, "9" * 5000]
 NOT_WHOLE = [*NOT_NUMBERS, "1.5", "1e2"]
 PATH = ("a path", [""])
+AXIS = {"--axis": ("NAME=VALUE", ["", "bytes", "bytes=", "=4k"])}
 RUNNING = {
     "--filter": ("a regular expression", [""]),
     "--programs": ("names with commas between them", ["", ",", "a,,b"]),
@@ -29,8 +30,11 @@ SCANNING = {
 }
 # By the start of a command line: each option, what it takes, and what it must refuse.
 OPTIONS = {
-    "run": RUNNING | {"--output": PATH},
+    "run": RUNNING | AXIS | {"--output": PATH},
+    "smoke": {option: RUNNING[option] for option in ("--programs", "--gpu", "--time-limit")}
+    | {"--output": PATH, "--launcher": ("a command that can be found", ["", "absent-command"])},
     "ab": {
+        **AXIS,
         **RUNNING,
         **COMPARING,
         **dict.fromkeys(["--old-env", "--new-env"], SETTING),
@@ -38,8 +42,9 @@ OPTIONS = {
         "--extra-rounds": ("a whole number from 0 to 1000", ["1001", *NOT_WHOLE]),
     },
     "compare a b": COMPARING
+    | AXIS
     | {"--filter": ("a regular expression", ["", "(", "*", "a{99999999999}", "(" * 3000])},
-    "report a": {"--output": PATH},
+    "report a": AXIS | {"--output": PATH},
     "fleet a": {
         "--tolerance": ("a number from 0% to 1000%", ["1001", *NOT_NUMBERS]),
         "--gpus-per-host": ("a whole number from 1 to 4096", ["0", "4097", *NOT_WHOLE]),
@@ -47,8 +52,7 @@ OPTIONS = {
         "--format": ("json", ["", "csv"]),
     },
     "hit list a --platform=host": SCANNING,
-    "hit cmake a --platform=host --build=b": SCANNING
-    | dict.fromkeys(["--build", "--provided-source"], PATH),
+    "hit cmake a --platform=host --build=b": SCANNING | {"--build": PATH},
 }
 
 

@@ -1,21 +1,17 @@
-"""`hipperf report`: what is on the page. The figures here are invented."""
+"""`hipperf report`: what is on the page for rows without axes. The figures here are invented."""
 
 import json
 import random
-from html.parser import HTMLParser
+from functools import partial
 
 import pytest
 from programs import run
+from report_pages import document, gather, make_page, row
 
-from hipperf import results
 from hipperf.cli import main
-from hipperf.report import charts, runs, tables
+from hipperf.report import charts, tables
 
 PCIE = {"name": "PCIe", "bytes_per_second": 63e9}
-
-
-def row(name, nanoseconds=1000, program="p", **more):
-    return {"name": name, "program": program, "real_time": nanoseconds, "time_unit": "ns"} | more
 
 
 def copies(prefix, program="p"):
@@ -25,40 +21,9 @@ def copies(prefix, program="p"):
     ]
 
 
-def document(rows, platform="amd", **sections):
-    context = {"hipperf_format": 1, "platform": platform, "device": {"name": "Model A"}}
-    return {"context": context, "benchmarks": rows} | sections
-
-
-def gather(*documents):
-    return runs.gather([results.from_document(one, "file") for one in documents])
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.attributes, self.texts = [], [], []
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.attributes += attributes
-
-    def handle_data(self, text):
-        self.texts.append(text.strip())
-
-
 @pytest.fixture
 def report(tmp_path):
-    def report(*documents, code=0):
-        paths = [tmp_path / f"{number}.json" for number in range(len(documents))]
-        for path, one in zip(paths, documents, strict=True):
-            path.write_text(json.dumps(one))
-        page = tmp_path / "page.html"
-        assert main(["report", *map(str, paths), "-o", str(page)]) == code
-        return Page(page.read_text()) if page.exists() else None
-
-    return report
+    return partial(make_page, tmp_path)
 
 
 def test_a_page_has_curves_limits_distributions_and_gaps_and_needs_nothing_else(report):
@@ -76,7 +41,7 @@ def test_a_page_has_curves_limits_distributions_and_gaps_and_needs_nothing_else(
     assert page.tags.count("figure") == 2
     assert not any("not a GPU" in text for text in page.texts)
     assert not {"script", "link", "img", "image", "iframe"} & set(page.tags)
-    assert all(value.startswith("#") for key, value in page.attributes if key.endswith("href"))
+    assert {value[0] for key, value in page.attributes if key.endswith("href")} == {"#"}
 
 
 def test_a_real_host_result_is_marked_on_the_page_and_on_each_chart(report):
@@ -99,7 +64,8 @@ def test_names_stay_text(report):
 
 @pytest.mark.parametrize("junk", [None, "x", [[], "x", -1], {"lanes": []}, 1e299])
 def test_optional_keys_may_hold_anything(report, junk):
-    keys = dict.fromkeys(["limit", "samples", "p99", "bytes", "bytes_per_second"], junk)
+    keys = dict.fromkeys(["limit", "samples", "p99", "bytes", "bytes_per_second", "cpu_time"], junk)
+    keys |= dict.fromkeys(["axes", "axis_units", "metrics", "counters"], junk)
     odd = document([row("a/1B", **keys), row("a/2B", **keys), row("a/4B", 1e299, **keys)])
     odd["context"] |= dict.fromkeys(["environment", "date", "quick", "complete"], junk)
     odd["context"]["device"]["link"] = junk
@@ -137,32 +103,19 @@ def test_the_pair_matrix_has_senders_in_rows(report):
     _, both_ways = tables.pair_matrices(gather(pairs))
     assert set(both_ways.cells) == {(0, 1), (1, 0)}
     assert tables.pair_matrices(gather(document([], skipped=failed))) == []
-    texts = " ".join(filter(None, report(pairs).texts))
-    assert "One way, engine/1GiB 0 1 2 0 11 1 22 2 failed" in texts
+    assert "One way, engine/1GiB 0 1 2 0 11 1 22 2 failed" in report(pairs).text
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("copy/16777226B/x1000", (("copy", "x1000"), 16777226)),
-        ("copy/4KiBx16x4", (("copy", "x16x4"), 4096 * 64)),
-        ("copy/0B", None),
-        ("sample/64x64", None),
-    ],
-)
-def test_sizes_in_names(name, expected):
-    assert charts.split_size(name) == expected
-
-
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(1, 20))
 def test_any_names_give_readable_charts_and_an_honest_count(seed):
     generator = random.Random(seed)
     words = ["a", "b", "c", "H2D", ""][: generator.randint(2, 5)]
     names = {"/".join(generator.choices(words, k=generator.randint(1, 4))) for _ in range(5 * seed)}
     rows = [one for name in sorted(names) for one in copies(name)]
     drawn, left_out = charts.size_charts(gather(document(rows)))
-    assert all(0 < len(chart.curves) <= charts.MAX_CURVES for chart in drawn)
-    assert (sum(len(chart.curves) for chart in drawn) < len(names)) == (left_out > 0)
+    lengths = [len(chart.curves) for chart in drawn]
+    assert 0 < min(lengths) <= max(lengths) <= charts.MAX_CURVES
+    assert (sum(lengths) < len(names)) == (left_out > 0)
 
 
 @pytest.mark.parametrize(

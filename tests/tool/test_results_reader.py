@@ -2,14 +2,23 @@
 
 import json
 import random
+import tracemalloc
 
 import pytest
 
 from hipperf import results
 from hipperf.cli import main
 from hipperf.errors import UserError
+from hipperf.model import Metric
 
 ROW = {"name": "copy/µ", "program": "p", "real_time": 12.5, "p10": 11, "time_unit": "ns"}
+ROW |= {
+    "axes": {"nodes": 10, "shape": "fan"},
+    "axis_units": {"nodes": "n"},
+    "metrics": [{"name": "upload_us", "unit": "us", "value": 2, "better": "lower"}],
+    "samples": [12, 13],
+    "unknown": {"kept": True},
+}
 DOCUMENT = {
     "context": {
         "hipperf_format": 1,
@@ -32,13 +41,14 @@ TEXT = json.dumps(DOCUMENT, indent=2, ensure_ascii=False)
         TEXT.encode(),
         TEXT.encode("utf-8-sig"),
         TEXT.encode("utf-16"),
-        TEXT.replace('"hipperf_format": 1', '"hipperf_format": 1.0').encode(),
+        json.dumps(json.loads(TEXT, parse_int=float)).encode(),
         ("\ufeff" + TEXT).encode("utf-16-be"),
         TEXT.replace("\n", "\r\n").encode(),
         json.dumps(DOCUMENT, indent="\t", sort_keys=True).encode(),
         json.dumps(DOCUMENT, separators=(",", ":")).encode() + b"\n\n",
+        TEXT.replace('"p10"', '"stddev": NaN, "path": "\\udce9", "p10"').encode(),
     ],
-    ids=["plain", "bom", "utf-16", "float", "utf-16-be", "crlf", "tabs", "compact"],
+    ids=["plain", "bom", "utf-16", "float", "utf-16-be", "crlf", "tabs", "compact", "python"],
 )
 def test_a_file_saved_again_reads_the_same(tmp_path, content):
     (tmp_path / "r.json").write_bytes(content)
@@ -46,8 +56,12 @@ def test_a_file_saved_again_reads_the_same(tmp_path, content):
     rounds = [(m.round, m.median, m.p10) for m in read.cases["copy/µ"]]
     assert rounds == [(number, 12.5, 11) for number in range(4)]
     assert read.context == DOCUMENT["context"]
-    assert read.skipped == [results.Unmeasured("s", "p", 0, "no peer")]
-    assert read.failed == [results.Unmeasured("f", "p", 2, "wrong byte")]
+    first = read.cases["copy/µ"][0]
+    assert (first.axes, first.axis_units) == ({"nodes": 10, "shape": "fan"}, {"nodes": "n"})
+    assert first.metrics == (Metric("upload_us", "us", 2, "lower"),)
+    assert (first.samples, first.row["unknown"]) == ([12, 13], {"kept": True})
+    gaps = [(row.name, row.program, row.round, row.reason) for row in read.skipped + read.failed]
+    assert gaps == [("s", "p", 0, "no peer"), ("f", "p", 2, "wrong byte")]
 
 
 @pytest.mark.parametrize(
@@ -65,6 +79,12 @@ def test_a_file_saved_again_reads_the_same(tmp_path, content):
         (TEXT.replace("12.5", "-1"), "real_time"),
         (TEXT.replace("12.5", "9" * 400), "real_time"),
         (TEXT.replace('"ns"', '"us"'), "in ns"),
+        (TEXT.replace('"round": 3', '"round": 3.5'), "the case 'copy/µ' has no usable 'round'"),
+        (TEXT.replace('"program": "p",', ""), "the case 'copy/µ' has no usable 'program'"),
+        (TEXT.replace('"benchmarks": [', '"benchmarks": [7,'), "a case has no usable 'name'"),
+        (TEXT.replace('"p10":', '"p10"'), "line 23 column 13"),
+        ('{"context": {"hipperf_format": 1, "catalogue": true}, "cases": []}', "a list of cases"),
+        ('{"context": {"hipperf_format": 1, "smoke": true}, "benchmarks": []}', "a self-test"),
     ],
     ids=lambda value: value[:24],
 )
@@ -95,6 +115,20 @@ def test_every_cut_and_random_bytes_are_refused(tmp_path):
             results.read(tmp_path / "r.json")
 
 
+def test_the_model_takes_less_than_twice_the_memory_of_the_file(tmp_path):
+    """Plain dictionaries and lists of the same file take far more."""
+    rows = [ROW | {"round": number, "samples": [1234.567] * 128} for number in range(200)]
+    path = tmp_path / "r.json"
+    path.write_text(json.dumps(DOCUMENT | {"benchmarks": rows}, separators=(",", ":")))
+    tracemalloc.start()
+    try:
+        assert len(results.read(path).rows) == 202
+        _, peak_bytes = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak_bytes < 2 * path.stat().st_size
+
+
 def places(holder):
     for key in list(holder) if isinstance(holder, dict) else range(len(holder)):
         yield holder, key
@@ -119,17 +153,17 @@ def test_junk_in_any_place_never_gives_a_traceback(tmp_path):
     assert codes == {0, 1, 125}
 
 
-def test_leaving_out_the_samples_hides_no_damage(tmp_path):
+def test_damage_among_the_unparsed_samples_is_found(tmp_path):
     """A crash of a file server leaves a run of zeros, which may start and end among samples."""
     rows = [ROW | {"round": number, "samples": [1.5, 2e20] * 8} for number in range(4)]
     whole = json.dumps(DOCUMENT | {"benchmarks": rows}).encode()
     path = tmp_path / "r.json"
     path.write_bytes(whole)
     rounds = results.read(path, with_samples=False).cases["copy/µ"]
-    assert [(one.p10, one.row["samples"]) for one in rounds] == [(11, [])] * 4
+    assert [one.samples for one in rounds] == [[1.5, 2e20] * 8] * 4
     generator = random.Random(3)
     for _ in range(200):
         start, end = sorted(generator.sample(range(8, len(whole)), 2))
         path.write_bytes(whole[:start] + bytes(end - start) + whole[end:])
         with pytest.raises(UserError, match="not JSON"):
-            results.read(path, with_samples=False)
+            results.read(path)

@@ -66,6 +66,14 @@ def test_rounds_interleave_and_stay_apart(build):
     assert not {"program", "incomplete_reason", "world_size"} & context.keys()
 
 
+def test_keys_that_hipperf_does_not_know_are_kept(build):
+    add_program(
+        build, "a", {"x": 1}, then="""sed -i 's/"index"/"mine": [1], &/' "$RESULT" """, own=2
+    )
+    assert run("--rounds", 1) == 0
+    assert (rows("benchmarks", "mine"), load("hipperf.json")["context"]["own"]) == ([([1],)], 2)
+
+
 def test_programs_are_chosen_by_name_pattern_or_group(build):
     for name, group in [("a1", "g"), ("a2", "g"), ("b", "g"), ("c", "h"), ("d", "g")]:
         add_program(build, name, {name: 1}, group=group)

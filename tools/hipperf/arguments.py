@@ -1,4 +1,4 @@
-"""The kinds of value that options take. Each refusal says what is accepted."""
+"""Parsers for the values of options. When one refuses a value, it says what it accepts."""
 
 import argparse
 import re
@@ -22,7 +22,7 @@ def whole_number(least: int, most: int) -> Callable[[str], int]:
 
 
 def number(least: float, most: float, unit: str) -> Callable[[str], float]:
-    """The unit may follow the number, as in 3%."""
+    """Returns a parser for a number, which the unit may follow, as in 3%."""
 
     def parse(text: str) -> float:
         with suppress(ValueError):
@@ -34,7 +34,7 @@ def number(least: float, most: float, unit: str) -> Callable[[str], float]:
 
 
 def text_of(accepted: str) -> Callable[[str], str]:
-    """An empty word is most often a shell variable that was never set."""
+    """Returns a parser that refuses an empty word, which is usually an unset shell variable."""
 
     def parse(text: str) -> str:
         if not text:
@@ -55,8 +55,27 @@ def names(text: str) -> list[str]:
     return words
 
 
+def axis(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not (name and value):
+        raise refusal("NAME=VALUE, such as direction=H2D", text)
+    return name, value
+
+
 def regex(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text_of("a regular expression")(text))
     except (re.error, OverflowError, RecursionError) as error:
         raise refusal(f"a regular expression ({error})", text) from error
+
+
+def without_options(options: tuple[str, ...], arguments: list[str]) -> list[str]:
+    """Returns the arguments without these options, each of which takes a value."""
+    kept = []
+    words = iter(arguments)
+    for word in words:
+        if word in options:
+            next(words, None)
+        elif word.partition("=")[0] not in options:
+            kept.append(word)
+    return kept

@@ -10,8 +10,11 @@ _prctl = getattr(ctypes.CDLL(None), "prctl", None)  # only Linux has it
 
 
 def die_with_parent(parent: int) -> None:
-    """Launchers and batch systems follow SIGTERM with SIGKILL, which leaves no time to clean up."""
+    """Has the kernel kill the calling process when its parent dies.
+
+    Launchers and batch systems end hipperf with SIGKILL, and then it cannot end its children.
+    """
     if _prctl:
         _prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-    if os.getppid() != parent:  # it died before that call
+    if os.getppid() != parent:  # the parent died before the request was made
         os._exit(1)

@@ -62,7 +62,10 @@ def _execute(words: list[str]) -> int:
 
 
 def _abandon_output(last_words: str) -> None:
-    """Python flushes both streams as it exits, and would replace the exit code if that failed."""
+    """Prints a last message, and redirects any stream that cannot be written to /dev/null.
+
+    Python flushes both streams as it exits, and would replace our exit code if that failed.
+    """
     with suppress(OSError):
         print(last_words, end="", file=sys.stderr, flush=True)
     for stream in (sys.stdout, sys.stderr):
@@ -87,7 +90,7 @@ def main(arguments: list[str] | None = None) -> int:
     except OSError as error:
         code, message = EXIT_CANNOT_JUDGE, f"error: {error}\n"
     except Exception:
-        # Python's own exit code would be 1, which blames a commit or a node for hipperf's fault.
+        # This is a bug in hipperf. Python would exit with 1, which means a bad commit or node.
         code, message = EXIT_CANNOT_JUDGE, traceback.format_exc()
     _abandon_output(message)
     return code

@@ -1,4 +1,4 @@
-"""Rich's console, less its exit code."""
+"""Rich's console, changed so that a closed pipe does not exit with 1."""
 
 from rich import console
 

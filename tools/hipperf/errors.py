@@ -7,7 +7,7 @@ EXIT_OK = 0
 EXIT_BAD = 1  # a regression, a bad node or a failed program
 EXIT_USAGE = 2
 EXIT_SKIPPED = 77
-EXIT_CANNOT_JUDGE = 125  # what `git bisect run` takes for "skip this commit"
+EXIT_CANNOT_JUDGE = 125  # `git bisect run` skips a commit on this code
 
 
 class UserError(Exception):
@@ -19,12 +19,15 @@ class UserError(Exception):
 
 
 class OptionError(UserError):
-    """A command line that is wrong whichever build it is given."""
+    """A command line that is wrong for every build, so that a bisection cannot work with it."""
 
 
 @contextmanager
 def blaming_no_commit() -> Iterator[None]:
-    """`git bisect run` would take any other error's code for a bad commit."""
+    """Gives errors the exit code 125, because `git bisect run` takes others for a bad commit.
+
+    An OptionError keeps its code, so that a mistyped command does not skip every commit.
+    """
     try:
         yield
     except OptionError:

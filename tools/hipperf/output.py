@@ -13,10 +13,10 @@ def _temporary(path: Path) -> Path:
 
 
 def check_writable(path: Path) -> None:
-    """For use before long work. It leaves an existing file as it is."""
+    """Raises an error now if the file could not be written later. It changes no file."""
     try:
         with suppress(FileNotFoundError):
-            path.stat()  # exists() hides a loop of links
+            path.stat()  # reports a loop of symbolic links, which exists() would hide
         if path.exists() and not path.is_file():
             raise UserError(f"{path}: cannot write: not a regular file")
         if path.exists() and not os.access(path, os.W_OK):

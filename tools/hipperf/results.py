@@ -1,87 +1,53 @@
 """Reads result files: one program's, or the rounds that `hipperf run` put together."""
 
 import json
-import re
 import stat
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
+
+from hipperf import migration
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
+from hipperf.model import Json, Measurement, Results, Unmeasured, number
+
+__all__ = [
+    "Json",
+    "Measurement",
+    "Results",
+    "Unmeasured",
+    "check_same_kind",
+    "from_document",
+    "number",
+    "read",
+    "read_document",
+    "whole",
+]
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 30
-_SAMPLES = re.compile(rb'("samples":\s*\[)([^]]*)')
+# A bad value in one of these keys is an error. In any other key it counts as absent.
+ESSENTIAL_KEYS = {"name", "program", "round", "flags", "reason"}
+# Files in the same format that hold no figures, by the key of the context that marks them.
+NOT_RESULTS = {"smoke": "a self-test (--smoke)", "catalogue": "a list of cases (--list)"}
 
-Json = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """One case in one process. Times are nanoseconds for one operation."""
-
-    name: str
-    program: str
-    round: int
-    median: float
-    p10: float
-    flags: tuple[str, ...]
-    row: Json  # as the file has it
+RowType = TypeVar("RowType", Measurement, Unmeasured)
 
 
-@dataclass(frozen=True)
-class Unmeasured:
-    """A skipped or failed case. A program that crashed or hung has its own name as `name`."""
+class _Outline(msgspec.Struct):
+    """A file whose rows are still text. Parsing them one at a time keeps the memory small."""
 
-    name: str
-    program: str
-    round: int
-    reason: str
-
-
-@dataclass(frozen=True)
-class Results:
-    source: str  # what messages call it
     context: Json
-    cases: dict[str, list[Measurement]]  # by name, in the order of the file
-    skipped: list[Unmeasured]
-    failed: list[Unmeasured]
+    benchmarks: list[msgspec.Raw]
+    skipped: list[msgspec.Raw] = []
+    failed: list[msgspec.Raw] = []
 
-    @property
-    def is_gpu(self) -> bool:
-        return bool(self.context["platform"] != "host")
 
-    @property
-    def device(self) -> Json:
-        device: Json = self.context["device"]
-        return device
-
-    @property
-    def is_quick(self) -> bool:
-        return self.context.get("quick") is True
-
-    def texts(self, key: str) -> dict[str, str]:
-        """A map of the context, such as `environment`, less whatever is not text."""
-        value = self.context.get(key)
-        items = value.items() if isinstance(value, dict) else ()
-        return {name: text for name, text in sorted(items) if isinstance(text, str)}
-
-    @property
-    def rows(self) -> list[Measurement | Unmeasured]:
-        return [*chain.from_iterable(self.cases.values()), *self.skipped, *self.failed]
-
-    @property
-    def names(self) -> set[str]:
-        """Of what was measured, was skipped or failed."""
-        return {row.name for row in self.rows}
-
-    @property
-    def incomplete_reason(self) -> str | None:
-        if self.context.get("complete") is not False:
-            return None
-        return str(self.context.get("incomplete_reason") or "no reason given")
+_DECODERS = {kind: msgspec.json.Decoder(kind) for kind in (Measurement, Unmeasured)}
+_FIELDS = {kind: msgspec.structs.fields(kind) for kind in (Measurement, Unmeasured)}
 
 
 def check_same_kind(one: Results, other: Results) -> None:
@@ -93,81 +59,96 @@ def check_same_kind(one: Results, other: Results) -> None:
         )
 
 
-def number(value: object, above: float = 0, below: float = 1e300) -> float | None:
-    """The value, if it is a usable time or amount."""
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return float(value) if above < value < below else None
-
-
 def whole(value: object) -> object:
-    """Some tools save 1 as 1.0."""
+    """Turns 1.0 into 1, because some tools save every number with a fraction."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _field(holder: object, key: str, kind: type, where: str, default: object = None) -> Any:
-    value = whole(holder.get(key, default)) if isinstance(holder, dict) else None
+    value = holder.get(key, default) if isinstance(holder, dict) else None
     if not isinstance(value, kind):
         raise ValueError(f"{where} has no usable '{key}'")
     return value
 
 
-def _measurement(row: Any) -> Measurement:
-    name = _field(row, "name", str, "a case")
-    median = number(row.get("real_time"))
-    if median is None or row.get("time_unit") != "ns":
-        raise ValueError(f"the case {name!r} has no usable 'real_time' in ns")
-    where = f"the case {name!r}"
-    return Measurement(
-        name=name,
-        program=_field(row, "program", str, where),
-        round=_field(row, "round", int, where, 0),
-        median=median,
-        p10=number(row.get("p10")) or median,
-        flags=tuple(map(str, _field(row, "flags", list, where, []))),
-        row=row,
-    )
+def _key_by_key(row: object, kind: type[RowType], where: str) -> RowType:
+    """Keeps the usable keys of a row that does not fit the model as a whole."""
+    where = f"the case {_field(row, 'name', str, where)!r}"
+    given: Any = row
+    values = {}
+    for field in _FIELDS[kind]:
+        key = field.encode_name
+        if key in given or field.required:
+            try:
+                values[field.name] = msgspec.convert(whole(given.get(key)), field.type)
+            except ValueError:
+                if key in ESSENTIAL_KEYS:
+                    raise ValueError(f"{where} has no usable '{key}'") from None
+    return kind(**values)
+
+
+def _typed(row: object, kind: type[RowType], where: str) -> RowType:
+    is_text = isinstance(row, msgspec.Raw)
+    given: Any = row
+    try:
+        typed: Any = _DECODERS[kind].decode(given) if is_text else msgspec.convert(row, kind)
+    except ValueError:
+        typed = _key_by_key(json.loads(bytes(given)) if is_text else row, kind, where)
+    migration.migrate(typed)
+    result: RowType = typed
+    return result
+
+
+def _measurement(row: object) -> Measurement:
+    measurement = _typed(row, Measurement, "a case")
+    if not measurement.median or not measurement.time_unit:
+        raise ValueError(f"the case {measurement.name!r} has no usable 'real_time' in ns")
+    measurement.p10 = measurement.p10 or measurement.median
+    measurement.stored = row
+    return measurement
+
+
+def _measurements(rows: list[object]) -> Iterator[Measurement]:
+    """Yields the typed rows. To save memory, the rounds of a case share its names and axes."""
+    firsts: dict[str, Measurement] = {}
+    for one in map(_measurement, rows):
+        first = firsts.setdefault(one.name, one)
+        if (one.program, one.axes, one.axis_units) == (first.program, first.axes, first.axis_units):
+            one.name, one.program = first.name, first.program
+            one.axes, one.axis_units = first.axes, first.axis_units
+        yield one
 
 
 def _unmeasured(document: Json, section: str) -> list[Unmeasured]:
-    where = f"an entry of '{section}'"
-    return [
-        Unmeasured(
-            name=_field(row, "name", str, where),
-            program=_field(row, "program", str, where),
-            round=_field(row, "round", int, where, 0),
-            reason=_field(row, "reason", str, where),
-        )
-        for row in _field(document, section, list, "the file", [])
-    ]
+    rows = _field(document, section, list, "the file", [])
+    return [_typed(row, Unmeasured, f"an entry of '{section}'") for row in rows]
 
 
 def from_document(document: Any, source: str) -> Results:
+    """Checks a parsed file and returns its model. `source` names the file in messages."""
     context = document.get("context") if isinstance(document, dict) else None
     version = whole(context.get("hipperf_format")) if isinstance(context, dict) else None
     if not isinstance(version, int) or not isinstance(context, dict):
         raise UserError(f"{source}: not a hipperf result file: it has no context.hipperf_format")
     if version > FORMAT_VERSION:
         raise UserError(f"{source}: its format {version} is newer than this hipperf reads; upgrade")
-    if context.get("smoke") is True:
-        raise UserError(f"{source}: this is a self-test (--smoke), which has no figures")
+    for key, what in NOT_RESULTS.items():
+        if context.get(key) is True:
+            raise UserError(f"{source}: this is {what}, which has no figures")
     try:
         _field(context, "platform", str, "the context")
         _field(_field(context, "device", dict, "the context"), "name", str, "the device")
         rows = _field(document, "benchmarks", list, "the file")
-        cases = grouped(map(_measurement, rows), lambda measurement: measurement.name)
+        cases = grouped(_measurements(rows), lambda measurement: measurement.name)
         skipped, failed = _unmeasured(document, "skipped"), _unmeasured(document, "failed")
     except ValueError as error:
         raise UserError(f"{source}: damaged: {error}") from error
     return Results(source, context, cases, skipped, failed)
 
 
-def _drop_samples(match: re.Match[bytes]) -> bytes:
-    """Only if they are all numbers: other bytes are damage, which may span many rows."""
-    return match[0] if match[2].translate(None, b"0123456789.,e+- \t\r\n") else match[1]
-
-
-def read_document(path: Path, with_samples: bool = True) -> Any:
+@contextmanager
+def _content(path: Path) -> Iterator[bytes]:
+    """Yields the file's bytes, and turns errors in reading or parsing them into UserError."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -177,17 +158,28 @@ def read_document(path: Path, with_samples: bool = True) -> Any:
         content = path.read_bytes()
         if not content or content.isspace():
             raise UserError(f"{path}: the file is empty")
-        return json.loads(content if with_samples else _SAMPLES.sub(_drop_samples, content))
+        yield content
     except FileNotFoundError as error:
         raise UserError(f"{path}: no such file") from error
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
-        if not with_samples:
-            return read_document(path)  # fails too, but at the file's true line and column
         raise UserError(f"{path}: not JSON, or cut short: {error}") from error
 
 
+def read_document(path: Path, with_samples: bool = True) -> Any:
+    """Returns the file as dictionaries and lists, with every key. `with_samples` has no effect."""
+    with _content(path) as content:
+        return json.loads(content)
+
+
 def read(path: Path, with_samples: bool = True) -> Results:
-    """Parsing the samples takes most of the time."""
-    return from_document(read_document(path, with_samples), str(path))
+    """Reads a result file. `with_samples` has no effect: samples are parsed only when used."""
+    with _content(path) as content, suppress(ValueError):
+        encoding = json.detect_encoding(content)
+        utf8 = content if encoding == "utf-8" else content.decode(encoding).encode()
+        outline = msgspec.json.decode(utf8, type=_Outline)
+        return from_document(msgspec.structs.asdict(outline), str(path))
+    # The json module needs three times the memory. But it accepts what Python programs write and
+    # msgspec refuses, such as NaN, and it gives the line and column of a syntax error.
+    return from_document(read_document(path), str(path))

@@ -1,4 +1,4 @@
-"""`hipperf ab`: two builds or environments in turns, and the verdict of `hipperf compare`."""
+"""`hipperf ab`: measures two builds or environments in turns, and compares them."""
 
 import argparse
 from functools import partial

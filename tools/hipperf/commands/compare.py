@@ -1,8 +1,8 @@
-"""`hipperf compare OLD NEW`."""
+"""`hipperf compare`: says which cases became slower or faster between two result files."""
 
 import argparse
 
-from hipperf import arguments, comparison, results
+from hipperf import arguments, comparison, results, selection
 from hipperf.errors import UserError, blaming_no_commit
 from hipperf.output import check_writable
 
@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="REGEX",
         help="only cases whose name holds a match",
     )
+    selection.add_axis_option(parser)
     comparison.add_options(parser)
     parser.epilog = "Exit code: 0 for no regression, 1 for a regression, 125 if it cannot judge."
 
@@ -30,6 +31,7 @@ def execute(options: argparse.Namespace) -> int:
         check_writable(output)
         if output.resolve() in [path.resolve() for path in paths]:
             raise UserError(f"{output}: the comparison would replace the results that it reads")
-    outcome = comparison.compare(old, new, options, options.filter)
+    axes = selection.AxisChoice(options.axis)
+    outcome = comparison.compare(old, new, options, options.filter, axes)
     comparison.show(outcome, options)
     return outcome.exit_code

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from hipperf import arguments, output, results
+from hipperf import arguments, output, results, selection
 from hipperf.errors import EXIT_OK, UserError
 from hipperf.report import page, runs
 from hipperf.text import printable
@@ -25,13 +25,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="the page to write (default: report.html)",
     )
+    selection.add_axis_option(parser)
 
 
 def execute(options: argparse.Namespace) -> int:
     if options.output.suffix.lower() == ".json":
         raise UserError(f"{options.output}: the page is HTML, and must not replace a result file")
     output.check_writable(options.output)
-    gathered = runs.gather([results.read(path) for path in options.files])
+    files = [results.read(path) for path in options.files]
+    gathered = runs.gather(selection.select(files, None, selection.AxisChoice(options.axis)))
     if options.output.exists() and any(map(options.output.samefile, options.files)):
         raise UserError(f"{options.output}: the page must not replace a result file")
     output.write_text(options.output, page.render(gathered))

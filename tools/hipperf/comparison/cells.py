@@ -23,7 +23,7 @@ def row(case: Case) -> tuple[str, ...]:
 
 
 def listed(comparison: Comparison, everything: bool) -> list[Case]:
-    """Every finding, but only some of the vanished cases and of the undecided that look worst."""
+    """Returns the cases to list: every finding, and the first few vanished or undecided cases."""
     if everything:
         return comparison.cases
     vanished = [case.name for case in comparison.cases if case.verdict is Verdict.VANISHED]

@@ -1,11 +1,11 @@
-"""What differs between the circumstances of two runs."""
+"""Finds what differs between the contexts of two runs, such as the driver or a variable."""
 
 import json
 
 from hipperf.comparison.model import Difference
 from hipperf.results import Json, Results, whole
 
-# They differ between any two runs, or are told in a note.
+# These keys differ between any two runs, or have a note of their own.
 IGNORED_KEYS = {"date", "command_line", "executable", "programs", "complete", "incomplete_reason"}
 MAX_DEPTH = 3
 

@@ -1,4 +1,4 @@
-"""The comparison as Markdown, CSV and JSON. The last two always hold every case."""
+"""Writes a comparison as Markdown, CSV or JSON. CSV and JSON always hold every case."""
 
 import csv
 import io
@@ -84,6 +84,6 @@ def as_markdown(comparison: Comparison, everything: bool) -> str:
         blocks.append(_table(("Context", "Old", "New"), cells.differences(comparison)))
     commands = [case.command for case in cases if cells.needs_command(comparison, case)]
     if commands:
-        # No text can close an indented block, as it could a fenced one.
+        # The block is indented, because backticks in a command could close a fenced block.
         blocks += ["To reproduce:", "\n".join(f"    {printable(c)}" for c in commands)]
     return "\n\n".join(blocks) + "\n"

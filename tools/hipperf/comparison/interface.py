@@ -4,8 +4,8 @@ import argparse
 import re
 import sys
 
-from hipperf import arguments, output
-from hipperf.comparison import context, formats, selection, statistics, terminal, verdicts
+from hipperf import arguments, output, selection
+from hipperf.comparison import context, formats, statistics, terminal, verdicts
 from hipperf.comparison.model import Comparison
 from hipperf.results import Results, check_same_kind
 
@@ -46,13 +46,17 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def compare(
-    old: Results, new: Results, options: argparse.Namespace, only: re.Pattern[str] | None = None
+    old: Results,
+    new: Results,
+    options: argparse.Namespace,
+    only: re.Pattern[str] | None = None,
+    axes: selection.AxisChoice | None = None,
 ) -> Comparison:
+    """Judges NEW against OLD. `only` and `axes` narrow the cases, as --filter and --axis do."""
     check_same_kind(old, new)
-    # Files with nothing in common are a mix-up, not a runtime that lost every case.
+    # If the files share no case, the user probably named a wrong file. That is no regression.
     related = bool(old.names & new.names or new.failed)
-    if only:
-        old, new = selection.select([old, new], only)
+    old, new = selection.select([old, new], only, axes)
     min_effect = options.min_effect / 100
     rounds_needed = statistics.rounds_needed(len(old.cases.keys() & new.cases.keys()))
     return Comparison(

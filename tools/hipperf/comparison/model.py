@@ -8,7 +8,7 @@ from hipperf.errors import EXIT_BAD, EXIT_CANNOT_JUDGE, EXIT_OK
 
 
 class Verdict(Enum):
-    """In the order of the listing: the worst first."""
+    """The verdicts in the order in which they are listed, with the worst first."""
 
     FAILED = "failed"
     VANISHED = "vanished"
@@ -26,7 +26,7 @@ REGRESSIONS = (Verdict.FAILED, Verdict.VANISHED, Verdict.SLOWER)
 
 @dataclass(frozen=True)
 class Case:
-    """Changes are fractions of the old time, so 0.05 takes 5% longer."""
+    """The verdict on one case. A change is a fraction of the old time: 0.05 is 5% longer."""
 
     name: str
     program: str
@@ -43,7 +43,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Difference:
-    """A key of the context. A side that lacks it has None."""
+    """A key of the context whose values differ. A side that lacks the key has None."""
 
     key: str
     old: str | None
@@ -78,7 +78,7 @@ class Comparison:
 
     @property
     def suspects(self) -> list[str]:
-        """The cases that more rounds could turn into, or clear of, a regression; worst first."""
+        """Returns the cases for which more rounds could confirm or rule out a regression."""
         return [
             case.name
             for case in self.cases

@@ -1,15 +1,15 @@
-"""Tests on the logarithm of one time for each process. It knows nothing of files or cases."""
+"""The statistical tests. They work on logarithms of times, with one time from each process."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from scipy.special import stdtr, stdtrit
+import scipy  # it loads scipy.special, which takes a third of a second, only on first use
 
 ALPHA = 0.05
 ROUNDS_PER_TRIMMED = 8
-# A few rounds can agree exactly, because timers tick. That must not pass for certainty.
+# Timers advance in steps, so a few rounds can agree exactly. At least this noise is assumed.
 NOISE_FLOOR = 0.003
 
 
@@ -31,29 +31,30 @@ class Shift:
     freedom: float
 
     def p_above(self, bound: float) -> float:
-        """The p-value for the claim that the true shift is above the bound."""
-        return float(stdtr(self.freedom, (bound - self.estimate) / self.error))
+        """Returns the p-value for the claim that the true shift is above the bound."""
+        return float(scipy.special.stdtr(self.freedom, (bound - self.estimate) / self.error))
 
     def p_below(self, bound: float) -> float:
-        return float(stdtr(self.freedom, (self.estimate - bound) / self.error))
+        return float(scipy.special.stdtr(self.freedom, (self.estimate - bound) / self.error))
 
     def interval(self) -> tuple[float, float]:
-        """Each end is a one-sided test at ALPHA, as an equivalence test needs."""
-        reach = float(stdtrit(self.freedom, 1 - ALPHA)) * self.error
+        """Returns the 90% interval. Each end is a one-sided test at ALPHA, as equivalence needs."""
+        reach = float(scipy.special.stdtrit(self.freedom, 1 - ALPHA)) * self.error
         return self.estimate - reach, self.estimate + reach
 
 
 def rounds_needed(case_count: int) -> int:
-    """Many cases settle at one of two speeds in each process.
+    """Returns the number of rounds that each side needs before a case can get a verdict.
 
-    With n rounds a side, such a case looks cleanly slower up to once in 4**n comparisons. So the
-    more cases there are, the more rounds it takes to keep that accident rare.
+    Many cases settle at one of two speeds in each process. With n rounds a side, all old rounds
+    are fast and all new rounds slow by chance in up to 1 of 4**n comparisons. So the more cases
+    there are, the more rounds it takes to keep that accident rare.
     """
     return next((n for n in range(4, 8) if case_count / 4**n <= ALPHA), 8)
 
 
 def summarize(times: Sequence[float]) -> Side:
-    """Yuen's trimmed mean, trimmed at the slow end alone: a disturbance only ever adds time."""
+    """Returns Yuen's trimmed mean. Only slow rounds are trimmed, as disturbances only add time."""
     logs = sorted(map(math.log, times))
     count = len(logs) - len(logs) // ROUNDS_PER_TRIMMED
     winsorized = [min(value, logs[count - 1]) for value in logs]
@@ -71,7 +72,7 @@ def shift(old: Side, new: Side) -> Shift:
 
 
 def holm(p_values: dict[str, float]) -> set[str]:
-    """The claims to accept, so that the chance of even one false claim is at most ALPHA."""
+    """Returns the claims to accept, so that the chance of any false claim is at most ALPHA."""
     accepted: set[str] = set()
     for name in sorted(p_values, key=p_values.__getitem__):
         if p_values[name] * (len(p_values) - len(accepted)) > ALPHA:

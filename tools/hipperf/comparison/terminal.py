@@ -1,4 +1,4 @@
-"""The comparison for a terminal. Lines are never folded, so that commands can be pasted."""
+"""Prints a comparison to a terminal. Lines are never folded, so that commands can be pasted."""
 
 from collections.abc import Iterator
 

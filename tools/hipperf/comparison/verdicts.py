@@ -7,13 +7,13 @@ from hipperf.comparison.model import Case, Verdict
 from hipperf.comparison.statistics import Shift, Side
 from hipperf.results import Results, Unmeasured
 
-# Past this, exp() overflows. Only a damaged file gets near.
+# exp() overflows above this value. Only a damaged file has such a ratio.
 MAX_LOG_RATIO = 700.0
 ORDER = {verdict: place for place, verdict in enumerate(Verdict)}
 
 
 class _Evidence:
-    """What one file says, by the name of the case."""
+    """The times, failures and skips of one file, each by the name of the case."""
 
     def __init__(self, results: Results) -> None:
         self.rounds: dict[str, int] = {}
@@ -41,7 +41,7 @@ def _fraction(log_ratio: float) -> float:
 
 
 def _untimed_verdict(name: str, old: _Evidence, new: _Evidence) -> tuple[Verdict, str] | None:
-    """The verdict and its reason, unless the times decide."""
+    """Returns the verdict and its reason, or None if the verdict depends on the times."""
     in_old, in_new = name in old.sides, name in new.sides
     if name in new.failed:
         if name not in old.failed or (in_old and not in_new):
@@ -75,7 +75,7 @@ def _timed_verdicts(shifts: dict[str, Shift], min_effect: float) -> dict[str, Ve
 def judge(
     old_results: Results, new_results: Results, min_effect: float, rounds_needed: int
 ) -> list[Case]:
-    """Every case that either file measured or that failed in the new one, the worst first."""
+    """Judges every case that either file measured or that failed in NEW. The worst come first."""
     old, new = _Evidence(old_results), _Evidence(new_results)
     names = old.sides.keys() | new.sides.keys() | new.failed.keys()
     untimed = {name: found for name in names if (found := _untimed_verdict(name, old, new))}

@@ -1,4 +1,4 @@
-"""What was found in a fleet, as an exit code, as lines and as JSON."""
+"""Presents what was found in a fleet: as an exit code, as lines of text and as JSON."""
 
 from collections import Counter
 from collections.abc import Iterator

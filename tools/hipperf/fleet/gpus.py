@@ -43,7 +43,7 @@ class Gpu:
     times: dict[str, list[float]]  # by case, the nanoseconds of each round
 
     def add(self, other: "Gpu") -> None:
-        """Takes in another file's view of this GPU."""
+        """Adds the results that another file has for this GPU."""
         self.files += other.files
         self.failures += other.failures
         self.skipped |= {sys.intern(name): sys.intern(why) for name, why in other.skipped.items()}

@@ -6,12 +6,12 @@ from pathlib import Path
 from hipperf.errors import UserError
 
 MAX_HOST_LIST_BYTES = 16 << 20
-# As MPI host files have it: node17, user@node17 or node17:8.
+# MPI host files write a host as node17, user@node17 or node17:8.
 _HOST = re.compile(r"(?:[\w.-]+@)?([\w.-]+)(?::\S*)?")
 
 
 def read_hosts(path: Path) -> list[str]:
-    """The first word of each line. The file may be a pipe, as in <(scontrol show hostnames)."""
+    """Returns the first word of each line. The file may be a pipe: <(scontrol show hostnames)."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_HOST_LIST_BYTES + 1)

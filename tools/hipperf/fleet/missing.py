@@ -51,14 +51,18 @@ def _short_hosts(gpus: list[Gpu], gpus_per_host: int | None) -> list[str]:
             lacking = expected - len(devices[host])
             if lacking > 0:
                 lines[host] = f"{host}: results from {len(devices[host])} of {expected} GPUs"
-                # Only where the hosts are built alike does a peer's address say which is gone.
+                # If the hosts are built alike, the other hosts' addresses show which GPU is gone.
                 if len(absent := sorted(usual - devices[host])) == lacking:
                     lines[host] += f"; its peers also have {', '.join(absent)}"
     return [lines[host] for host in sorted(lines)]
 
 
 def _shared_devices(gpus: list[Gpu]) -> list[str]:
-    """Parts of a divided GPU have one PCI address, but differ in their number or their mask."""
+    """Reports ranks that measured the same GPU.
+
+    The partitions of a GPU share its PCI address, so the device number and the variables that
+    make devices visible are compared too.
+    """
     users: dict[tuple[object, ...], set[int]] = defaultdict(set)
     for gpu in gpus:
         if gpu.local_rank is not None and gpu.place.pci_address:

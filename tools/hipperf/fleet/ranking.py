@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from hipperf.fleet.gpus import Gpu, Model
 from hipperf.grouping import grouped
 
-MIN_GPUS = 3  # of two, neither is the odd one out
-SPREADS = 6.0  # how far outside a case's usual spread a slow GPU lies
+MIN_GPUS = 3  # with two GPUs, nothing shows which of them is unusual
+SPREADS = 6.0  # a slow GPU is at least this many of a case's usual spreads above the median
 MAD_TO_DEVIATION = 1.4826
 MIN_SLOW_CASES = 3
 MIN_ROUNDS = 3
 UNSTEADY_RANGE = 0.1  # between the logarithms of a best and a worst round
-GROSS_RATIO = 1.5  # no spread excuses a GPU that takes this long in most of its cases
+GROSS_RATIO = 1.5  # a GPU that takes this long in most cases is slow, whatever their spread
 
 Array = NDArray[np.float64]
 
@@ -51,7 +51,7 @@ VERDICTS = ("failed", "slow", "suspect", "unranked", "ok")
 
 
 def _log_times(gpus: list[Gpu], names: list[str], pick: Callable[[list[float]], float]) -> Array:
-    """A row a GPU and a column a case; NaN where it was not measured."""
+    """Returns a matrix with a row for each GPU and a column for each case. NaN is unmeasured."""
     times = np.empty((len(gpus), len(names)))
     for row, gpu in zip(times, gpus, strict=True):
         row[:] = [pick(gpu.times[name]) if name in gpu.times else math.nan for name in names]
@@ -59,7 +59,7 @@ def _log_times(gpus: list[Gpu], names: list[str], pick: Callable[[list[float]], 
 
 
 def _thresholds(excess: Array, ranges: Array, tolerance: float) -> Array:
-    """For each case, the excess over the median from which it is slow."""
+    """Returns for each case how far above the median a GPU must be to count as slow."""
     between_gpus = MAD_TO_DEVIATION * np.nanmedian(np.abs(excess), axis=0)
     spread = np.maximum(between_gpus, np.nanmedian(ranges, axis=0))
     unsteady = np.sum(ranges > UNSTEADY_RANGE, axis=0) > np.sum(~np.isnan(ranges), axis=0) / 4
@@ -69,7 +69,7 @@ def _thresholds(excess: Array, ranges: Array, tolerance: float) -> Array:
 
 
 def _failures(gpu: Gpu, usual: set[str]) -> list[str]:
-    """A lost link or too little memory makes a case skip, not fail."""
+    """Counts unusual skips as failures, because a lost link or lost memory makes a case skip."""
     return gpu.failures + [
         f"{name}: skipped, though most of this model measured it: {reason}"
         for name, reason in gpu.skipped.items()
@@ -120,6 +120,6 @@ def _rank_group(model: Model, gpus: list[Gpu], tolerance: float) -> Group:
 
 
 def rank(gpus: list[Gpu], tolerance: float) -> list[Group]:
-    """`tolerance` is the share by which a case may always take longer than the median."""
+    """Ranks each model's GPUs. A case may always exceed the median by the share `tolerance`."""
     by_model = grouped(gpus, lambda gpu: gpu.model)
     return [_rank_group(model, by_model[model], tolerance) for model in sorted(by_model)]

@@ -30,25 +30,25 @@ def _files(paths: list[Path]) -> list[Path]:
         if not found:
             raise UserError(f"{path}: holds no *.json file")
         files += found
-    # A file that is named twice would pass for two rounds.
+    # A file that is named twice is read once, or its rounds would count twice.
     return list({os.path.realpath(file): file for file in files}.values())
 
 
 def _start_reader(parent: int) -> None:
     die_with_parent(parent)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.disable()  # parsing makes many containers and no cycles
+    gc.disable()  # parsing makes many objects but no cycles, so collecting only costs time
 
 
 def _gpu_or_error(path: Path) -> Gpu | str:
     try:
-        return summarize(results.read(path, with_samples=False))
+        return summarize(results.read(path))
     except UserError as error:
         return str(error)
 
 
 def load(paths: list[Path]) -> tuple[list[Gpu], list[str]]:
-    """The GPUs, and a line for each file that could not be read."""
+    """Returns the GPUs, and a line for each file that could not be read."""
     gpus: dict[tuple[Model, Place], Gpu] = {}
     unreadable = []
     with ProcessPoolExecutor(

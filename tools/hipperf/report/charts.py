@@ -1,42 +1,42 @@
-"""Chooses the curves against size to plot, from the cases' names."""
+"""Chooses the curves to plot. A curve joins cases that differ only in one amount, such as bytes."""
 
-import math
-import re
-from collections.abc import Iterable
+from collections import Counter
 from dataclasses import dataclass, field
 from operator import methodcaller
+from typing import NamedTuple
 
+from hipperf.axes import DIRECTIONS, labels
 from hipperf.grouping import grouped
-from hipperf.report.runs import Case, Run, positive
+from hipperf.report import layout
+from hipperf.report.figures import Quantity, quantities
+from hipperf.report.runs import Case, Run, plottable, positive
 
-MAX_CURVES = 10  # in one chart: the colours that can be told apart
+MAX_CURVES = 10  # in one chart, because no more colours can be told apart
 MAX_CHARTS = 72
 MAX_CHARTS_OF_PROGRAM = 8
 
-# These come first on the page, and are the last to be left out.
-LEADING_PROGRAMS = (
-    "hipPerfTransferStrategy",
-    "hipPerfMemBandwidth",
-    "hipPerfLaunchLatency",
-    "hipPerfMemcpy1D",
-)
-UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40}
-_SIZE = re.compile(rf"(\d{{1,15}})({'|'.join(UNITS)})((?:x\d{{1,6}}){{0,2}})")
-_DIRECTIONS = {"H2D", "D2H", "D2D", "H2H", "peer"}
+
+class Amount(NamedTuple):
+    """An axis whose values are numbers. A count has an empty unit."""
+
+    name: str
+    unit: str
 
 
 @dataclass
 class Curve:
-    """The cases whose names differ only in a size."""
-
     program: str
-    parts: tuple[str, ...]  # of the name, without the size
-    points: dict[int, list[tuple[int, Case]]] = field(default_factory=dict)  # by run; by bytes
+    against: Amount
+    parts: tuple[str, ...]  # the labels of the other axes
+    points: dict[int, list[tuple[float, Case]]] = field(default_factory=dict)  # by run, rising
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for points in self.points.values() for _, case in points]
 
     @property
     def has_bandwidth(self) -> bool:
-        points = (point for run in self.points.values() for point in run)
-        return any(case.gigabytes_per_second for _, case in points)
+        return any(case.gigabytes_per_second for case in self.cases)
 
     def part(self, position: int) -> str:
         return self.parts[position] if position < len(self.parts) else ""
@@ -44,8 +44,22 @@ class Curve:
 
 @dataclass(frozen=True)
 class Chart:
+    """The parts that all curves share are the title, and the others are each curve's label."""
+
     program: str
     curves: list[Curve]
+
+    @property
+    def against(self) -> Amount:
+        return self.curves[0].against
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for curve in self.curves for case in curve.cases]
+
+    @property
+    def quantities(self) -> list[Quantity]:
+        return quantities(self.cases)
 
     def _is_shared(self, position: int) -> bool:
         return len({curve.part(position) for curve in self.curves}) == 1
@@ -64,31 +78,54 @@ class Chart:
         ]
 
 
-def in_page_order(programs: Iterable[str]) -> list[str]:
-    places = {program: place for place, program in enumerate(LEADING_PROGRAMS)}
-    return sorted(programs, key=lambda program: (places.get(program, len(places)), program))
+def _amounts(case: Case) -> dict[Amount, float]:
+    """Returns the amounts of a case that a chart can show. Sizes need a logarithmic scale."""
+    row = case.description
+    amounts = {
+        Amount(name, row.axis_units.get(name, "")): value
+        for name, value in sorted(row.axes.items())
+        if not isinstance(value, str)
+    }
+    return {
+        amount: value
+        for amount, value in amounts.items()
+        if (positive(value) if amount.unit == "B" else plottable(value))
+    }
 
 
-def split_size(name: str) -> tuple[tuple[str, ...], int] | None:
-    """The name's other parts, and its bytes. The rows and slices of a shape stay in the name."""
-    parts = name.split("/")
-    for position in reversed(range(len(parts))):
-        if match := _SIZE.fullmatch(parts[position]):
-            number, unit, shape = match.groups()
-            size = int(number) * UNITS[unit] * math.prod(map(int, shape.split("x")[1:]))
-            parts[position : position + 1] = [shape] if shape else []
-            return (tuple(parts), size) if positive(size) else None
-    return None
+def _best_amount(cases: list[Case]) -> Amount:
+    """Of the amounts that these cases share, returns the one that makes the best curves.
+
+    That is the one that puts the most cases on a curve, and then the one with the most values.
+    """
+    distinct = {case.name: case for case in cases}.values()
+
+    def merit(amount: Amount) -> tuple[int, int, bool]:
+        lengths = Counter(labels(case.description, [amount.name]) for case in distinct).values()
+        values = {case.description.axes[amount.name] for case in distinct}
+        return sum(length for length in lengths if length > 1), len(values), amount.unit == "B"
+
+    return max(_amounts(cases[0]), key=merit)
 
 
 def _curves(runs: list[Run]) -> list[Curve]:
-    curves: dict[tuple[str, ...], Curve] = {}
-    for number, run in enumerate(runs):
-        for case in run.cases.values():
-            if (split := split_size(case.name)) and positive(case.microseconds):
-                parts, size = split
-                curve = curves.setdefault((case.program, *parts), Curve(case.program, parts))
-                curve.points.setdefault(number, []).append((size, case))
+    def sort_of(case: Case) -> tuple[object, ...]:
+        return case.program, *_amounts(case)
+
+    numbered = [
+        (number, case)
+        for number, run in enumerate(runs)
+        for case in run.cases.values()
+        if _amounts(case) and positive(case.microseconds)
+    ]
+    alike = grouped((case for _, case in numbered), sort_of)
+    best = {sort: _best_amount(cases) for sort, cases in alike.items()}
+    curves: dict[tuple[object, ...], Curve] = {}
+    for number, case in numbered:
+        against = best[sort_of(case)]
+        key = case.program, against, labels(case.description, [against.name])
+        curve = curves.setdefault(key, Curve(*key))
+        curve.points.setdefault(number, []).append((_amounts(case)[against], case))
     for curve in curves.values():
         for points in curve.points.values():
             points.sort(key=lambda point: point[0])
@@ -96,12 +133,13 @@ def _curves(runs: list[Run]) -> list[Curve]:
 
 
 def _kind(curve: Curve) -> tuple[object, ...]:
-    """Curves share a chart only if they go the same way, and all or none have a bandwidth."""
-    return (curve.has_bandwidth, *(part for part in curve.parts if part in _DIRECTIONS))
+    """Curves share a chart if their amount and direction agree, and all or none move bytes."""
+    directions = (part for part in curve.parts if part in DIRECTIONS)
+    return curve.against, curve.has_bandwidth, *directions
 
 
 def _divide(curves: list[Curve]) -> list[list[Curve]]:
-    """Splits a crowded chart by the part of the names that gives the fewest charts."""
+    """Splits a crowded chart by the axis that gives the fewest charts."""
     if len(curves) <= MAX_CURVES:
         return [curves]
     positions = range(max(len(curve.parts) for curve in curves))
@@ -112,14 +150,19 @@ def _divide(curves: list[Curve]) -> list[list[Curve]]:
     return [chart for group in fewest.values() for chart in _divide(group)]
 
 
+def all_charts(runs: list[Run]) -> dict[str, list[Chart]]:
+    """Returns the charts of each program, before the page's limits apply."""
+    return {
+        program: [
+            Chart(program, group)
+            for alike in grouped(curves, _kind).values()
+            for group in _divide(alike)
+        ]
+        for program, curves in grouped(_curves(runs), lambda curve: curve.program).items()
+    }
+
+
 def size_charts(runs: list[Run]) -> tuple[list[Chart], int]:
-    """The charts to draw, and how many more there would be."""
-    by_program = grouped(_curves(runs), lambda curve: curve.program)
-    charts, total = [], 0
-    for program in in_page_order(by_program):
-        kinds = grouped(by_program[program], _kind).values()
-        groups = [group for curves in kinds for group in _divide(curves)]
-        charts += [Chart(program, group) for group in groups[:MAX_CHARTS_OF_PROGRAM]]
-        total += len(groups)
-    del charts[MAX_CHARTS:]
-    return charts, total - len(charts)
+    """Returns the charts to draw, and the number of charts that are left out."""
+    chosen, left_out = layout.fit(runs, all_charts(runs), MAX_CHARTS_OF_PROGRAM, MAX_CHARTS)
+    return [chart for charts in chosen.values() for chart in charts], left_out

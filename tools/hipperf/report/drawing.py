@@ -1,111 +1,64 @@
-"""Draws charts as SVG that can stand inside a page."""
+"""Draws the charts: curves, bars and latency distributions."""
 
-import io
 import math
-import re
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
-import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from hipperf.report.charts import UNITS, Chart
-from hipperf.report.latencies import Distribution
-from hipperf.report.runs import Case, Limit
-from hipperf.text import printable
+from hipperf.report import canvas
+from hipperf.report.canvas import COLOURS, DASHES, WIDTH_INCHES, shortened
+from hipperf.report.charts import Chart
+from hipperf.report.figures import BANDWIDTH, TIME, Quantity, quantities
+from hipperf.report.runs import Limit
+from hipperf.report.single_cases import CaseRow
 
-COLOURS = (
-    *("#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd"),
-    *("#8c564b", "#e377c2", "#17becf", "#a8a91e", "#7f7f7f"),
-)
-# By run, the lengths of its dashes and gaps in line widths.
-DASHES = ((), (4, 2), (1, 1.5), (6, 1.5, 1, 1.5), (9, 3), (1, 1.5, 1, 4))
-
-_WIDTH_INCHES = 11.0
-_MAX_LABEL_CHARACTERS = 60
 _MAX_LIMITS = 4
-_STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "hipperf",
-    "text.parse_math": False,
-    "font.size": 9,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#999999",
-    "grid.color": "#e8e8e8",
-    "xtick.bottom": False,
-    "ytick.left": False,
-}
+_MAX_OWN_TICKS = 10
+_MAX_PANEL_LABEL_CHARACTERS = 40
+_ROW_INCHES = 0.24
+
+Box = tuple[float, float, float, float]  # left, bottom, width and height, as shares of the figure
 
 
-@contextmanager
-def _style() -> Iterator[None]:
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        # The browser draws the text, with its own fonts.
-        warnings.filterwarnings("ignore", message="Glyph .* missing")
-        yield
+def _set_amount_scale(axes: Axes, chart: Chart) -> None:
+    name, unit = chart.against
+    if unit == "B":
+        axes.set_xscale("log", base=2)
+        canvas.size_ticks(axes.xaxis)
+    else:
+        runs = (points for curve in chart.curves for points in curve.points.values())
+        amounts = sorted({amount for points in runs for amount, _ in points})
+        is_wide = amounts[0] > 1e-9 and amounts[-1] >= 8 * amounts[0]
+        if is_wide:
+            axes.set_xscale("log")
+            canvas.decimal_ticks(axes.xaxis)
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(6, integer=not unit))
+        places = np.log(amounts) if is_wide else np.array(amounts)
+        # The measured amounts make the best ticks, unless their labels would touch.
+        if len(amounts) > 1 and np.diff(places).min() >= np.ptp(places) / _MAX_OWN_TICKS:
+            canvas.set_ticks(axes.xaxis, amounts, canvas.number_label)
+    if _needs_amount_label(chart):
+        label = name if unit in ("", "B") else f"{name} ({unit})"
+        axes.set_xlabel(shortened(label, _MAX_PANEL_LABEL_CHARACTERS))
 
 
-def _svg(figure: Figure) -> str:
-    text = io.StringIO()
-    metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    figure.savefig(text, format="svg", metadata=metadata)
-    svg = text.getvalue()
-    svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
-    return re.sub(r"\s+", " ", svg)
+def _needs_amount_label(chart: Chart) -> bool:
+    return chart.against != ("bytes", "B")
 
 
-def _size_label(size: float, _position: object = None) -> str:
-    unit = next((unit for unit in reversed(UNITS) if size >= UNITS[unit]), "B")
-    return f"{size / UNITS[unit]:g} {unit}"
-
-
-def _set_ticks(axis: Axis, ticks: list[float], label: Callable[[float, object], str]) -> None:
-    axis.set_major_locator(FixedLocator(ticks))
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(label))
-
-
-def _size_ticks(axis: Axis) -> None:
-    low, high = map(math.log2, axis.get_view_interval())
-    step = next((step for step in (1, 2, 5) if high - low <= 6.5 * step), 10)
-    powers = range(max(0, math.ceil(low / step) * step), math.floor(high) + 1, step)
-    _set_ticks(axis, [2.0**power for power in powers], _size_label)
-
-
-def _decimal_ticks(axis: Axis) -> None:
-    """Round numbers on a logarithmic axis, however few decades it has."""
-    low, high = axis.get_view_interval()
-    decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    for steps in ((1,), (1, 3), (1, 2, 5), (1, 1.5, 2, 3, 5, 7)):
-        ticks = [step * 10.0**power for power in decades for step in steps]
-        ticks = [tick for tick in ticks if low <= tick <= high]
-        if len(ticks) >= 4:
-            break
-    _set_ticks(axis, ticks, lambda value, _: f"{value:,.10g}")
-
-
-def _span(values: list[float]) -> tuple[float, float]:
-    """Limits for a logarithmic axis, wide enough that noise does not look like a trend."""
-    margin = max(1.25, math.sqrt(4 * min(values) / max(values)))
-    return min(values) / margin, max(values) * margin
-
-
-def _draw_curves(axes: Axes, chart: Chart, value: Callable[[Case], float | None]) -> list[float]:
+def _draw_curves(axes: Axes, chart: Chart, quantity: Quantity) -> list[float]:
+    """Returns the values that it drew."""
     values: list[float] = []
     for curve, colour in zip(chart.curves, COLOURS, strict=False):
         for run, points in curve.points.items():
-            heights = [value(case) or math.nan for _, case in points]
+            found = (quantity.of(case) for _, case in points)
+            heights = [math.nan if value is None else value for value in found]
             values += filter(math.isfinite, heights)
             axes.plot(
-                [float(size) for size, _ in points],
+                [amount for amount, _ in points],
                 heights,
                 color=colour,
                 dashes=DASHES[run] or (None, None),
@@ -113,97 +66,155 @@ def _draw_curves(axes: Axes, chart: Chart, value: Callable[[Case], float | None]
                 marker="o" if len(points) < 20 else "",
                 markersize=3,
             )
-    axes.set_xscale("log", base=2)
-    _size_ticks(axes.xaxis)
+    _set_amount_scale(axes, chart)
+    axes.set_ylabel(shortened(quantity.label, _MAX_PANEL_LABEL_CHARACTERS))
     return values
 
 
 def _limits(chart: Chart) -> list[Limit]:
-    points = (point for curve in chart.curves for run in curve.points.values() for point in run)
-    limits = dict.fromkeys(case.limit for _, case in points if case.limit)
+    limits = dict.fromkeys(case.limit for case in chart.cases if case.limit)
     return sorted(limits, key=lambda limit: -limit.gigabytes_per_second)[:_MAX_LIMITS]
 
 
-def _draw_bandwidth(axes: Axes, chart: Chart) -> None:
-    rates = _draw_curves(axes, chart, lambda case: case.gigabytes_per_second)
-    limits = _limits(chart)
+def _scale_bandwidth(axes: Axes, rates: list[float], limits: list[Limit]) -> None:
     for number, limit in enumerate(limits):
         rate = limit.gigabytes_per_second
         axes.axhline(rate, color="#222222", linewidth=0.9)
         axes.annotate(
-            f"{_shortened(limit.name)} limit, {rate:,.0f} GB/s",
+            f"{shortened(limit.name)} limit, {rate:,.0f} GB/s",
             xy=(0.01 + 0.5 * (number % 2), rate),
             xycoords=("axes fraction", "data"),
             xytext=(0, 3),
             textcoords="offset points",
         )
-    rates += [limit.gigabytes_per_second for limit in limits]
+    rates = rates + [limit.gigabytes_per_second for limit in limits]
     if limits and max(rates) > 10 * limits[-1].gigabytes_per_second:
         # On a linear axis the memory's curves would flatten those of the link.
         axes.set_yscale("log")
         axes.set_ylim(min(rates) / 1.25, max(rates) * 2.5)
-        _decimal_ticks(axes.yaxis)
+        canvas.decimal_ticks(axes.yaxis)
     else:
         axes.set_ylim(0, 1.1 * max(rates))
-    axes.set_ylabel("Bandwidth (GB/s)")
 
 
-def _draw_time(axes: Axes, chart: Chart) -> None:
-    times = _draw_curves(axes, chart, lambda case: case.microseconds)
+def _scale_logarithmically(axes: Axes, values: list[float]) -> None:
     axes.set_yscale("log")
-    axes.set_ylim(*_span(times))
-    _decimal_ticks(axes.yaxis)
-    axes.set_ylabel("Time (µs)")
+    axes.set_ylim(*canvas.span(values))
+    canvas.decimal_ticks(axes.yaxis)
 
 
-def _shortened(label: str) -> str:
-    label = printable(label)
-    return label if len(label) <= _MAX_LABEL_CHARACTERS else "…" + label[-_MAX_LABEL_CHARACTERS:]
+def _scale_metric(axes: Axes, values: list[float]) -> None:
+    """A metric can be zero or negative, so its scale is linear unless its range is wide."""
+    if min(values) > 1e-9 and max(values) > 10 * min(values):
+        _scale_logarithmically(axes, values)
+    else:
+        low, high = 1.1 * min(0, *values), 1.1 * max(0, *values)
+        axes.set_ylim(low, high if high - low > 1e-9 else 1)
+    if max(map(abs, values)) >= 1e5:
+        axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def _panel_boxes(count: int, has_amount_label: bool) -> tuple[list[Box], int]:
+    """Returns the place of each panel, and the number of rows. A row has two or three panels."""
+    columns = 2 if count in (1, 2, 4) else 3
+    rows = math.ceil(count / columns)
+    lefts, width = ((0.065, 0.575), 0.41) if columns == 2 else ((0.065, 0.4, 0.735), 0.25)
+    bottom, height = (0.15, 0.82) if has_amount_label else (0.09, 0.88)
+    boxes = [
+        (
+            lefts[panel % columns],
+            (rows - 1 - panel // columns + bottom) / rows,
+            width,
+            height / rows,
+        )
+        for panel in range(count)
+    ]
+    return boxes, rows
 
 
 def size_chart(chart: Chart) -> str:
-    with _style():
-        figure = Figure(figsize=(_WIDTH_INCHES, 3.0))
-        left, right = (0.065, 0.09, 0.41, 0.88), (0.575, 0.09, 0.41, 0.88)
-        has_bandwidth = chart.curves[0].has_bandwidth
-        if has_bandwidth:
-            _draw_bandwidth(figure.add_axes(left), chart)
-        _draw_time(figure.add_axes(right if has_bandwidth else left), chart)
-        return _svg(figure)
+    """Draws the chart's curves, with a panel for each figure."""
+    shown = chart.quantities
+    boxes, rows = _panel_boxes(len(shown), _needs_amount_label(chart))
+    with canvas.style():
+        figure = Figure(figsize=(WIDTH_INCHES, 3.0 * rows))
+        for quantity, box in zip(shown, boxes, strict=True):
+            axes = figure.add_axes(box)
+            values = _draw_curves(axes, chart, quantity)
+            if quantity is BANDWIDTH:
+                _scale_bandwidth(axes, values, _limits(chart))
+            elif quantity is TIME:
+                _scale_logarithmically(axes, values)
+            else:
+                _scale_metric(axes, values)
+        return canvas.svg(figure)
 
 
-def _draw_distribution(axes: Axes, place: int, row: Distribution, edges: list[float]) -> None:
-    counts, _ = np.histogram(row.samples_us, edges)
+def _figure_of_rows(rows: list[CaseRow]) -> tuple[Figure, Box]:
+    """Returns a figure with room for the rows' labels at the left, and the box beside them."""
+    height = 0.55 + _ROW_INCHES * len(rows)
+    return Figure(figsize=(WIDTH_INCHES, height)), (0.37, 0.5 / height, 0.615, 1 - 0.55 / height)
+
+
+def _draw_bars(axes: Axes, rows: list[CaseRow], quantity: Quantity) -> None:
+    """Each bar carries its value, because one long bar can make the others too short to read."""
+    found = {place: quantity.of(row.case) for place, row in enumerate(rows)}
+    values = {place: value for place, value in found.items() if value is not None}
+    colours = [COLOURS[rows[place].run] for place in values]
+    axes.barh(list(values), list(values.values()), height=0.7, color=colours, alpha=0.6)
+    for place, value in values.items():
+        label, end = canvas.figure_label(value), (max(value, 0), place)
+        axes.annotate(label, end, (3, 0), textcoords="offset points", va="center", size=8)
+    low, high = min(0, *values.values()), max(0, *values.values())
+    axes.set(xlim=(low, high + (0.6 * (high - low) or 1)), ylim=(len(rows) - 0.4, -0.6))
+    axes.set(xticks=[], yticks=[])
+    axes.set_xlabel(shortened(quantity.label, _MAX_PANEL_LABEL_CHARACTERS).replace(" (", "\n("))
+
+
+def bar_chart(rows: list[CaseRow]) -> str:
+    """Draws a row for each case, and a column of bars for each figure."""
+    shown = quantities([row.case for row in rows])
+    with canvas.style():
+        figure, (left, bottom, width, height) = _figure_of_rows(rows)
+        step = width / len(shown)
+        for column, quantity in enumerate(shown):
+            axes = figure.add_axes((left + column * step, bottom, 0.94 * step, height))
+            _draw_bars(axes, rows, quantity)
+        figure.axes[0].set_yticks(range(len(rows)), [shortened(row.label) for row in rows])
+        figure.axes[0].grid(False)
+        return canvas.svg(figure)
+
+
+def _draw_distribution(
+    axes: Axes, place: int, samples: list[float], edges: list[float], colour: str
+) -> None:
+    counts, _ = np.histogram(samples, edges)
     first, last = np.flatnonzero(counts)[[0, -1]]
     # The square root keeps a thin tail visible beside the peak.
     heights = 0.8 * np.sqrt(counts[first : last + 1] / counts.max())
     base = place + 0.4
     axes.stairs(
-        base - heights,
-        edges[first : last + 2],
-        baseline=base,
-        fill=True,
-        color=COLOURS[row.run],
-        alpha=0.6,
+        base - heights, edges[first : last + 2], baseline=base, fill=True, color=colour, alpha=0.6
     )
 
 
-def distribution_chart(rows: list[Distribution]) -> str:
+def distribution_chart(rows: list[CaseRow]) -> str:
+    """Draws a histogram of the samples of each case, on one time axis."""
+    samples = [row.case.samples_us() for row in rows]
     medians = [row.case.microseconds for row in rows]
     tails = [row.case.p99_us() or math.nan for row in rows]
-    times = [time for row in rows for time in (min(row.samples_us), max(row.samples_us))]
-    low, high = _span(times + medians + list(filter(math.isfinite, tails)))
+    times = [time for own in samples for time in (min(own), max(own))]
+    low, high = canvas.span(times + medians + list(filter(math.isfinite, tails)))
     edges = list(np.geomspace(low, high, 160))
-    with _style():
-        height = 0.55 + 0.24 * len(rows)
-        figure = Figure(figsize=(_WIDTH_INCHES, height))
-        axes = figure.add_axes((0.37, 0.5 / height, 0.615, 1 - 0.55 / height))
+    with canvas.style():
+        figure, box = _figure_of_rows(rows)
+        axes = figure.add_axes(box)
         for place, row in enumerate(rows):
-            _draw_distribution(axes, place, row, edges)
+            _draw_distribution(axes, place, samples[place], edges, COLOURS[row.run])
         places = range(len(rows))
         axes.plot(medians, places, "|", color="#111111", markersize=12)
         axes.plot(tails, places, "x", color="#111111", markersize=4)
-        axes.set(xscale="log", xlim=(low, high), ylim=(len(rows) - 0.4, -0.6), xlabel="Time (µs)")
-        _decimal_ticks(axes.xaxis)
-        axes.set_yticks(places, [_shortened(row.label) for row in rows])
-        return _svg(figure)
+        axes.set(xscale="log", xlim=(low, high), ylim=(len(rows) - 0.4, -0.6), xlabel=TIME.label)
+        canvas.decimal_ticks(axes.xaxis)
+        axes.set_yticks(places, [shortened(row.label) for row in rows])
+        return canvas.svg(figure)

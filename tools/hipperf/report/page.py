@@ -2,15 +2,10 @@
 
 import jinja2
 
+from hipperf.axes import listing
 from hipperf.grouping import grouped
-from hipperf.report import charts, drawing, latencies, tables
+from hipperf.report import canvas, charts, drawing, single_cases, tables
 from hipperf.report.runs import Run
-
-
-def _figure(value: float | None) -> str:
-    if value is None:
-        return ""
-    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
 
 
 def render(runs: list[Run]) -> str:
@@ -21,9 +16,11 @@ def render(runs: list[Run]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["figure"] = _figure
+    environment.filters["figure"] = canvas.figure_label
+    environment.filters["listing"] = listing
     size_charts, more_charts = charts.size_charts(runs)
-    distributions, more_distributions = latencies.distributions(runs)
+    distributions, more_distributions = single_cases.distributions(runs)
+    bars, more_bars = single_cases.bars(runs)
     files = [file for run in runs for file in run.files]
     return environment.get_template("page.html").render(
         runs=runs,
@@ -36,9 +33,12 @@ def render(runs: list[Run]) -> str:
         peaks=tables.peaks(runs),
         charts=grouped(size_charts, lambda chart: chart.program),
         more_charts=more_charts,
+        bars=bars,
+        more_bars=more_bars,
         distributions=distributions,
         more_distributions=more_distributions,
         matrices=tables.pair_matrices(runs),
         cases=tables.cases_by_program(runs),
+        canvas=canvas,
         drawing=drawing,
     )

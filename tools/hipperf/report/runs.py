@@ -1,18 +1,40 @@
-"""What the page overlays: runs, each with one figure for each case."""
+"""Gathers result files into runs. The page overlays runs, and each has one figure for a case."""
 
 import statistics
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
+from hipperf.axes import PEAK_FAMILIES
 from hipperf.errors import UserError
-from hipperf.results import Json, Measurement, Results, check_same_kind, number
+from hipperf.model import Better, Measurement, Results, Row, number
+from hipperf.results import check_same_kind
 
-MAX_RUNS = 6  # as many as line styles can tell apart
+MAX_RUNS = 6  # because no more line styles can be told apart
 
 
 def positive(value: object) -> float | None:
-    """The value, if an axis can hold it."""
+    """Returns the value if a logarithmic scale can show it, and otherwise None."""
     return number(value, above=1e-9, below=1e24)
+
+
+def plottable(value: float) -> bool:
+    return abs(value) < 1e24
+
+
+class MetricKind(NamedTuple):
+    """A metric without its value."""
+
+    name: str
+    unit: str
+    better: Better
+
+    @property
+    def label(self) -> str:
+        """Returns a heading such as "upload_us (µs, lower is better)"."""
+        notes = ["µs" if self.unit == "us" else self.unit] if self.unit else []
+        notes += [] if self.better == "none" else [f"{self.better} is better"]
+        return f"{self.name} ({', '.join(notes)})" if notes else self.name
 
 
 @dataclass(frozen=True)
@@ -23,7 +45,7 @@ class Limit:
 
 @dataclass(frozen=True)
 class Case:
-    """The median over the rounds."""
+    """One case of one run. Each figure is the median over the rounds."""
 
     name: str
     program: str
@@ -32,6 +54,15 @@ class Case:
     limit: Limit | None
     flags: tuple[str, ...]
     rounds: list[Measurement]
+    description: Row  # the row that gives the case its axes
+    metrics: dict[MetricKind, float]
+
+    def metric(self, kind: MetricKind) -> float | None:
+        return self.metrics.get(kind)
+
+    @property
+    def is_peak(self) -> bool:
+        return self.description.axes.get("family") in PEAK_FAMILIES
 
     @property
     def share_of_limit(self) -> float | None:
@@ -40,34 +71,43 @@ class Case:
         return self.gigabytes_per_second / self.limit.gigabytes_per_second
 
     def samples_us(self) -> list[float]:
-        lists = [one.row.get("samples") for one in self.rounds]
-        values = (value for samples in lists if isinstance(samples, list) for value in samples)
+        values = (value for one in self.rounds for value in one.samples)
         return [time / 1e3 for time in map(positive, values) if time]
 
     def p99_us(self) -> float | None:
-        tails = [tail for one in self.rounds if (tail := positive(one.row.get("p99")))]
+        tails = [tail for one in self.rounds if (tail := positive(one.p99))]
         return statistics.median(tails) / 1e3 if tails else None
 
 
-def _limit(row: Json) -> Limit | None:
-    limit = row.get("limit")
-    if isinstance(limit, dict) and (rate := positive(limit.get("bytes_per_second"))):
-        return Limit(str(limit.get("name")), rate / 1e9)
+def _limit(row: Measurement) -> Limit | None:
+    if row.limit and (rate := positive(row.limit.bytes_per_second)):
+        return Limit(row.limit.name, rate / 1e9)
     return None
+
+
+def _metrics(rounds: list[Measurement]) -> dict[MetricKind, float]:
+    values: dict[MetricKind, list[float]] = {}
+    for metric in (metric for one in rounds for metric in one.metrics):
+        if metric.value is not None and plottable(metric.value):
+            kind = MetricKind(metric.name, metric.unit, metric.better)
+            values.setdefault(kind, []).append(metric.value)
+    return {kind: statistics.median(own) for kind, own in values.items()}
 
 
 def _case(rounds: list[Measurement]) -> Case:
     first = rounds[0]
-    rates = [rate for one in rounds if (rate := positive(one.row.get("bytes_per_second")))]
+    rates = [rate for one in rounds if (rate := positive(one.bytes_per_second))]
     flags = [flag for one in rounds for flag in one.flags]
     return Case(
         name=first.name,
         program=first.program,
         microseconds=statistics.median(one.median for one in rounds) / 1e3,
         gigabytes_per_second=statistics.median(rates) / 1e9 if rates else None,
-        limit=_limit(first.row),
+        limit=_limit(first),
         flags=tuple(flag for flag in dict.fromkeys(flags) if 2 * flags.count(flag) >= len(rounds)),
         rounds=rounds,
+        description=first,
+        metrics=_metrics(rounds),
     )
 
 
@@ -103,6 +143,20 @@ class Run:
         return same_setting and not any(_overlap(file, result) for file in self.files)
 
 
+def _agree_on_axes(runs: list[Run]) -> None:
+    """Gives a case the same axes in every run, so that its curves are overlaid.
+
+    Axes that a program declared are preferred to those that the migration made from a name.
+    """
+    cases = [case for run in runs for case in run.cases.values()]
+    cases.sort(key=lambda case: not case.description.migrated)
+    descriptions = {case.name: case.description for case in cases}
+    for run in runs:
+        run.cases = {
+            name: replace(case, description=descriptions[name]) for name, case in run.cases.items()
+        }
+
+
 def gather(files: list[Results]) -> list[Run]:
     runs: list[Run] = []
     for result in files:
@@ -114,4 +168,5 @@ def gather(files: list[Results]) -> list[Run]:
             runs.append(run := Run(chr(ord("A") + len(runs))))
         run.files.append(result)
         run.cases |= {name: _case(rounds) for name, rounds in result.cases.items()}
+    _agree_on_axes(runs)
     return runs

@@ -1,22 +1,31 @@
 """The parts of the page that are tables."""
 
-import re
 from dataclasses import dataclass, field
 
+from hipperf.axes import PEAK_FAMILIES, gpu_pair, labels, values_by_axis
 from hipperf.grouping import grouped
-from hipperf.report.runs import Case, Run
-from hipperf.results import Unmeasured
+from hipperf.model import Row, Unmeasured
+from hipperf.report.figures import metric_kinds
+from hipperf.report.runs import Case, MetricKind, Run
 
 MAX_PEAKS = 16
-_PAIR = re.compile(r"link/gpu(\d{1,2})-(to|and)-gpu(\d{1,2})/(.+)")
-_PEAK = re.compile(r"bandwidth/|link/(?!gpu\d)")
+MAX_METRIC_COLUMNS = 24
+_WAYS = {"one": "One way, ", "both": "Both ways, "}
 
-Row = tuple[str, list[Case | None]]  # a name, and its case in each run
+
+@dataclass(frozen=True)
+class CaseTable:
+    """Every case of one program."""
+
+    rows: list[tuple[str, list[Case | None]]]  # a name, and the case of that name in each run
+    axes: dict[str, list[str]]  # the values of each axis
+    metrics: list[MetricKind]
+    more_metrics: int  # how many have no column
 
 
 @dataclass
 class PairMatrix:
-    """A cell is a case, or the word for why there is none."""
+    """The cases between pairs of GPUs. A cell is a case, "skipped" or "failed"."""
 
     title: str
     run: Run
@@ -46,27 +55,63 @@ def _unmeasured(run: Run, section: str) -> list[Unmeasured]:
     return [entry for file in run.files for entry in getattr(file, section)]
 
 
+def _pair_outcomes(run: Run) -> list[tuple[Row, Case | str]]:
+    """Returns what became of each case between two GPUs. A failure in any round is a failure."""
+    outcomes: dict[str, tuple[Row, Case | str]] = {}
+    outcomes |= {entry.name: (entry, "skipped") for entry in _unmeasured(run, "skipped")}
+    outcomes |= {
+        name: (case.description, case)
+        for name, case in run.cases.items()
+        if case.gigabytes_per_second
+    }
+    outcomes |= {entry.name: (entry, "failed") for entry in _unmeasured(run, "failed")}
+    return [(row, outcome) for row, outcome in outcomes.values() if gpu_pair(row.axes)]
+
+
+def _without_sweeps(outcomes: list[tuple[Row, Case | str]]) -> list[tuple[Row, Case | str]]:
+    """Keeps only the largest amounts of a sweep, because its curves show the others.
+
+    The families that measure a limit keep every size: they have just one unless the user asks.
+    """
+
+    def kind(row: Row) -> tuple[str, ...]:
+        amounts = [name for name, value in row.axes.items() if not isinstance(value, str)]
+        return labels(row, ["from", *amounts])
+
+    def amounts(row: Row) -> list[float]:
+        return [value for value in row.axes.values() if not isinstance(value, str)]
+
+    alike = grouped((row for row, _ in outcomes), kind)
+    largest = {key: max(map(amounts, rows)) for key, rows in alike.items()}
+    return [
+        (row, outcome)
+        for row, outcome in outcomes
+        if row.axes.get("family") in PEAK_FAMILIES or amounts(row) == largest[kind(row)]
+    ]
+
+
+def _matrix_title(row: Row) -> str:
+    hidden = ["from", "family"] if row.axes.get("family") in PEAK_FAMILIES else ["from"]
+    return _WAYS.get(str(row.axes.get("ways")), "") + "/".join(labels(row, hidden))
+
+
 def pair_matrices(runs: list[Run]) -> list[PairMatrix]:
+    """Returns a matrix for each set of cases that differ only in their axes `from` and `to`."""
     matrices: dict[tuple[str, str], PairMatrix] = {}
     for run in runs:
-        outcomes: dict[str, Case | str] = {}
-        outcomes |= {entry.name: "skipped" for entry in _unmeasured(run, "skipped")}
-        outcomes |= {name: case for name, case in run.cases.items() if case.gigabytes_per_second}
-        outcomes |= {entry.name: "failed" for entry in _unmeasured(run, "failed")}
-        for name, outcome in outcomes.items():
-            if match := _PAIR.fullmatch(name):
-                first, way, second, rest = match.groups()
-                title = f"{'One way' if way == 'to' else 'Both ways'}, {rest}"
-                matrix = matrices.setdefault((title, run.letter), PairMatrix(title, run))
-                matrix.cells[int(first), int(second)] = outcome
-                if way == "and":
-                    matrix.cells.setdefault((int(second), int(first)), outcome)
+        for row, outcome in _without_sweeps(_pair_outcomes(run)):
+            title = _matrix_title(row)
+            matrix = matrices.setdefault((title, run.letter), PairMatrix(title, run))
+            first, second = int(row.axes["from"]), int(row.axes["to"])
+            matrix.cells[first, second] = outcome
+            if row.axes.get("ways") == "both":
+                matrix.cells.setdefault((second, first), outcome)
     # A machine with one GPU skips every pair, which the list of skips already says.
     return [one for one in matrices.values() if any(c != "skipped" for c in one.cells.values())]
 
 
 def gaps(runs: list[Run], section: str) -> list[Gap]:
-    """`section` is "skipped" or "failed"."""
+    """Groups the cases of a section, "skipped" or "failed", by their program and reason."""
     return [
         Gap(run, program, reason, list(dict.fromkeys(entry.name for entry in entries)))
         for run in runs
@@ -76,18 +121,35 @@ def gaps(runs: list[Run], section: str) -> list[Gap]:
     ]
 
 
-def cases_by_program(runs: list[Run]) -> dict[str, list[Row]]:
+def _case_table(runs: list[Run], names: list[str]) -> CaseTable:
+    rows = [(name, [run.cases.get(name) for run in runs]) for name in names]
+    cases = [case for _, row in rows for case in row if case]
+    metrics = metric_kinds(cases)
+    return CaseTable(
+        rows=rows,
+        axes=values_by_axis(case.description for case in cases),
+        metrics=metrics[:MAX_METRIC_COLUMNS],
+        more_metrics=len(metrics[MAX_METRIC_COLUMNS:]),
+    )
+
+
+def cases_by_program(runs: list[Run]) -> dict[str, CaseTable]:
     programs = {name: case.program for run in runs for name, case in run.cases.items()}
-    rows = ((name, [run.cases.get(name) for run in runs]) for name in programs)
-    return dict(sorted(grouped(rows, lambda row: programs[row[0]]).items()))
+    names = grouped(programs, programs.__getitem__)
+    return {program: _case_table(runs, names[program]) for program in sorted(names)}
 
 
 def peaks(runs: list[Run]) -> list[tuple[Run, Case]]:
-    """The cases that are written to reach a limit."""
-    names = dict.fromkeys(name for run in runs for name in run.cases if _PEAK.match(name))
+    """Returns the cases that are written to reach a limit. Pairs of GPUs have their own tables."""
+    places = {
+        name: PEAK_FAMILIES.index(case.description.axes["family"])
+        for run in runs
+        for name, case in run.cases.items()
+        if case.is_peak and not gpu_pair(case.description.axes)
+    }
     return [
         (run, case)
-        for name in sorted(names, key=lambda name: name.startswith("link/"))[:MAX_PEAKS]
+        for name in sorted(places, key=places.__getitem__)[:MAX_PEAKS]
         for run in runs
         if (case := run.cases.get(name)) and case.share_of_limit
     ]
@@ -125,7 +187,7 @@ def _facts(run: Run) -> dict[str, object]:
 
 
 def facts(runs: list[Run]) -> dict[str, list[object]]:
-    """For each fact that some run has, its value in each."""
+    """Returns each fact that some run has, with its value in every run."""
     columns = [_facts(run) for run in runs]
     rows = {name: [column[name] for column in columns] for name in columns[0]}
     return {name: row for name, row in rows.items() if any(value is not None for value in row)}

@@ -1,4 +1,4 @@
-"""Measures two sides in turns, and then the suspects again."""
+"""Measures two sides in turns, and then gives more rounds to the cases that look slower."""
 
 from collections.abc import Callable
 from itertools import groupby
@@ -16,7 +16,7 @@ MAX_OPTION_LENGTH = 4000  # what the programs accept
 
 
 def as_ranges(numbers: set[int]) -> str:
-    """As --tests takes them: 0-3,9."""
+    """Returns the numbers in the form that --tests takes, such as 0-3,9."""
     runs = [
         [number for _, number in run]
         for _, run in groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0])
@@ -25,11 +25,11 @@ def as_ranges(numbers: set[int]) -> str:
 
 
 def tests_for(record: Record, suspects: set[str]) -> dict[str, str]:
-    """The value of --tests for each program with a suspect; empty for its whole selection.
+    """Returns the value of --tests for each program with a suspect. An empty one means all cases.
 
-    A case's time can depend on what the process did before, a cold case's above all. So the cases
-    before a suspect run again too, and only those after the last one are left out. The numbers are
-    this side's own, because another build may number its cases differently.
+    The time of a case, above all of a cold one, can depend on what the process did before. So the
+    cases before a suspect run again too, and only those after the last suspect are left out. Each
+    side uses its own numbers, because another build may number its cases differently.
     """
     selected: dict[str, set[int]] = {}
     last: dict[str, int] = {}
@@ -54,7 +54,10 @@ def alternate(
     stop: Stop,
     progress: Progress,
 ) -> Comparison | None:
-    """None if it was stopped. It extends the run once only: each look may raise a false alarm."""
+    """Returns the comparison, or None if a signal stopped the run.
+
+    Rounds are added only once, because every further comparison is a chance of a false alarm.
+    """
 
     def judge() -> Comparison:
         old, new = (results.from_document(side.record.document(), side.source) for side in sides)
@@ -62,7 +65,7 @@ def alternate(
 
     run_rounds(sides, range(1), rounds, stop, progress)
     if not stop.requested:
-        judge()  # refuses early what cannot be compared
+        judge()  # fails now, not at the end, if the sides cannot be compared
         run_rounds(sides, range(1, rounds), rounds, stop, progress)
     if stop.requested:
         return None

@@ -9,7 +9,7 @@ from hipperf.errors import UserError
 
 LAYOUT = "performance_tests/**/*"
 IN_INSTALLATION = "lib/hipperf"
-# Linkers mark these as executable too.
+# These files are no programs, although linkers mark them as executable.
 CODE_OBJECT_SUFFIXES = {".co", ".code", ".cubin", ".fatbin", ".hsaco", ".ptx", ".so"}
 
 
@@ -32,12 +32,12 @@ def _default_programs() -> list[Path]:
 
 def _prefixes_on_path() -> list[Path]:
     prefixes = [Path(os.path.realpath(entry)).parent for entry in os.get_exec_path()]
-    # Unlike pathlib's test, that of os.path does not raise on a folder that is closed to us.
+    # Path.is_dir() would raise an error for a folder that we may not read. os.path.isdir does not.
     return [prefix for prefix in prefixes if os.path.isdir(prefix / IN_INSTALLATION)]  # noqa: PTH112
 
 
 def find_programs(folder: Path | None) -> dict[str, Path]:
-    """Absolute paths by name."""
+    """Returns the absolute path of each program, by its name."""
     try:
         if folder is not None and not S_ISDIR(folder.stat().st_mode):
             raise UserError(f"{folder}: not a folder")
@@ -59,7 +59,7 @@ def find_programs(folder: Path | None) -> dict[str, Path]:
 
 
 def choose_programs(builds: list[dict[str, Path]], patterns: list[str]) -> list[dict[str, Path]]:
-    """A pattern stands for programs or groups, and must match in at least one of the builds."""
+    """Keeps the programs whose name or group matches. Each pattern must match in some build."""
 
     def matches(path: Path, pattern: str) -> bool:
         return fnmatchcase(path.name, pattern) or fnmatchcase(path.parent.name, pattern)

@@ -1,4 +1,4 @@
-"""What mpirun or srun says about this process, and the GPU and file name that follow."""
+"""Finds this process's rank under mpirun or srun, and chooses its GPU and file name from it."""
 
 import os
 import re
@@ -8,7 +8,8 @@ from pathlib import Path
 
 from hipperf.errors import UserError
 
-# Rank, local rank, world size. Slurm is last because mpirun inside a Slurm job inherits its values.
+# Each launcher's variables for the rank, the local rank and the number of ranks. Slurm is last,
+# because mpirun inside a Slurm job inherits Slurm's variables.
 LAUNCHERS = [
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_SIZE"),
     ("PMI_RANK", "MPI_LOCALRANKID", "PMI_SIZE"),
@@ -30,7 +31,10 @@ class Rank:
 
 
 def find_rank() -> Rank | None:
-    """None without a launcher. A Slurm batch script has a rank too, but no step."""
+    """Returns None unless a launcher started this process.
+
+    A Slurm batch script has SLURM_PROCID too, but only srun sets SLURM_STEP_NUM_TASKS.
+    """
     for names in LAUNCHERS:
         values = [os.environ.get(name, "") for name in names]
         if all(re.fullmatch("[0-9]{1,9}", value) for value in values):
@@ -39,7 +43,11 @@ def find_rank() -> Rank | None:
 
 
 def gpu_of(rank: Rank) -> int:
-    """It never wraps around: that would hide a node's missing GPU by measuring another twice."""
+    """Returns the local rank, or 0 if the launcher lets this process see only one GPU.
+
+    A rank beyond the last GPU fails. Wrapping around would measure another GPU twice, and so hide
+    that the node has lost one.
+    """
     lists = [os.environ.get(name, "").strip(", ") for name in VISIBLE_DEVICES]
     sees_one_device = any(devices and "," not in devices for devices in lists)
     return 0 if sees_one_device else rank.local_rank

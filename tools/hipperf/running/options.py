@@ -8,6 +8,7 @@ from hipperf import arguments
 from hipperf.errors import OptionError
 from hipperf.running.record import Record
 from hipperf.running.series import Series
+from hipperf.selection import AxisChoice, add_axis_option
 
 MAX_ROUNDS = 1000
 MAX_GPU = 4095
@@ -21,7 +22,10 @@ NOT_PASSED_ON = {
 
 
 def _split_at_dashes(parser: argparse.ArgumentParser) -> None:
-    """Left to itself, argparse would take the first word after -- for an optional folder."""
+    """Makes the parser store the words after -- in `passed_on`, without parsing them.
+
+    Otherwise argparse would take the first of them for the optional folder.
+    """
     parse = parser.parse_known_args
 
     def parse_own_words(words: list[str], namespace: Any = None) -> Any:
@@ -44,13 +48,14 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="REGEX",
         help="cases whose name holds a match",
     )
+    add_axis_option(parser)
     parser.add_argument(
         "--programs",
         type=arguments.names,
         action="extend",
         default=[],
         metavar="LIST",
-        help="programs or groups, with wildcards: hipPerfMemcpy*,dispatch",
+        help="names of programs or groups, with commas between them; * is a wildcard",
     )
     parser.add_argument(
         "--rounds",
@@ -77,7 +82,9 @@ def make_series(
     for word in options.passed_on:
         if why := NOT_PASSED_ON.get(word.partition("=")[0]):
             raise OptionError(f"{word} cannot follow --: {why}")
+    axes = AxisChoice(options.axis)
     words = ["--filter", options.filter] if options.filter else []
+    words += axes.words
     words += ["--quick"] if options.quick else []
     words += [] if options.gpu is None else ["--gpu", str(options.gpu)]
     words += options.passed_on
@@ -87,4 +94,4 @@ def make_series(
         "programs": {name: str(program) for name, program in programs.items()},
         "program_arguments": words,
     }
-    return Series(programs, words, options.time_limit, Record(context, path))
+    return Series(programs, words, options.time_limit, Record(context, path), axes=axes)

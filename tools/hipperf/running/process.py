@@ -1,4 +1,4 @@
-"""Runs one process under a time limit, and leaves nothing of it behind."""
+"""Runs one process under a time limit, and afterwards ends any process that it started."""
 
 import os
 import signal
@@ -27,7 +27,7 @@ class Ending:
 
     @property
     def complaint(self) -> str:
-        """The last error that the program printed, or else its last line."""
+        """Returns the last error that the program printed, or else its last line."""
         lines = [line.strip() for line in self.output.splitlines()]
         lines = [line for line in lines if line and line != "error: TEST FAILED"]
         errors = [line.removeprefix("error: ") for line in lines if line.startswith("error: ")]
@@ -61,7 +61,7 @@ def run_process(
     stop: Stop,
     tick: Callable[[], None],
 ) -> Ending:
-    # A file, unlike a pipe, needs no reader to wake up while the program measures.
+    # The output goes to a file. Reading a pipe would take CPU time while the program measures.
     with tempfile.TemporaryFile() as output:
         try:
             child = subprocess.Popen(

@@ -39,7 +39,7 @@ class Progress:
 
 @contextmanager
 def showing_progress(prefix: str = "") -> Iterator[Progress]:
-    """With a prefix, this is one rank of many on one screen, and shows only what goes wrong."""
+    """Shows the progress. A rank among many passes a prefix, and then only problems are shown."""
     console = Console(stderr=True)
     bar = bars.Progress(
         bars.TextColumn("{task.description}", markup=False),

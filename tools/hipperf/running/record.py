@@ -30,7 +30,7 @@ class Record:
 
     def add_failure(self, program: str, round_number: int, reason: str) -> None:
         row = {"name": program, "program": program, "index": None, "reason": reason}
-        self.rows["failed"].append(row | {"round": round_number})
+        self.rows["failed"].append(row | {"axes": {}, "axis_units": {}, "round": round_number})
 
     def names(self, section: str) -> set[str]:
         return {row["name"] for row in self.rows[section]}
@@ -51,12 +51,12 @@ class Record:
         return {"context": context, **self.rows, "benchmarks": benchmarks}
 
     def save(self, unfinished: str = "") -> None:
-        """A run that never started leaves an existing file alone."""
+        """Writes the result file. If no program has started, an existing file is left alone."""
         if self.path and self.machine:
             write_text(self.path, _text(self.document(unfinished)))
 
     def checkpoint(self) -> None:
-        """Keeps most results through SIGKILL, in at most 2% of the run's time."""
+        """Saves now and then, so that SIGKILL loses little. Saving takes at most 2% of the time."""
         start = time.monotonic()
         if start >= self._next_save:
             self.save(UNFINISHED)
@@ -64,7 +64,7 @@ class Record:
 
 
 def _text(document: Json) -> str:
-    """One row a line, as in a program's own file."""
+    """Returns the JSON text with one row on each line, as in a program's own file."""
     parts = [f'"context": {json.dumps(document["context"], indent=2)}']
     for section in SECTIONS:
         rows = ",".join("\n" + json.dumps(row, separators=(",", ":")) for row in document[section])

@@ -1,4 +1,4 @@
-"""The order of the processes."""
+"""Runs the programs round by round, and saves the results at the end."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ Narrowing = list[dict[str, str]]
 
 @contextmanager
 def saving(sides: list[Series]) -> Iterator[Stop]:
-    """However the block ends, the result files hold what has finished."""
+    """Catches signals during the block, and saves what has finished however the block ends."""
     with catching_signals() as stop:
         unfinished = UNFINISHED
         try:
@@ -49,5 +49,5 @@ def run_rounds(
         if stop.requested:
             return
         for side in sides:
-            side.check_started()
+            side.check_started(stop)
         progress.end_round()

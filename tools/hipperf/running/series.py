@@ -1,4 +1,4 @@
-"""The processes of one build in one environment, and what each way of ending means."""
+"""Runs the processes of one build in one environment, and interprets how each one ends."""
 
 import re
 import signal
@@ -7,30 +7,36 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hipperf import results
+from hipperf.arguments import without_options
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, EXIT_USAGE, OptionError, UserError
 from hipperf.results import Json
+from hipperf.running.catalogue import listed_cases
 from hipperf.running.process import Ending, run_process
 from hipperf.running.progress import Progress
 from hipperf.running.record import Record
 from hipperf.running.stopping import Stop
+from hipperf.selection import AxisChoice
 
 NO_GPU = "No GPU!"
-# How a program says that the selection is meant for other programs.
+# A program says one of these when the selection is meant for other programs.
 NOT_SELECTED = ("no case matches", "--sizes does not apply", "--tests takes 0 to")
-# How it refuses a value. An option that it does not know may be known to another build.
+# A refused value is the user's mistake. An unknown option is not: another build may know it.
 BAD_VALUE = re.compile(r"Bad \w+ argument: ")
+UNKNOWN_AXIS_OPTION = "Bad argument '--axis'"
+TOO_OLD_FOR_AXES = "it was built before --axis existed; choose cases with --filter, or rebuild it"
 
 
 @dataclass
 class Series:
-    programs: dict[str, Path]  # less those that turn out to have nothing to measure
+    programs: dict[str, Path]  # a program that has nothing to measure is removed
     arguments: list[str]
     limit_seconds: float
     record: Record
     variables: dict[str, str] = field(default_factory=dict)
-    label: str = ""  # what its messages start with
-    source: str = ""  # what a comparison calls it
-    _unselected: bool = False
+    label: str = ""  # the prefix of its messages, such as "OLD: "
+    source: str = ""  # its name in a comparison
+    axes: AxisChoice = field(default_factory=AxisChoice)  # `arguments` holds their words too
+    _unselected: list[Path] = field(default_factory=list)  # programs with no matching case
     _said: set[str] = field(default_factory=set)
 
     def run(
@@ -68,21 +74,25 @@ class Series:
         passed = ending.code in (EXIT_OK, EXIT_SKIPPED) and not ending.timed_out
         if not document and round_number == 0:
             if ending.code == EXIT_USAGE and any(text in ending.complaint for text in NOT_SELECTED):
-                self._unselected = True
+                self._unselected.append(self.programs[program])
                 self._leave_out(program)
                 return
             if passed:
                 progress.say(f"{self.label}note: {program} writes no result file, and is left out")
                 self._leave_out(program)
                 return
+        too_old = ending.code == EXIT_USAGE and UNKNOWN_AXIS_OPTION in ending.complaint
         if not self.record.machine:
+            if too_old:
+                raise UserError(f"{self.label}{program}: {TOO_OLD_FOR_AXES}")
             if ending.code == EXIT_USAGE:
                 kind = OptionError if BAD_VALUE.match(ending.complaint) else UserError
                 raise kind(f"{self.label}{program}: {ending.complaint}")
             if ending.complaint.startswith(NO_GPU):
                 raise UserError(self.label + ending.complaint, EXIT_BAD)
         if not (document and _accounts_for(document, ending)):
-            self.record.add_failure(program, round_number, self._reason(ending))
+            reason = TOO_OLD_FOR_AXES if too_old else self._reason(ending)
+            self.record.add_failure(program, round_number, reason)
 
     def _leave_out(self, program: str) -> None:
         del self.programs[program]
@@ -97,15 +107,28 @@ class Series:
             how = f"ended early with exit code {ending.code}"
         return f"{how}; it printed: {ending.complaint}" if ending.complaint else how
 
-    def check_started(self) -> None:
-        """For the end of the first round. A result file needs the context from some program."""
+    def _advice(self, stop: Stop) -> str:
+        """Returns what the programs offer in place of an --axis that matched nothing."""
+        if not self.axes:
+            return ""
+        words = without_options(("--axis",), self.arguments)
+        cases = [
+            case
+            for program in self._unselected
+            for case in listed_cases([str(program), *words], self.variables, stop)
+        ]
+        return f": {self.axes.advice(cases)}" if cases and not stop.requested else ""
+
+    def check_started(self, stop: Stop) -> None:
+        """Raises an error if a round has ended and no program has written results yet."""
         if self.record.machine:
             return
         if self.record.rows["failed"]:
             raise UserError(f"{self.label}no program got as far as writing results", EXIT_BAD)
         if self._unselected:
             subset = " in the --quick subset" if "--quick" in self.arguments else ""
-            raise UserError(f"{self.label}no case of any program matches the selection{subset}")
+            message = f"no case of any program matches the selection{subset}{self._advice(stop)}"
+            raise UserError(self.label + message)
         raise UserError(f"{self.label}none of the chosen programs writes a result file")
 
 
@@ -118,16 +141,19 @@ def _read(path: Path) -> Json:
 
 
 def _note_variables(context: Json, variables: dict[str, str]) -> None:
-    """A program notes only the runtime's own, but the command that repeats a case needs all."""
+    """Adds --old-env or --new-env to the context, for the command that repeats a case.
+
+    A program records only the variables that are known to affect the runtime.
+    """
     noted = context.get("environment")
     context["environment"] = (noted if isinstance(noted, dict) else {}) | variables
 
 
 def _accounts_for(document: Json, ending: Ending) -> bool:
-    """Whether the program reached its own end, so that its file tells the whole story."""
+    """Says whether the program ran to its end, so that its file lists every chosen case."""
     if ending.timed_out:
         return False
     if ending.code == EXIT_BAD:
-        # A program that its watchdog ended has a failed case too, but has left out the later ones.
+        # A program that its watchdog ended has a failed case too, but never ran the later ones.
         return bool(document.get("failed")) and ending.complaint.endswith("cases failed")
     return ending.code in (EXIT_OK, EXIT_SKIPPED) and document["context"].get("complete") is True

@@ -1,0 +1,145 @@
+"""`hipperf report` draws any program from its axes and metrics. The figures here are invented."""
+
+import re
+
+import pytest
+from report_pages import case, document, gather, make_page, row
+
+from hipperf.report import charts, single_cases, tables
+
+BYTES = {"bytes": "B"}
+
+
+def metric(name, value, unit="us", better="lower"):
+    return {"name": name, "unit": unit, "value": value, "better": better}
+
+
+def graphs(**more):
+    return [
+        case({"shape": shape, "nodes": nodes}, metrics=[metric("upload_us", 1.25 * nodes)], **more)
+        for shape in ("chain", "fan")
+        for nodes in (10, 100, 1000)
+    ]
+
+
+def charts_of(*documents):
+    return charts.size_charts(gather(*documents))[0]
+
+
+def test_an_unknown_axis_and_metric_get_a_chart_and_a_table(tmp_path):
+    page = make_page(tmp_path, document(graphs()))
+    chart, _, table = page.text.rpartition("Every case")
+    assert page.tags.count("figure") == 1
+    assert "chain fan" in chart
+    assert chart.count("10 100 1,000 nodes") == 2
+    assert "upload_us (µs, lower is better)" in chart
+    assert "shape chain, fan nodes 10, 100, 1000" in table
+    assert "upload_us (µs, lower is better)" in table
+    assert page.texts.count("12.5") == 2
+    assert not re.search(r"\d ?(B|KiB)\b", page.text)
+
+
+def test_a_metric_is_the_median_of_its_rounds():
+    rows = [case({"n": 1}, metrics=[metric("m", value)]) for value in (1, 9, 2, None)]
+    [run] = gather(document(rows))
+    [one] = run.cases.values()
+    assert list(one.metrics.values()) == [2]
+
+
+def test_a_metric_without_a_direction_is_plotted_only_if_it_varies():
+    def metrics(n):
+        return [metric("fixed", 1, "", "none"), metric("grows", n, "", "none"), metric("cost", 1)]
+
+    [chart] = charts_of(document([case({"n": n}, metrics=metrics(n)) for n in (1, 2)]))
+    labels = [quantity.label for quantity in chart.quantities]
+    assert labels == ["Time (µs)", "cost (µs, lower is better)", "grows"]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "against", "labels"),
+    [
+        ((4096, 8192, 16384), ("bytes", "B"), ["copies=1", "copies=1000"]),
+        ((4096, 8192), ("bytes", "B"), ["copies=1", "copies=1000"]),
+        ((4096,), ("copies", ""), ["4KiB"]),
+    ],
+)
+def test_of_two_amounts_the_richer_is_plotted_and_the_other_labels_the_curves(
+    sizes, against, labels
+):
+    rows = [case({"copies": n, "bytes": size}, units=BYTES) for n in (1, 1000) for size in sizes]
+    [chart] = charts_of(document(rows))
+    assert (chart.against, chart.labels) == (against, labels)
+
+
+def test_cases_of_one_program_with_different_amounts_get_charts_of_their_own():
+    rows = [case({"family": "a", name: n}) for name in ("nodes", "streams") for n in (1, 2)]
+    assert [chart.against.name for chart in charts_of(document(rows))] == ["nodes", "streams"]
+
+
+def test_amounts_and_metrics_may_be_zero_negative_or_huge(tmp_path):
+    def metrics(n):
+        return [metric("zero", 0), metric("below", -n * n), metric("huge", 1e23), metric("x", 1e99)]
+
+    rows = [case({"priority": n}, metrics=metrics(n)) for n in (-1, 0, 1e20, 1e99)]
+    rows += [case({"kind": "alone"}, metrics=metrics(2), program="q")]
+    assert make_page(tmp_path, document(rows)).tags.count("figure") == 2
+
+
+def test_a_program_with_only_kinds_gets_bars_unless_its_distributions_show_all(tmp_path):
+    samples = list(range(900, 1100, 10))
+    rows = [
+        case({"shape": shape}, name=shape, samples=samples, metrics=[metric("upload_us", value)])
+        for shape, value in (("chain", 7.5), ("fan", 2.5))
+    ]
+    timed_only = case({"api": "call"}, program="q", samples=samples)
+    gathered = gather(document([*rows, timed_only, *graphs(program="r")]))
+    assert list(single_cases.bars(gathered)[0]) == ["p"]
+    assert "7.5 2.5" in make_page(tmp_path, document(rows)).text.rpartition("Every case")[0]
+
+
+def test_on_a_full_page_every_program_gets_a_chart_and_peaks_come_first():
+    rows = [
+        case({"family": "link" if program == 5 else "x", "kind": f"k{kind}", "n": n}, program=name)
+        for program, name in enumerate("abcdefghij")
+        for kind in range(charts.MAX_CURVES * charts.MAX_CHARTS_OF_PROGRAM)
+        for n in (1, 2)
+    ]
+    drawn, left_out = charts.size_charts(gather(document(rows)))
+    assert "".join(dict.fromkeys(chart.program for chart in drawn)) == "fabcdeghij"
+    assert (len(drawn), left_out) == (charts.MAX_CHARTS, 80 - charts.MAX_CHARTS)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_file_without_axes_is_overlaid_on_the_axes_of_a_newer_one(step):
+    new = document(graphs())
+    old = document([row(one["name"]) for one in graphs()])
+    [chart] = charts_of(*[old, new][::step])
+    assert [sorted(curve.points) for curve in chart.curves] == [[0, 1]] * 2
+
+
+def test_the_axes_from_and_to_make_a_matrix_of_the_largest_size():
+    rows = [
+        case(
+            {"family": "peer-copy", "from": sender, "to": receiver, "bytes": size},
+            units=BYTES,
+            bytes_per_second=size * 1e9,
+        )
+        for sender, receiver in ("01", "10")
+        for size in (64, 2048)
+    ]
+    [matrix] = tables.pair_matrices(gather(document(rows)))
+    assert (matrix.title, matrix.best) == ("peer-copy/2KiB", 2048)
+    assert set(matrix.cells) == {(0, 1), (1, 0)}
+    assert charts_of(document(rows))[0].labels == ["gpu0-to-gpu1", "gpu1-to-gpu0"]
+
+
+def test_axes_and_metrics_stay_text(tmp_path):
+    text = '<script>"$\\frac$'
+    rows = [
+        case({text: n, "k": text}, units={text: text}, metrics=[metric(text, n, text)])
+        for n in (1, 2)
+    ]
+    rows += [case({"k": text}, program="q", metrics=[metric(text, 1, text)])]
+    page = make_page(tmp_path, document(rows))
+    assert "script" not in page.tags
+    assert {f"{text} ({text})", f"{text} ({text}, lower is better)"} <= set(page.texts)
