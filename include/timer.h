@@ -3,6 +3,8 @@
 
 #include <chrono>
 
+#include "perf/clock.h"
+
 class CPerfCounter {
  public:
   void Reset();
@@ -17,16 +19,3 @@ class CPerfCounter {
   Clock::duration total_{};
   bool running_ = false;
 };
-
-namespace perf {
-
-template <typename Work>
-double secondsOf(const Work& work) {
-  CPerfCounter clock;
-  clock.Start();
-  work();
-  clock.Stop();
-  return clock.GetElapsedTime();
-}
-
-}  // namespace perf

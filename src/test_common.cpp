@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
 
 #include "core/command_line.h"
 #include "core/console.h"
@@ -24,13 +23,6 @@ int memsetD32val;
 unsigned textureFilterMode;
 
 namespace {
-
-const char* ownHelp = "";
-
-perf::Options& parsedOptions() {
-  static perf::Options options;
-  return options;
-}
 
 void setGlobals(const perf::Options& options) {
   N = options.elementCount;
@@ -75,19 +67,11 @@ int store(const std::optional<Parsed>& parsed, T* output) {
 
 }  // namespace
 
-const perf::Options& perf::options() { return parsedOptions(); }
-
-void perf::setOwnHelp(const char* text) { ownHelp = text; }
-
-std::optional<size_t> perf::takeIterationsOption() {
-  return std::exchange(parsedOptions().iterations, std::nullopt);
-}
-
 namespace HipTest {
 
 int parseStandardArguments(int argc, char* argv[], bool failOnUndefinedArg) {
   try {
-    const perf::CommandLine parsed = perf::parseCommandLine({argv, argv + argc}, ownHelp);
+    const perf::CommandLine parsed = perf::parseCommandLine({argv, argv + argc}, perf::ownHelp());
     if (!parsed.reply.empty()) {
       printOrExit([&] {
         perf::printLine(parsed.reply.substr(0, parsed.reply.find_last_not_of('\n') + 1));
@@ -97,7 +81,7 @@ int parseStandardArguments(int argc, char* argv[], bool failOnUndefinedArg) {
     if (failOnUndefinedArg && !parsed.unknown.empty()) {
       throw perf::UsageError(perf::format("Bad argument '%s'", argv[parsed.unknown.front()]));
     }
-    parsedOptions() = parsed.options;
+    perf::setOptions(parsed.options);
     setGlobals(parsed.options);
     int kept = 1;
     for (const size_t position : parsed.unknown) {
@@ -144,9 +128,10 @@ void reportPassed() {
       options.tests.size() > 1 ||
       (!options.tests.empty() && options.tests[0].first != options.tests[0].last);
   if (!options.jsonPath.empty() || options.list || options.filter || options.smoke ||
-      severalTests) {
+      !options.axes.empty() || severalTests) {
     perf::printWarning(
-        "this program has only the classic interface: it ignores --json, --list, --filter, --smoke "
+        "this program has only the classic interface: it ignores --json, --list, --filter, --axis, "
+        "--smoke "
         "and all "
         "but the first of --tests");
   }

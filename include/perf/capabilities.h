@@ -28,6 +28,7 @@
 //   managedCopiesMayBlock            an Async copy that involves no device memory can block
 //   pinnedMemsetsBlock               an Async memset of pinned memory blocks
 //   poolsMayShedFreeMemory           a pool gives up free memory despite its release threshold
+//   poolsForgetAnEarlyThreshold      a threshold counts only if set after the first allocation
 #pragma once
 
 #include <hip/hip_runtime.h>

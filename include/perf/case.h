@@ -1,91 +1,40 @@
-// One case: what it moves, what it must leave behind, and how it is timed (docs/method.md).
+// One case of a benchmark. Its body says what the work must leave behind, and then times it once:
+//
+//   c.expectCopy(dst, src);
+//   c.timeOn(stream, [&] { HIPCHECK(hipMemcpyAsync(dst.data(), src.data(), bytes, kind, stream));
+//   });
+//
+// The timing call warms up, poisons the destination, takes samples and verifies (docs/method.md).
+// Most cases need only the calls below. perf/case_tuning.h has those for unusual ones.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "perf/buffer.h"
-#include "perf/result.h"
+#include "perf/case_tuning.h"
 
 namespace perf {
 
-using Action = std::function<void()>;
-
-enum class Timer { host, events };
-
-// A count that is not given follows the stopping rule. The command line overrides both.
-struct Counts {
-  std::optional<size_t> warmups;
-  std::optional<size_t> iterations;
-};
-
-// A case declares things first, and then calls exactly one of the time functions, which warms up,
-// poisons, samples and verifies.
-class Case : NotCopied {
+class Case : public CaseTuning {
  public:
-  // These fill the source, and add the bytes and the verification. The data must outlive timing.
+  // Fills `src` with a pattern that `dst` must hold at the end, and counts the bytes. Both must
+  // live until the timing call has returned.
   void expectCopy(const Data& dst, const Data& src);
+  // Says that `dst` must hold this content at the end, and counts the bytes.
   void expectFill(const Data& dst, const Content& content);
-  // `poison` runs after the warm-up and `verify` after the last sample, each on an idle device.
+  // For any other work. `poison` spoils the result after the warm-up, and `verify` checks it after
+  // the last sample. The device is idle for both.
   void expect(Action poison, Action verify);
 
-  // Replaces what expectCopy and expectFill counted.
-  void setTraffic(const Traffic& traffic) { result_.traffic = traffic; }
-  void setCounts(const Counts& counts) { counts_ = counts; }
-  // One pass and no warm-up, whatever the command line says.
-  void setCold();
-  // Calls in one sample. Otherwise: one by the host clock, and by size between events.
-  void setBatch(size_t calls) { callsPerSample_ = calls; }
-  // For a call that loops by itself: the figures are for one of its operations.
-  void setOperationsPerCall(size_t operations) { operationsPerCall_ = operations; }
-  // For a call that moves only this share of the declared bytes: times are scaled to the whole.
-  void setWorkShare(double share) { workShare_ = share; }
-  // For an original program whose warm-up is not its measured pass.
-  void setWarmUp(Action warmUp) { warmUp_ = std::move(warmUp); }
-  // For queued calls that can block the host. expectCopy knows this of the copies it is given.
-  void setMayBlock() { mayBlock_ = true; }
-
-  // By the host clock, until `call` returns.
-  void timeOnHost(const Action& call);
-  // Likewise, but waits for the null stream where such a copy may return before it is done.
-  void timeBlockingCopy(const Action& copy);
-  // Between two events on the stream to which `enqueue` adds its work, behind a gate if possible.
+  // Times the work that `enqueue` adds to the stream, between two events.
   void timeOn(hipStream_t stream, const Action& enqueue);
-  // For a pass that times a part of itself, and returns those seconds.
-  void timeCustom(const std::function<double()>& pass, Timer timer = Timer::host);
-  // Likewise, for one that also knows how long its calls held the host.
-  void timeCustomWithEnqueue(const std::function<Timing()>& pass);
+  // Times `call` by the host's clock. The call must wait for its own work.
+  void timeOnHost(const Action& call);
 
-  // Times something else by the host clock, and adds its median as the counter <name>_ns.
-  void timeAlso(const std::string& name, const Counts& counts, const Action& call);
-  void addCounter(const std::string& name, double value);
-  void addFlag(const std::string& flag);
+  // Adds a further figure, as in c.addMetric("upload_us", 12.5, "us", perf::Better::lower).
+  void addMetric(const std::string& name, double value, const std::string& unit = "",
+                 Better better = Better::none);
 
-  // Complete once a time function has returned.
+  // The result is complete once the timing call has returned.
   const Result& result() const { return result_; }
-
- private:
-  struct Expectation {
-    Action poison;
-    Action verify;
-  };
-
-  void addTraffic(size_t bytes, Path path, size_t workingSetBytes, double limitFactor);
-  void measure(size_t calls, const std::function<Timing()>& pass);
-
-  Result result_;
-  std::vector<Expectation> expectations_;
-  Counts counts_;
-  Action warmUp_;
-  std::optional<size_t> callsPerSample_;
-  size_t operationsPerCall_ = 1;
-  double workShare_ = 1;
-  bool knowsEnqueue_ = false;
-  bool cold_ = false;
-  bool mayBlock_ = false;
-  bool mayReturnEarly_ = false;
 };
 
 }  // namespace perf

@@ -1,6 +1,7 @@
 // The command line as a value (docs/command-line.md).
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,7 @@ struct Options {
 
   std::vector<CaseRange> tests;  // empty for all
   std::optional<std::string> filter;
+  std::multimap<std::string, std::string> axes;  // the values that --axis gave, by axis
   bool list = false;
   bool quick = false;
   bool smoke = false;
@@ -48,6 +50,9 @@ struct Options {
 
 // What HipTest::parseStandardArguments read.
 const Options& options();
+
+// Replaces them. parseStandardArguments calls this, and a program seldom needs to.
+void setOptions(const Options& options);
 
 // Text about a program's own options, for --help. Call it before parsing.
 void setOwnHelp(const char* text);

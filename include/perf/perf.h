@@ -6,6 +6,7 @@
 #include "perf/buffer.h"
 #include "perf/capabilities.h"
 #include "perf/case.h"
+#include "perf/clock.h"
 #include "perf/device.h"
 #include "perf/direction.h"
 #include "perf/handles.h"
@@ -15,5 +16,7 @@
 #include "perf/suite.h"
 #include "perf/text.h"
 #include "perf/units.h"
+#include "perf/verify.h"
 #include "perf/workload.h"
+// The harness does not use CPerfCounter, but benchmarks that include only this file may.
 #include "timer.h"

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "perf/name.h"
+
 namespace perf {
 
 // Of one pass.
@@ -47,15 +49,26 @@ struct Limit {
   double bytesPerSecond;
 };
 
-// A further figure of a case. Its name ends with its unit.
-struct Counter {
+// Which way a figure should move. A setting, such as a block size, has `none`.
+enum class Better { none, lower, higher };
+
+// A further figure of a case, beside its time.
+struct Metric {
   std::string name;
   double value;
+  std::string unit = "";  // NOLINT(readability-redundant-string-init): lets {name, value} omit it
+  Better better = Better::none;
 };
+using Counter = Metric;
+
+// Returns a metric whose unit and direction follow from the end of its name: `setup_ns` is a time
+// in ns, and `calls_per_second` a rate. Any other name gives neither.
+Metric metricByName(const std::string& name, double value);
 
 struct Result {
   std::string name;
   int index = 0;
+  std::vector<Axis> axes;
   Summary seconds;
   std::vector<double> sampleSeconds;  // a bounded, evenly spaced subset
   std::optional<double> enqueueSeconds;
@@ -66,7 +79,7 @@ struct Result {
   Traffic traffic;
   std::optional<Limit> limit;
   std::vector<std::string> flags;
-  std::vector<Counter> counters;
+  std::vector<Metric> counters;
 
   double bytesPerSecond() const { return static_cast<double>(traffic.bytes) / seconds.median; }
   // Throws if the case has no such counter.

@@ -28,4 +28,13 @@ Count repeats(Count count) {
   return smokeOr(std::min<Count>(count, 2), count);
 }
 
+// Returns `firstBytes`, twice that, and so on up to `lastBytes`.
+inline std::vector<size_t> doubling(size_t firstBytes, size_t lastBytes) {
+  std::vector<size_t> sizes;
+  for (size_t bytes = firstBytes; bytes <= lastBytes; bytes *= 2) {
+    sizes.push_back(bytes);
+  }
+  return sizes;
+}
+
 }  // namespace perf

@@ -9,7 +9,7 @@
 #include <array>
 #include <deque>
 
-#include "mandelbrot.h"
+#include "../support/mandelbrot/image.h"
 
 namespace {
 
@@ -40,7 +40,7 @@ void measure(perf::Case& c, const View& view, unsigned streamCount) {
       HIPCHECK(hipStreamSynchronize(stream));
     }
   });
-  c.addCounter("work_flop", iterations * operationsPerIteration);
+  c.addMetric("work_flop", iterations * operationsPerIteration, "flop");
 }
 
 struct Variant {

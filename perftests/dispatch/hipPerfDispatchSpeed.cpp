@@ -77,7 +77,7 @@ void measure(perf::Case& c, const Mode& mode, const Row& row) {
              long long received = 0;
              HIPCHECK(hipMemcpy(&received, receipt.data(), sizeof received, hipMemcpyDeviceToHost));
              if (received != ticket) {
-               perf::fail("verification failed: the last dispatch did not run");
+               perf::failVerification("the last dispatch did not run");
              }
            });
   c.setOperationsPerCall(row.dispatches);

@@ -128,8 +128,7 @@ class Arguments : perf::NotCopied {
     Word found = 0;
     HIPCHECK(hipMemcpy(&found, tally_, sizeof found, hipMemcpyDeviceToHost));
     if (found != expected_) {
-      perf::fail(perf::format("verification failed: the launches added up to %llu, expected %llu",
-                              found, expected_));
+      perf::failVerification("the launches added up to %llu, expected %llu", found, expected_);
     }
   }
 

@@ -6,14 +6,14 @@
  * HIT_END
  */
 
-#include "graph.h"
-#include "launcher.h"
+#include "../support/calls/launcher.h"
+#include "perf/graph.h"
 #include "perf/perf.h"
 #include "perf/team.h"
 
 namespace {
 
-using launch::Launcher;
+using calls::Launcher;
 
 // The stopping rule looks only at the median, which settles long before the tail does.
 constexpr perf::Counts countsForTail = {std::nullopt, 10000};
@@ -64,21 +64,14 @@ __global__ void firstKernel(int* ran) { *ran = 1; }
 void measureFirst(perf::Case& c) {
   const perf::Mapped<int> ran;
   const perf::Stream stream(hipStreamNonBlocking);
-  CPerfCounter callClock;
+  double callSeconds = 0;
   c.setCold();
-  c.expect([&] { *ran = 0; },
-           [&] {
-             if (*ran != 1) {
-               perf::fail("verification failed: the kernel did not run");
-             }
-           });
+  c.expect([&] { *ran = 0; }, [&] { perf::verifyThat(*ran == 1, "the kernel did not run"); });
   c.timeOnHost([&] {
-    callClock.Start();
-    HIP_LAUNCH(firstKernel, 1, 1, stream, ran.get());
-    callClock.Stop();
+    callSeconds = perf::secondsOf([&] { HIP_LAUNCH(firstKernel, 1, 1, stream, ran.get()); });
     HIPCHECK(hipStreamSynchronize(stream));
   });
-  c.addCounter("launch_call_us", callClock.GetElapsedTime() * 1e6);
+  c.addCounter("launch_call_us", callSeconds * 1e6);
 }
 
 void measureEnqueue(perf::Case& c, size_t launchesPerWait) {
@@ -87,14 +80,11 @@ void measureEnqueue(perf::Case& c, size_t launchesPerWait) {
   c.setCounts(countsForTail);
   size_t launches = 0;
   c.timeCustom([&] {
-    CPerfCounter clock;
-    clock.Start();
-    launcher.launch();
-    clock.Stop();
+    const double seconds = perf::secondsOf([&] { launcher.launch(); });
     if (++launches % launchesPerWait == 0) {
       HIPCHECK(hipStreamSynchronize(launcher.stream()));
     }
-    return clock.GetElapsedTime();
+    return seconds;
   });
   addTail(c);
 }
@@ -131,8 +121,8 @@ void measureRoundTrip(perf::Case& c, const Wait& wait) {
 
 void measureGraph(perf::Case& c, size_t nodes) {
   Launcher launcher;
-  const launch::Graph graph(launcher.stream(), [&] { launcher.launchChain(nodes); });
-  const launch::ExecutableGraph executable(graph);
+  const perf::Graph graph(launcher.stream(), [&] { launcher.launchChain(nodes); });
+  const perf::ExecutableGraph executable(graph);
   launcher.verifyIn(c);
   c.setOperationsPerCall(nodes);
   c.timeOnHost([&] {

@@ -9,10 +9,10 @@
 
 #include <algorithm>
 
-#include "../common/search.h"
-#include "link_transfers.h"
+#include "../support/transfers/link_transfers.h"
+#include "perf/search.h"
 
-using namespace links;
+using namespace transfers;
 
 namespace {
 
@@ -25,7 +25,7 @@ void pickBlocks(perf::Case& c, Transfers& transfers, size_t bytes) {
                                           2 * units,
                                           4 * units};
   transfers.setBytes(std::min(bytes, 64_MiB));
-  transfers.gridBlocks = search::fastest(candidates, transfers.stream(), 1, [&](size_t blocks) {
+  transfers.gridBlocks = perf::fastest(candidates, transfers.stream(), 1, [&](size_t blocks) {
     transfers.gridBlocks = blocks;
     transfers.enqueue();
   });

@@ -6,7 +6,7 @@
  * HIT_END
  */
 
-#include "copy_case.h"
+#include "../support/copies/copy_case.h"
 
 using copies::Completion;
 using copies::Copy;

@@ -7,14 +7,15 @@
  * HIT_END
  */
 
-#include "../common/link_copy.h"
-#include "staged_copier.h"
-#include "transfer_advice.h"
+#include "../support/transfers/advice.h"
+#include "../support/transfers/link_copy.h"
+#include "../support/transfers/staged_copier.h"
 
 namespace {
 
 using perf::Action;
 using perf::Memory;
+using transfers::StagedCopier;
 
 struct Way {
   const char* name;
@@ -35,8 +36,8 @@ struct Transfer {
   const perf::Buffer& dst() const { return upwards() ? device : host; }
 
   void copyByKernel() const {
-    link_copy::enqueue({{dst().data(), src().data()}}, bytes, 2 * perf::device().computeUnits,
-                       stream);
+    transfers::launchLinkCopy({{dst().data(), src().data()}}, bytes,
+                              2 * perf::device().computeUnits, stream);
   }
 
   void time(
@@ -183,10 +184,10 @@ std::vector<size_t> defaultSizes() {
   return sizes;
 }
 
-std::vector<advice::Row> runWay(perf::Suite& suite, const Way& way) {
-  std::vector<advice::Row> rows;
+std::vector<transfers::Row> runWay(perf::Suite& suite, const Way& way) {
+  std::vector<transfers::Row> rows;
   for (const size_t bytes : suite.sizes(defaultSizes())) {
-    advice::Row& row = rows.emplace_back(advice::Row{bytes, {}});
+    transfers::Row& row = rows.emplace_back(transfers::Row{bytes, {}});
     for (const Strategy& strategy : strategies) {
       const perf::Name name = perf::Name{"transfer", perf::axis("direction", way.name),
                                          perf::axis("strategy", strategy.name), bytes}
@@ -209,7 +210,7 @@ int main(int argc, char* argv[]) {
   return perf::runSuite([](perf::Suite& suite) {
     std::vector<std::string> closingLines;
     for (const Way& way : ways) {
-      const std::vector<std::string> lines = advice::lines(way.name, runWay(suite, way));
+      const std::vector<std::string> lines = transfers::adviceLines(way.name, runWay(suite, way));
       closingLines.insert(closingLines.end(), lines.begin(), lines.end());
     }
     for (const std::string& line : closingLines) {

@@ -6,7 +6,7 @@
  * HIT_END
  */
 
-#include "buffer_copy.h"
+#include "../support/originals/buffer_copy.h"
 
 namespace {
 
@@ -14,11 +14,11 @@ using perf::Buffer;
 
 // Every row has padding, or the runtime could treat the square as one linear copy.
 perf::Shape paddedSquare(size_t nominalBytes) {
-  const size_t side = workload::sideOfSquare(nominalBytes);
+  const size_t side = originals::sideOfSquare(nominalBytes);
   return {side, side, perf::roundUp(side + 1, 256)};
 }
 
-constexpr bufferCopy::Program program = {
+constexpr originals::Program program = {
     "buffer-copy-rect",
     "HIPPerfBufferCopyRectSpeed",
     paddedSquare,
@@ -37,7 +37,7 @@ constexpr bufferCopy::Program program = {
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runOriginalSuite(perf::setDeviceBanner, [](perf::Suite& suite) {
-    bufferCopy::runAll(
+    originals::runBufferCopies(
         suite, program,
         suite.sizes({4_KiB, 8_KiB, 64_KiB, 256_KiB, 1_MiB, 4_MiB, 16_MiB, 16_MiB + 10}));
   });

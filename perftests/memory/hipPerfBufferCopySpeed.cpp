@@ -6,11 +6,11 @@
  * HIT_END
  */
 
-#include "buffer_copy.h"
+#include "../support/originals/buffer_copy.h"
 
 using perf::Buffer;
 
-constexpr bufferCopy::Program program = {
+constexpr originals::Program program = {
     "buffer-copy",
     "HIPPerfBufferCopySpeed",
     [](size_t bytes) { return perf::Shape(bytes); },
@@ -25,7 +25,7 @@ constexpr bufferCopy::Program program = {
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runOriginalSuite(perf::setDeviceBanner, [](perf::Suite& suite) {
-    bufferCopy::runAll(
+    originals::runBufferCopies(
         suite, program,
         suite.sizes({4_KiB, 8_KiB, 64_KiB, 256_KiB, 512_KiB, 1_MiB, 4_MiB, 16_MiB, 16_MiB + 10}));
   });

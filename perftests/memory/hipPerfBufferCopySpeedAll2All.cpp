@@ -8,11 +8,11 @@
 
 #include <deque>
 
-#include "peer_copy.h"
+#include "../support/peers/peer_copy.h"
 
 namespace {
 
-using peerCopy::Transfer;
+using peers::Transfer;
 using perf::Memory;
 
 constexpr size_t kernelBlocks = 16;
@@ -65,7 +65,7 @@ struct Variant {
 void enqueue(const Method& method, const Transfer& t) {
   HIPCHECK(hipSetDevice(t.device));
   if (method.isKernel) {
-    peerCopy::launchCopy(t.dst.data(), t.src.data(), t.src.bytes(), kernelBlocks, t.stream);
+    peers::launchCopy(t.dst.data(), t.src.data(), t.src.bytes(), kernelBlocks, t.stream);
   } else {
     HIPCHECK(hipMemcpyPeerAsync(t.dst.data(), t.dst.place().device, t.src.data(),
                                 t.src.place().device, t.src.bytes(), t.stream));
@@ -75,9 +75,9 @@ void enqueue(const Method& method, const Transfer& t) {
 void measure(perf::Case& c, const Variant& variant) {
   const Group& group = variant.group;
   if (group.method.isKernel) {
-    peerCopy::skipUnlessWholeItems(variant.bytes);
+    peers::skipUnlessWholeItems(variant.bytes);
   }
-  PeerLinks links;
+  perf::PeerLinks links;
   std::deque<Transfer> transfers;
   for (int local = 0; local < perf::deviceCount(); ++local) {
     for (int remote = 0; remote < perf::deviceCount(); ++remote) {

@@ -6,15 +6,14 @@
  * HIT_END
  */
 
-#include "pair_tables.h"
-#include "peer_copy.h"
-#include "peer_support.h"
-#include "workload.h"
+#include "../support/originals/passes.h"
+#include "../support/peers/pair_tables.h"
+#include "../support/peers/peer_copy.h"
+#include "../support/peers/support_query.h"
 
 namespace {
 
-using namespace pairs;
-using peerCopy::Transfer;
+using namespace peers;
 
 constexpr size_t defaultCopies = perf::gpuOrCpu(200, 4);
 constexpr size_t mostKernelBlocks = 1 << 20;
@@ -39,7 +38,7 @@ void enqueueCopy(const Variant& variant, const Transfer& transfer, size_t number
   char* dst = transfer.dst.data<char>() + offset;
   const char* src = transfer.src.data<char>() + offset;
   if (variant.mode.method == Method::kernel) {
-    peerCopy::launchCopy(dst, src, variant.bytes, mostKernelBlocks, transfer.stream);
+    launchCopy(dst, src, variant.bytes, mostKernelBlocks, transfer.stream);
   } else {
     HIPCHECK(hipMemcpyAsync(dst, src, variant.bytes, hipMemcpyDeviceToDevice, transfer.stream));
   }
@@ -81,8 +80,8 @@ void measureOneWay(perf::Case& c, const Variant& variant) {
 // One direction's own part of the time.
 struct Interval {
   explicit Interval(int device)
-      : start(peerCopy::makeOn<perf::Event>(device, hipEventDefault)),
-        stop(peerCopy::makeOn<perf::Event>(device, hipEventDefault)) {}
+      : start(makeOn<perf::Event>(device, hipEventDefault)),
+        stop(makeOn<perf::Event>(device, hipEventDefault)) {}
 
   double nanosecondsPer(size_t copies) const {
     HIPCHECK(hipEventSynchronize(stop));
@@ -125,9 +124,9 @@ void measureBothWays(perf::Case& c, const Variant& variant) {
 
 void measure(perf::Case& c, const Variant& variant) {
   if (variant.mode.method == Method::kernel) {
-    peerCopy::skipUnlessWholeItems(variant.bytes);
+    skipUnlessWholeItems(variant.bytes);
   }
-  PeerLinks links;
+  perf::PeerLinks links;
   links.open(variant.from, variant.to);
   const perf::DeviceScope scope(variant.from);
   (variant.mode.ways == Ways::one ? measureOneWay : measureBothWays)(c, variant);
@@ -146,7 +145,7 @@ perf::Name nameOf(const Variant& v) {
 }
 
 void runPair(perf::Suite& suite, Variant v, Matrices& matrices) {
-  std::vector<size_t> ownSizes = workload::doubling(256, 256_MiB);
+  std::vector<size_t> ownSizes = perf::doubling(256, 256_MiB);
   ownSizes.insert(ownSizes.begin(), 64);
   bool announced = false;
   std::optional<std::string> refusal;
@@ -186,6 +185,6 @@ int main(int argc, char* argv[]) {
       }
       matrices.print(suite, mode, copies);
     }
-    peerSupport::runCase(suite);
+    runSupportQuery(suite);
   });
 }

@@ -8,11 +8,11 @@
 
 #include <vector>
 
-#include "device_items.h"
+#include "../support/originals/device_items.h"
 
 namespace {
 
-using items::Item;
+using originals::Item;
 
 __global__ void readKernel(const Item* source, size_t count, unsigned* sums) {
   const unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
@@ -45,24 +45,25 @@ void verify(const perf::Buffer& sums, const perf::Content& pattern, size_t count
   }
   for (size_t thread = 0; thread < found.size(); ++thread) {
     if (found[thread] != expected[thread]) {
-      perf::fail(perf::format("verification failed: thread %zu summed to 0x%08x, expected 0x%08x",
-                              thread, found[thread], expected[thread]));
+      perf::failVerification("thread %zu summed to 0x%08x, expected 0x%08x", thread, found[thread],
+                             expected[thread]);
     }
   }
   sums.checkGuards();
 }
 
 void measure(perf::Case& c, size_t count) {
-  const unsigned blocks = items::blockCount();
+  const unsigned blocks = originals::blockCount();
   const perf::Buffer source(perf::Memory::device, count * sizeof(Item));
-  const perf::Buffer sums(perf::Memory::device, sizeof(unsigned) * blocks * items::threadsPerBlock);
+  const perf::Buffer sums(perf::Memory::device,
+                          sizeof(unsigned) * blocks * originals::threadsPerBlock);
   const perf::Stream stream;
   const perf::Content pattern = perf::Content::newPattern();
   source.fill(pattern);
   c.setTraffic({source.bytes(), perf::Path::deviceMemory, source.bytes()});
   c.expect([&] { sums.poison({}); }, [&] { verify(sums, pattern, count); });
-  timeLaunchRun(c, items::launchesPerSample, [&] {
-    HIP_LAUNCH(readKernel, blocks, items::threadsPerBlock, stream, source.data<Item>(), count,
+  originals::timeLaunchRun(c, originals::launchesPerSample, [&] {
+    HIP_LAUNCH(readKernel, blocks, originals::threadsPerBlock, stream, source.data<Item>(), count,
                sums.data<unsigned>());
   });
 }
@@ -71,5 +72,5 @@ void measure(perf::Case& c, size_t count) {
 
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
-  return items::runProgram("read", measure);
+  return originals::runItemProgram("read", measure);
 }

@@ -6,11 +6,11 @@
  * HIT_END
  */
 
-#include "device_items.h"
+#include "../support/originals/device_items.h"
 
 namespace {
 
-using items::Item;
+using originals::Item;
 
 constexpr unsigned writtenWord = 0xABABABAB;
 
@@ -26,12 +26,12 @@ __global__ void writeKernel(Item* destination, size_t count) {
 }
 
 void measure(perf::Case& c, size_t count) {
-  const unsigned blocks = items::blockCount();
+  const unsigned blocks = originals::blockCount();
   const perf::Buffer destination(perf::Memory::device, count * sizeof(Item));
   const perf::Stream stream;
   c.expectFill(destination, perf::Content::repeating(writtenWord));
-  timeLaunchRun(c, items::launchesPerSample, [&] {
-    HIP_LAUNCH(writeKernel, blocks, items::threadsPerBlock, stream, destination.data<Item>(),
+  originals::timeLaunchRun(c, originals::launchesPerSample, [&] {
+    HIP_LAUNCH(writeKernel, blocks, originals::threadsPerBlock, stream, destination.data<Item>(),
                count);
   });
 }
@@ -40,5 +40,5 @@ void measure(perf::Case& c, size_t count) {
 
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
-  return items::runProgram("write", measure);
+  return originals::runItemProgram("write", measure);
 }

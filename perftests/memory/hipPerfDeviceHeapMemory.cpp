@@ -7,7 +7,7 @@
  * HIT_END
  */
 
-#include "heap_limit.h"
+#include "../support/heap/limit.h"
 #include "perf/perf.h"
 
 namespace {
@@ -56,15 +56,14 @@ void check(const Outcomes& outcomes) {
                                     "read back other bytes than it wrote"};
   for (unsigned thread = 0; thread < threads; ++thread) {
     if (outcomes.ofThread[thread] != allocated) {
-      perf::fail(perf::format("verification failed: thread %u %s", thread,
-                              causes[outcomes.ofThread[thread]]));
+      perf::failVerification("thread %u %s", thread, causes[outcomes.ofThread[thread]]);
     }
   }
 }
 
 template <size_t Bytes>
 void measure(perf::Case& c) {
-  setHeapLimitOnce(heapBytes);
+  heap::setHeapLimitOnce(heapBytes);
   const perf::Mapped<Outcomes> outcomes;
   const perf::Stream stream;
   prime(stream, perf::platform::kernelAddress(allocateZeroAndFree<Bytes>));

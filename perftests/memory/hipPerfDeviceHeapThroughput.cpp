@@ -8,8 +8,8 @@
 
 #include <algorithm>
 
-#include "heap_ledger.h"
-#include "heap_limit.h"
+#include "../support/heap/ledger.h"
+#include "../support/heap/limit.h"
 #include "perf/perf.h"
 
 namespace {
@@ -51,7 +51,7 @@ __global__ void freeBlocks(Block* blocks, Workload workload, uint64_t ticket) {
 
 // Gives the mean number of null pointers in a pass.
 double measure(perf::Case& c, Call timedCall, const Workload& workload) {
-  setHeapLimitOnce(heapBytes);
+  heap::setHeapLimitOnce(heapBytes);
   heap::Ledger ledger(workload.blocks, workload.blockBytes);
   const perf::Stream stream;
   const perf::Event start;
@@ -94,7 +94,7 @@ double measure(perf::Case& c, Call timedCall, const Workload& workload) {
   c.setOperationsPerCall(workload.blocks);
   c.timeCustom(pass, perf::Timer::events);
   c.addCounter("calls_per_second", 1 / c.result().seconds.median);
-  c.addCounter("failed_mallocs", ledger.refusalsPerPass());
+  c.addMetric("failed_mallocs", ledger.refusalsPerPass(), "", perf::Better::lower);
   return ledger.refusalsPerPass();
 }
 
@@ -109,8 +109,9 @@ void measureWithRoom(perf::Case& c, Call timedCall, size_t blockBytes, unsigned 
 void measureExhaustion(perf::Case& c) {
   const double refusals = measure(c, Call::malloc, exhausting);
   perf::skipUnless(refusals > 0, "this runtime's heap grows past its limit");
-  c.addCounter("usable_heap_percent",
-               100 * (exhausting.blocks - refusals) * exhausting.blockBytes / heapBytes);
+  c.addMetric("usable_heap_percent",
+              100 * (exhausting.blocks - refusals) * exhausting.blockBytes / heapBytes, "%",
+              perf::Better::higher);
 }
 
 void declare(perf::Suite& suite) {

@@ -8,10 +8,10 @@
 
 #include <algorithm>
 
-#include "../common/search.h"
-#include "bandwidth_kernels.h"
-#include "pointer_chase.h"
-#include "workload.h"
+#include "../support/bandwidth/kernels.h"
+#include "../support/bandwidth/pointer_chase.h"
+#include "../support/originals/passes.h"
+#include "perf/search.h"
 
 using namespace bandwidth;
 
@@ -19,27 +19,11 @@ namespace {
 
 using perf::Memory;
 
-class DeviceVerdict {
- public:
-  void clear() const { HIPCHECK(hipMemset(get(), 0, sizeof(Verdict))); }
-  Verdict* get() const { return memory_.data<Verdict>(); }
-
-  void check(size_t launches) const {
-    Verdict verdict{};
-    HIPCHECK(hipMemcpy(&verdict, get(), sizeof verdict, hipMemcpyDeviceToHost));
-    if (verdict.launches != launches) {
-      perf::fail(perf::format("verification failed: %llu of %zu launches ran", verdict.launches,
-                              launches));
-    }
-    if (verdict.invertedFirstBadOffset != 0) {
-      perf::fail(perf::format("verification failed: first bad data at or after offset %llu",
-                              ~verdict.invertedFirstBadOffset));
-    }
+void check(const perf::DeviceFindings& findings, size_t launches) {
+  if (const std::optional<size_t> offset = findings.firstBadAfter(launches)) {
+    perf::failVerification("first bad data at or after offset %zu", *offset);
   }
-
- private:
-  perf::Allocation memory_{Memory::device, sizeof(Verdict)};
-};
+}
 
 size_t itemsIn(const perf::Buffer& buffer) { return buffer.bytes() / sizeof(Item); }
 
@@ -51,7 +35,7 @@ template <typename Operation>
 Launch<Operation> pickLaunch(perf::Case& c, hipStream_t stream, const Operation& operation,
                              size_t count) {
   const int launchesPerTrial = perf::options().quick ? 1 : perf::gpuOrCpu(4, 1);
-  const auto winner = search::fastest(
+  const auto winner = perf::fastest(
       candidates<Operation>(), stream, launchesPerTrial,
       [&](const Launch<Operation>& launch) { launch.enqueue(stream, operation, count); });
   c.addCounter("block_threads", winner.blockThreads);
@@ -74,7 +58,7 @@ class ReadCase {
  public:
   ReadCase(perf::Case& c, size_t bytes) : c_(c), src_(Memory::device, bytes) {
     src_.fill(read.content);
-    verdict_.clear();
+    findings_.clear();
     countTraffic(c, bytes);
   }
 
@@ -82,9 +66,9 @@ class ReadCase {
     size_t launches = 0;
     const auto forget = [&] {
       launches = 0;
-      verdict_.clear();
+      findings_.clear();
     };
-    c_.expect(forget, [&] { verdict_.check(launches); });
+    c_.expect(forget, [&] { check(findings_, launches); });
     c_.timeOn(stream, [&] {
       launch();
       ++launches;
@@ -94,11 +78,11 @@ class ReadCase {
  private:
   perf::Case& c_;
   const perf::Buffer src_;
-  const DeviceVerdict verdict_{};
+  const perf::DeviceFindings findings_{};
 
  public:
   const perf::Stream stream;
-  const Read read{src_.data<Item>(), perf::Content::newPattern(), verdict_.get()};
+  const Read read{src_.data<Item>(), perf::Content::newPattern(), findings_.get()};
 };
 
 void measureRead(perf::Case& c, size_t bytes) {
@@ -153,15 +137,16 @@ __global__ void fillTriadSources(double* b, double* c, size_t count, TriadData d
   }
 }
 
-__global__ void checkTriad(const double* a, size_t count, TriadData data, Verdict* verdict) {
+__global__ void checkTriad(const double* a, size_t count, TriadData data,
+                           perf::Findings* findings) {
   for (size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
        i += size_t{gridDim.x} * blockDim.x) {
     if (a[i] != static_cast<double>(TriadData::wholeNumber(data.b, i) +
                                     3 * TriadData::wholeNumber(data.c, i))) {
-      reportBadItem(verdict, i / 2);
+      findings->reportBad(i / 2 * sizeof(Item));
     }
     if (i == 0) {
-      ++verdict->launches;
+      findings->countLaunch();
     }
   }
 }
@@ -170,7 +155,7 @@ void measureTriad(perf::Case& c, size_t bytes) {
   const perf::Buffer a(Memory::device, bytes);
   const perf::Buffer left(Memory::device, bytes);
   const perf::Buffer right(Memory::device, bytes);
-  const DeviceVerdict verdict{};
+  const perf::DeviceFindings findings{};
   const TriadData data{};
   const size_t count = bytes / sizeof(double);
   const size_t blocks = std::min(perf::divideRoundingUp(count, 256), 1_MiB);
@@ -179,10 +164,10 @@ void measureTriad(perf::Case& c, size_t bytes) {
   // The inverse of zero is no number.
   c.expect([&] { a.poison({}); },
            [&] {
-             verdict.clear();
+             findings.clear();
              HIP_LAUNCH(checkTriad, blocks, 256, nullptr, a.data<double>(), count, data,
-                        verdict.get());
-             verdict.check(1);
+                        findings.get());
+             check(findings, 1);
              a.checkGuards();
            });
   countTraffic(c, 3 * bytes);
@@ -215,7 +200,7 @@ int main(int argc, char* argv[]) {
       }
     }
     for (const size_t bytes :
-         suite.sizes(workload::doubling(32_KiB, largeBytes / 2), /*smokeBytes=*/tileBytes)) {
+         suite.sizes(perf::doubling(32_KiB, largeBytes / 2), /*smokeBytes=*/tileBytes)) {
       suite.run(perf::Name{"working-set", perf::axis("kernel", "read"), traffic, bytes}.quickIf(
                     bytes == 64_KiB || bytes == 8_MiB),
                 [&](perf::Case& c) { measureWorkingSet(c, bytes); });
@@ -223,11 +208,11 @@ int main(int argc, char* argv[]) {
     for (const size_t bytes : suite.sizes({16_KiB, 1_MiB, 8_MiB, largeBytes})) {
       suite.run(
           perf::Name{"latency", perf::axis("memory", "device"), bytes}.quickIf(bytes != 8_MiB),
-          [&](perf::Case& c) { chase::measure(c, Memory::device, bytes); });
+          [&](perf::Case& c) { measureLatency(c, Memory::device, bytes); });
     }
     for (const size_t bytes : suite.sizes({2_MiB})) {
       suite.run({"latency", perf::axis("memory", "pinned"), bytes},
-                [&](perf::Case& c) { chase::measure(c, Memory::coherent, bytes); });
+                [&](perf::Case& c) { measureLatency(c, Memory::coherent, bytes); });
     }
   });
 }

@@ -10,11 +10,11 @@
 #include <cstring>
 #include <utility>
 
-#include "fill_elements.h"
+#include "../support/bandwidth/fill_elements.h"
 
 namespace {
 
-using namespace filling;
+using namespace bandwidth;
 using perf::Memory;
 
 enum class Filler { host, kernel };
@@ -70,7 +70,9 @@ void measureHostFill(perf::Case& c, const perf::Buffer& buffer, Elements<T> elem
   };
   const auto verify = [&] {
     if (isDeviceMemory(buffer.place().memory)) {
-      kernelVerify(elements, perf::Mapped<Verdict>().get());
+      KernelCheck<T> check(elements);
+      check.run();
+      check.conclude();
     } else {
       perf::inParallel(elements.count, compare);
     }
@@ -82,16 +84,17 @@ void measureHostFill(perf::Case& c, const perf::Buffer& buffer, Elements<T> elem
 
 template <typename T>
 void measureKernelFill(perf::Case& c, const perf::Buffer& buffer, Elements<T> elements) {
-  const perf::Mapped<Verdict> verdict;
   c.setCounts(kernelCounts);
-  // Here a kernel poisons, for the same reason.
-  c.expect(
-      [&] { buffer.poison(perf::Content::repeating(uint8_t{poisonByte}).inverse()); },
-      [&] {
-        c.timeAlso("host_verify", onePass, [&] { hostVerify(elements, buffer.place().memory); });
-        c.timeAlso("kernel_verify", kernelCounts, [&] { kernelVerify(elements, verdict.get()); });
-        buffer.checkGuards();
-      });
+  // A kernel poisons, so that managed pages stay on the device.
+  c.expect([&] { buffer.poison(perf::Content::repeating(uint8_t{poisonByte}).inverse()); },
+           [&] {
+             c.timeAlso("host_verify", onePass,
+                        [&] { hostVerify(elements, buffer.place().memory); });
+             KernelCheck<T> check(elements);
+             c.timeAlso("kernel_verify", kernelCounts, [&] { check.run(); });
+             check.conclude();
+             buffer.checkGuards();
+           });
   c.timeOnHost([&] {
     HIP_LAUNCH(fillKernel<T>, blocksFor(elements.count), perf::options().threadsPerBlock, nullptr,
                elements);

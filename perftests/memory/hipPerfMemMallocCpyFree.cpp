@@ -6,8 +6,8 @@
  * HIT_END
  */
 
-#include "../common/bare_blocks.h"
-#include "workload.h"
+#include "../support/calls/bare_blocks.h"
+#include "../support/originals/passes.h"
 
 namespace {
 
@@ -37,7 +37,7 @@ class Blocks : perf::NotCopied {
   }
 
   const std::vector<void*>& held() const { return held_; }
-  perf::Region region(void* block) const { return bare::regionAt(block, bytes); }
+  perf::Region region(void* block) const { return calls::regionAt(block, bytes); }
 
   const size_t count;
   const size_t bytes;
@@ -55,7 +55,7 @@ void setWarmUpOnOneBlock(perf::Case& c, const Blocks& blocks) {
 
 void measureMalloc(perf::Case& c, Blocks& blocks) {
   setWarmUpOnOneBlock(c, blocks);
-  c.expect([] {}, [&] { bare::checkUsable(blocks.held(), blocks.bytes); });
+  c.expect([] {}, [&] { calls::checkUsable(blocks.held(), blocks.bytes); });
   c.timeCustom([&] {
     blocks.freeAll();
     return perf::secondsOf([&] { blocks.allocateUpTo(blocks.count); });
@@ -101,7 +101,7 @@ constexpr Call calls[] = {
 
 enum class Use { initial, repeated };
 
-size_t blocksOf(size_t bytes) { return workload::callsInPass(blocksOnGpu, bytes); }
+size_t blocksOf(size_t bytes) { return originals::callsInPass(blocksOnGpu, bytes); }
 
 bool fits(size_t bytes, size_t freeBytes) { return (blocksOf(bytes) + 1) * bytes <= freeBytes; }
 
@@ -120,7 +120,7 @@ void runCalls(perf::Suite& suite, Use use, size_t bytes, size_t freeBytes) {
       if (initial) {
         c.setCold();
       }
-      c.setCounts(workload::passesWithin(512_MiB, blocks.count * bytes));
+      c.setCounts(originals::passesWithin(512_MiB, blocks.count * bytes));
       c.setOperationsPerCall(blocks.count);
       call.measure(c, blocks);
     });
@@ -148,7 +148,7 @@ std::string sizesLine(const std::vector<size_t>& sizes, size_t freeBytes) {
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runOriginalSuite(memoryBanner, [](perf::Suite& suite) {
-    const std::vector<size_t> sizes = suite.sizes(workload::doubling(initialBytes, 16_MiB));
+    const std::vector<size_t> sizes = suite.sizes(perf::doubling(initialBytes, 16_MiB));
     const size_t freeBytes = suite.measuring() ? perf::freeDeviceBytes() : 0;
     suite.print(sizesLine(sizes, freeBytes));
     runCalls(suite, Use::initial, initialBytes, freeBytes);

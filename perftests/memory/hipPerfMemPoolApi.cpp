@@ -6,13 +6,13 @@
  * HIT_END
  */
 
-#include "pool_sharing.h"
+#include "../support/pools/sharing.h"
 
 namespace {
 
-using calls::require;
 using perf::Case;
 using perf::secondsOf;
+using perf::verifyThat;
 using pools::Ballast;
 using pools::Blocks;
 using pools::Pool;
@@ -36,6 +36,13 @@ void fromNamedPool(void** data, size_t bytes, const Pool& pool) {
 // Whether the pool still holds the memory that the last sample freed, or must get it anew.
 enum class Supply { reused, fresh };
 
+// A runtime maps a pool's memory in large pieces, so several sizes may all measure the same work.
+void noteRounding(Case& c, size_t bytes, uint64_t mappedBytes) {
+  if (mappedBytes != bytes) {
+    c.addMetric("mapped_mib", static_cast<double>(mappedBytes) / 1_MiB, "MiB");
+  }
+}
+
 void allocate(Case& c, size_t bytes, Allocate call, Supply supply) {
   const size_t count = supply == Supply::reused ? blocksPerBatch(bytes) : 1;
   const Pool pool;
@@ -45,9 +52,9 @@ void allocate(Case& c, size_t bytes, Allocate call, Supply supply) {
   Blocks blocks = pool.blocksFrom(count, [&](void** data) { call(data, bytes, pool); });
   blocks.make();
   calls::verifyAtEnd(c, [&] {
-    require(pool.usedBytes() >= ballast.usedBytes() + count * bytes,
-            "the memory did not come from the pool");
-    bare::checkUsable(blocks.handles(), bytes);
+    verifyThat(pool.usedBytes() >= ballast.usedBytes() + count * bytes,
+               "the memory did not come from the pool");
+    calls::checkUsable(blocks.handles(), bytes);
   });
   c.setOperationsPerCall(count);
   c.timeCustom([&] {
@@ -58,6 +65,9 @@ void allocate(Case& c, size_t bytes, Allocate call, Supply supply) {
     }
     return secondsOf([&] { blocks.make(); });
   });
+  if (supply == Supply::fresh) {
+    noteRounding(c, bytes, pool.reservedBytes());
+  }
 }
 
 void freeBlocks(Case& c, size_t bytes) {
@@ -67,7 +77,7 @@ void freeBlocks(Case& c, size_t bytes) {
   perf::skipUnlessRoomFor(perf::Memory::device, count * bytes);
   Blocks blocks = pool.blocks(count, bytes);
   calls::verifyAtEnd(c, [&] {
-    require(pool.usedBytes() == ballast.usedBytes(), "the pool's memory is still in use");
+    verifyThat(pool.usedBytes() == ballast.usedBytes(), "the pool's memory is still in use");
   });
   c.setOperationsPerCall(count);
   c.timeCustom([&] {
@@ -85,7 +95,7 @@ void trim(Case& c, size_t bytes) {
   Blocks block = pool.blocks(1, bytes);
   uint64_t heldBytes = 0;
   calls::verifyAtEnd(c, [&] {
-    require(pool.reservedBytes() + bytes <= heldBytes, "the pool did not give the memory back");
+    verifyThat(pool.reservedBytes() + bytes <= heldBytes, "the pool did not give the memory back");
   });
   c.timeCustom([&] {
     block.make();
@@ -94,6 +104,7 @@ void trim(Case& c, size_t bytes) {
     heldBytes = pool.reservedBytes();
     return secondsOf([&] { HIPCHECK(hipMemPoolTrimTo(pool, 0)); });
   });
+  noteRounding(c, bytes, heldBytes);
 }
 
 void create(Case& c) {
@@ -130,8 +141,8 @@ void runSetAndGet(perf::Suite& suite, const Setting<Value>& setting, bool quick)
     Value value = setting.value;
     c.expect([&] { pools::setAttribute(pool, setting.attribute, setting.otherValue); },
              [&] {
-               require(pools::attributeOf<Value>(pool, setting.attribute) == setting.value,
-                       "the attribute was not set");
+               verifyThat(pools::attributeOf<Value>(pool, setting.attribute) == setting.value,
+                          "the attribute was not set");
              });
     c.setBatch(calls::shortCallBatch);
     c.timeOnHost([&] { HIPCHECK(hipMemPoolSetAttribute(pool, setting.attribute, &value)); });
@@ -172,7 +183,7 @@ void setPeerAccess(Case& c) {
   perf::skipUnless(perf::canAccessPeer(peer, device),
                    perf::format("GPU %d has no peer access to GPU %d", peer, device));
   bool granted = true;
-  calls::verifyAtEnd(c, [&] { require(granted, "the device has no access"); });
+  calls::verifyAtEnd(c, [&] { verifyThat(granted, "the device has no access"); });
   // Each sample has a new pool, because ROCm refuses to take access away.
   c.timeCustom([&] {
     const Pool pool;

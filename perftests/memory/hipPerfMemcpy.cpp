@@ -6,8 +6,8 @@
  * HIT_END
  */
 
+#include "../support/originals/passes.h"
 #include "perf/perf.h"
-#include "workload.h"
 
 namespace {
 
@@ -15,7 +15,7 @@ void measure(perf::Case& c, size_t bytes) {
   const perf::Buffer src(perf::Memory::pageable, bytes);
   const perf::Buffer dst(perf::Memory::device, bytes);
   // Enough for the one wait at the end not to matter.
-  const size_t copies = workload::callsInPass(std::clamp<size_t>(64_MiB / bytes, 1, 512), bytes);
+  const size_t copies = originals::callsInPass(std::clamp<size_t>(64_MiB / bytes, 1, 512), bytes);
   c.expectCopy(dst, src);
   c.setOperationsPerCall(copies);
   c.timeOnHost([&] {
@@ -31,7 +31,7 @@ void measure(perf::Case& c, size_t bytes) {
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runOriginalSuite(perf::busAndIdBanner, [](perf::Suite& suite) {
-    for (const size_t bytes : suite.sizes(workload::doubling(64, 8_KiB))) {
+    for (const size_t bytes : suite.sizes(perf::doubling(64, 8_KiB))) {
       if (const auto result = suite.run({"small-copy", perf::axis("direction", "H2D"),
                                          perf::axis("memory", "pageable"), bytes},
                                         [&](perf::Case& c) { measure(c, bytes); })) {

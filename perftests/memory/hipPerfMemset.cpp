@@ -8,9 +8,9 @@
 
 #include <utility>
 
-#include "mismatch.h"
+#include "../support/originals/passes.h"
+#include "../support/originals/wording.h"
 #include "perf/perf.h"
-#include "workload.h"
 
 namespace {
 
@@ -97,13 +97,13 @@ void measure(perf::Case& c, const Api& api, const Pass& pass, const perf::Shape&
     }
     HIPCHECK(hipStreamSynchronize(stream));
   };
-  const size_t calls = workload::callsInPass(1000, shape.bytes());
+  const size_t calls = originals::callsInPass(1000, shape.bytes());
   c.expectFill(dst, api.content);
-  c.setCounts(workload::passesWithin(32_GiB, calls * shape.bytes()));
+  c.setCounts(originals::passesWithin(32_GiB, calls * shape.bytes()));
   c.setWarmUp([&] { fill(1); });
   c.setOperationsPerCall(calls);
-  mismatch::reword("mismatch at index %zu computed: %u, memsetval: %u",
-                   [&] { c.timeOnHost([&] { fill(calls); }); });
+  originals::rewordMismatch("mismatch at index %zu computed: %u, memsetval: %u",
+                            [&] { c.timeOnHost([&] { fill(calls); }); });
 }
 
 // Gives GB/s. `nominalBytes` is the size of the buffer, or of one of its slices.
@@ -167,7 +167,7 @@ void runSquares(perf::Suite& suite, const Api& api, int dimensions) {
       suite, perf::format("\n------------------ %dD buffer arrays ---------------", dimensions));
   for (const Pass& pass : passes) {
     for (size_t index = 0; index < sizes.size(); ++index) {
-      const size_t side = workload::sideOfSquare(sizes[index]);
+      const size_t side = originals::sideOfSquare(sizes[index]);
       if (const auto rate =
               runCase(suite, api, pass, sizes[index], perf::Shape::aligned(side, side * slices))) {
         section.print(

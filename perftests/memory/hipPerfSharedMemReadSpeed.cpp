@@ -8,7 +8,7 @@
 
 #include <vector>
 
-#include "launch_run.h"
+#include "../support/originals/passes.h"
 #include "perf/perf.h"
 
 namespace {
@@ -77,8 +77,8 @@ void verify(const perf::Buffer& sums, const Kernel& kernel) {
                            (kernel.broadcasts() ? 0 : neighborOf(thread % threadsPerBlock));
     const unsigned expected = reads * first + kernel.stride * reads * (reads - 1) / 2;
     if (found[thread] != static_cast<float>(expected)) {
-      perf::fail(perf::format("verification failed: thread %u summed to %.9g, expected %u", thread,
-                              found[thread], expected));
+      perf::failVerification("thread %u summed to %.9g, expected %u", thread, found[thread],
+                             expected);
     }
   }
   sums.checkGuards();
@@ -91,7 +91,7 @@ void measure(perf::Case& c, const Kernel& kernel, unsigned threads) {
   c.setTraffic({sizeof(float) * kernel.reads() * threads});
   c.expect([&] { sums.poison({}); }, [&] { verify(sums, kernel); });
   // Short kernels need the longer run to hide the wait at its end.
-  timeLaunchRun(c, threads <= 262144 ? 1000 : 100, [&] {
+  originals::timeLaunchRun(c, threads <= 262144 ? 1000 : 100, [&] {
     if (kernel.broadcasts()) {
       HIP_LAUNCH(sharedMemReadSpeed2, blocks, threadsPerBlock, stream, sums.data<float>());
     } else {

@@ -6,7 +6,7 @@
  * HIT_END
  */
 
-#include "module_choice.h"
+#include "../support/modules/choice.h"
 #include "perf/perf.h"
 
 namespace {
@@ -14,10 +14,10 @@ namespace {
 // The chosen module on the current device, and the kernels that have been found in it.
 class Loader : perf::NotCopied {
  public:
-  Loader(const choice::Module& chosen, int device)
+  Loader(const modules::Module& chosen, int device)
       : chosen_(chosen),
         kernels_(chosen.kernels.size()),
-        signatures_({perf::Memory::device, device}, choice::builtKernelCount * sizeof(unsigned)) {}
+        signatures_({perf::Memory::device, device}, modules::builtKernelCount * sizeof(unsigned)) {}
   ~Loader() {
     if (module_ != nullptr) {
       HIPCHECK_LATER(hipModuleUnload(module_));
@@ -44,7 +44,7 @@ class Loader : perf::NotCopied {
   void verify(size_t count) {
     for (size_t kernel = 0; kernel < count; ++kernel) {
       if (kernels_[kernel] == nullptr) {
-        perf::fail("verification failed: no function for " + chosen_.kernels[kernel]);
+        perf::failVerification("no function for %s", chosen_.kernels[kernel].c_str());
       }
     }
     if (chosen_.built) {
@@ -72,12 +72,12 @@ class Loader : perf::NotCopied {
     HIPCHECK(hipMemcpy(found.data(), data, count * sizeof(unsigned), hipMemcpyDeviceToHost));
     for (size_t kernel = 0; kernel < count; ++kernel) {
       if (found[kernel] != kernel + 1) {
-        perf::fail("verification failed: " + chosen_.kernels[kernel] + " did not run");
+        perf::failVerification("%s did not run", chosen_.kernels[kernel].c_str());
       }
     }
   }
 
-  const choice::Module& chosen_;
+  const modules::Module& chosen_;
   hipModule_t module_ = nullptr;
   std::vector<hipFunction_t> kernels_;
   perf::Buffer signatures_;
@@ -138,7 +138,7 @@ constexpr Step steps[] = {
     {"other-lookups", measureOtherLookups, "for Average hipModuleGetFunction", false},
 };
 
-void runDevice(perf::Suite& suite, const choice::Module& chosen, int device) {
+void runDevice(perf::Suite& suite, const modules::Module& chosen, int device) {
   suite.setHeading(perf::format("For Device: %d", device));
   bool printed = false;
   for (const Step& step : steps) {
@@ -169,12 +169,12 @@ std::string banner(const perf::Device& /*device*/) { return "Contents already av
 }  // namespace
 
 int main(int argc, char* argv[]) {
-  perf::setOwnHelp(choice::help);
+  perf::setOwnHelp(modules::help);
   const int ownCount = HipTest::parseStandardArguments(argc, argv, false);
-  std::optional<choice::Module> chosen;
+  std::optional<modules::Module> chosen;
   return perf::runOriginalSuite(banner, [&](perf::Suite& suite) {
     if (!chosen) {
-      chosen = choice::fromArguments({argv + 1, argv + ownCount});
+      chosen = modules::fromArguments({argv + 1, argv + ownCount});
     }
     for (int device = 0; device < perf::deviceCount(); ++device) {
       runDevice(suite, *chosen, device);

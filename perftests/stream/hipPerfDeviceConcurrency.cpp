@@ -9,7 +9,7 @@
 #include <deque>
 #include <numeric>
 
-#include "long_kernel.h"
+#include "../support/mandelbrot/long_kernel.h"
 
 namespace {
 
@@ -20,7 +20,7 @@ struct Job {
   explicit Job(int device) : device(device), image(mandelbrot::interior, imageSide(), device) {}
 
   int device;
-  LongImage image;
+  mandelbrot::LongImage image;
   perf::Stream stream;
 };
 
@@ -31,7 +31,7 @@ std::vector<int> devicesOf(bool all) {
 }
 
 void measure(perf::Case& c, const std::vector<int>& devices) {
-  const unsigned limit = chooseIterationLimit(c);
+  const unsigned limit = mandelbrot::chooseIterationLimit(c);
   std::deque<Job> jobs;
   for (const int device : devices) {
     const perf::DeviceScope scope(device);

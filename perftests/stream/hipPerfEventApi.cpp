@@ -10,12 +10,12 @@
 
 #include <cmath>
 
-#include "../common/call_cost.h"
+#include "../support/calls/call_cost.h"
 
 namespace {
 
-using calls::require;
 using perf::Case;
+using perf::verifyThat;
 
 constexpr size_t eventsPerBatch = 64;
 
@@ -53,8 +53,8 @@ void record(Case& c, hipStream_t stream) {
   c.expect([&] { recordAndWait(endOfWarmUp); },
            [&] {
              for (const perf::Event& event : events) {
-               require(perf::elapsedSeconds(endOfWarmUp, event) >= 0,
-                       "an event still has its time from the warm-up");
+               verifyThat(perf::elapsedSeconds(endOfWarmUp, event) >= 0,
+                          "an event still has its time from the warm-up");
              }
            });
   c.setOperationsPerCall(eventsPerBatch);
@@ -72,7 +72,7 @@ void record(Case& c, hipStream_t stream) {
 void synchronize(Case& c, unsigned flags) {
   const perf::Event event(flags);
   bool alwaysComplete = true;
-  calls::verifyAtEnd(c, [&] { require(alwaysComplete, "the wait ended before the event"); });
+  calls::verifyAtEnd(c, [&] { verifyThat(alwaysComplete, "the wait ended before the event"); });
   c.timeCustom([&] {
     HIPCHECK(hipEventRecord(event, nullptr));
     const double seconds = perf::secondsOf([&] { HIPCHECK(hipEventSynchronize(event)); });
@@ -106,8 +106,8 @@ void elapsedTime(Case& c) {
   c.expect([&] { milliseconds = -1; },
            [&] {
              const double seconds = milliseconds / 1e3;
-             require(seconds >= leastSeconds && seconds < mostSeconds,
-                     "the time between the events disagrees with the host's clock");
+             verifyThat(seconds >= leastSeconds && seconds < mostSeconds,
+                        "the time between the events disagrees with the host's clock");
            });
   c.setBatch(calls::shortCallBatch);
   c.timeOnHost([&] { HIPCHECK(hipEventElapsedTime(&milliseconds, start, stop)); });

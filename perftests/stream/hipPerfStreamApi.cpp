@@ -6,12 +6,12 @@
  * HIT_END
  */
 
-#include "stream_values.h"
+#include "../support/calls/stream_values.h"
 
 namespace {
 
-using calls::require;
 using perf::Case;
+using perf::verifyThat;
 using Streams = calls::Batch<hipStream_t>;
 using Mask = std::vector<uint32_t>;
 
@@ -39,8 +39,8 @@ void timeCreation(Case& c, unsigned flags, int priority, std::function<void(hipS
     int foundPriority = ~priority;
     HIPCHECK(hipStreamGetFlags(stream, &foundFlags));
     HIPCHECK(hipStreamGetPriority(stream, &foundPriority));
-    require(foundFlags == flags && foundPriority == priority,
-            "a new stream has the wrong flags or priority");
+    verifyThat(foundFlags == flags && foundPriority == priority,
+               "a new stream has the wrong flags or priority");
   });
 }
 
@@ -69,7 +69,7 @@ void synchronizeIdle(Case& c) {
   calls::verifyAtEnd(c, [&] {
     relay.lead(stream);
     synchronize();
-    require(relay.leaderFinished(), "the wait ended before the stream's kernel");
+    verifyThat(relay.leaderFinished(), "the wait ended before the stream's kernel");
   });
   c.setBatch(calls::shortCallBatch);
   c.timeOnHost(synchronize);
@@ -88,8 +88,8 @@ void queryBusy(Case& c) {
   const perf::Stream stream;
   calls::Relay relay;
   bool truthful = true;
-  calls::verifyAtEnd(c,
-                     [&] { require(truthful, "the stream was ready before its kernel had run"); });
+  calls::verifyAtEnd(
+      c, [&] { verifyThat(truthful, "the stream was ready before its kernel had run"); });
   c.setOperationsPerCall(queries);
   calls::timeWhileBusy(c, [&] {
     relay.lead(stream);
@@ -133,8 +133,9 @@ void getPriorityOfCreated(Case& c) {
 void getPriorityRange(Case& c) {
   int least = 0;
   int greatest = 0;
-  c.expect([&] { least = -1, greatest = 1; },
-           [&] { require(greatest <= 0 && 0 <= least, "the range lacks the default priority"); });
+  c.expect(
+      [&] { least = -1, greatest = 1; },
+      [&] { verifyThat(greatest <= 0 && 0 <= least, "the range lacks the default priority"); });
   c.setBatch(calls::shortCallBatch);
   c.timeOnHost([&] { HIPCHECK(hipDeviceGetStreamPriorityRange(&least, &greatest)); });
 }
@@ -147,7 +148,7 @@ void waitEvent(Case& c, hipStream_t stream) {
   calls::Relay relay;
   bool inOrder = true;
   calls::verifyAtEnd(
-      c, [&] { require(inOrder, "a kernel behind the wait ran too early, or not at all"); });
+      c, [&] { verifyThat(inOrder, "a kernel behind the wait ran too early, or not at all"); });
   c.setOperationsPerCall(waits);
   calls::timeWhileBusy(c, [&] {
     relay.lead(other);
@@ -178,7 +179,7 @@ void addCallback(Case& c) {
   const perf::Mapped<size_t> called;
   size_t added = 0;
   c.expect([&] { *called = added = 0; },
-           [&] { require(*called == added, "not every callback ran exactly once"); });
+           [&] { verifyThat(*called == added, "not every callback ran exactly once"); });
   c.setBatch(16);
   c.timeOn(stream, [&] {
     HIPCHECK(hipStreamAddCallback(stream, countCallback, called.get(), 0));
@@ -217,7 +218,7 @@ void createWithMask(Case& c) {
   calls::timeMaking(c, streams, [&](hipStream_t stream) {
     Mask found(mask.size());
     readMask(stream, found);
-    require(found == mask, "a new stream has the wrong mask");
+    verifyThat(found == mask, "a new stream has the wrong mask");
   });
 }
 

@@ -8,7 +8,7 @@
 
 #include <deque>
 
-#include "long_kernel.h"
+#include "../support/mandelbrot/long_kernel.h"
 
 namespace {
 
@@ -25,11 +25,11 @@ struct Row {
 constexpr Row rows[] = {{1, 1}, {2, 2}, {4, 4}, {4, 2}};
 
 void measure(perf::Case& c, const Row& row) {
-  const unsigned limit = chooseIterationLimit(c);
+  const unsigned limit = mandelbrot::chooseIterationLimit(c);
   const std::vector<perf::Stream> streams(row.streams);
-  std::deque<LongImage> images;
+  std::deque<mandelbrot::LongImage> images;
   while (images.size() < row.kernels) {
-    const LongImage& image = images.emplace_back(mandelbrot::interior, side);
+    const mandelbrot::LongImage& image = images.emplace_back(mandelbrot::interior, side);
     c.expect([&image] { image.poison(); }, [&image, limit] { image.verify(limit); });
   }
   const auto runKernels = [&](unsigned iterations) {

@@ -45,6 +45,15 @@ auto nonEmptyText(const char* placeholder, const char* meaning) {
                 }};
 }
 
+std::optional<std::pair<std::string, std::string>> parseAxisChoice(const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos || equals + 1 == text.size() ||
+      text.size() > maxTextLength) {
+    return std::nullopt;
+  }
+  return std::pair(text.substr(0, equals), text.substr(equals + 1));
+}
+
 class Parser {
  public:
   explicit Parser(CommandLine& parsed)
@@ -72,22 +81,31 @@ class Parser {
   }
 
  private:
-  // An error names the option as the original programs did, with `originalName`.
+  // An error names the option as the original programs did, with `originalName`. If the option is
+  // repeated, the last value counts.
   template <typename Value, typename Parse>
   void add(const std::string& names, Value& value, const Reader<Parse>& reader, const char* help,
            const char* originalName = nullptr) {
+    const auto store = [&value](const auto& read) { value = static_cast<Value>(read); };
+    addEach(names, store, reader, help, originalName);
+  }
+
+  // Calls `store` for each time that the option is given.
+  template <typename Store, typename Parse>
+  void addEach(const std::string& names, Store store, const Reader<Parse>& reader, const char* help,
+               const char* originalName = nullptr) {
     const std::string longName = names.substr(names.rfind("--") + 2);
     const std::string subject =
         fmt::format("Bad {} argument: --{} takes {}",
                     originalName != nullptr ? originalName : longName, longName, reader.accepted);
     CLI::Option* option =
         app_.add_option(names)->description(help)->type_name(reader.placeholder)->group(group_);
-    option->take_all()->each([&value, parse = reader.parse, subject](const std::string& text) {
+    option->take_all()->each([store, parse = reader.parse, subject](const std::string& text) {
       const auto read = parse(text);
       if (!read) {
         throw UsageError(fmt::format("{}, not '{:.100}'", subject, text));
       }
-      value = static_cast<Value>(*read);
+      store(*read);
     });
     missingValueErrors_[option] = subject + ", and none was given";
   }
@@ -103,7 +121,11 @@ class Parser {
         "Cases by number: 5, or 0-3,9; -1 is all");
     add("--filter", options.filter, nonEmptyText("REGEX", "a regular expression"),
         "Cases whose name holds a match");
-    addFlag("--list", options.list, true, "Print the numbers and names of the cases");
+    addEach(
+        "--axis", [&options](const auto& choice) { options.axes.insert(choice); },
+        Reader{"NAME=VALUE", "NAME=VALUE, as in direction=H2D or bytes=4k", parseAxisChoice},
+        "Cases by an axis, as in bytes=4k; repeatable");
+    addFlag("--list", options.list, true, "Print the cases; with --json, their axes too");
     addFlag("--quick", options.quick, true, "A subset of the cases, with a small time budget");
     addFlag("--smoke", options.smoke, true, "A self-test: verify each kind of case, time nothing");
     add("--sizes", options.sizes,

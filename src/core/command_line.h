@@ -18,4 +18,7 @@ struct CommandLine {
 CommandLine parseCommandLine(const std::vector<std::string>& words,
                              const std::string& ownHelp = "");
 
+// What setOwnHelp was given.
+const char* ownHelp();
+
 }  // namespace perf

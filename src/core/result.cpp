@@ -1,12 +1,35 @@
 #include "perf/result.h"
 
+#include <string_view>
+
 #include "perf/errors.h"
 
-double perf::Result::counter(const std::string& counterName) const {
-  for (const Counter& candidate : counters) {
+namespace perf {
+
+Metric metricByName(const std::string& name, double value) {
+  constexpr struct {
+    std::string_view ending;
+    const char* unit;
+    Better better;
+  } endings[] = {{"_ns", "ns", Better::lower},     {"_us", "us", Better::lower},
+                 {"_ms", "ms", Better::lower},     {"_per_second", "1/s", Better::higher},
+                 {"_seconds", "s", Better::lower}, {"_bytes", "B", Better::none},
+                 {"_percent", "%", Better::none}};
+  for (const auto& [ending, unit, better] : endings) {
+    if (name.size() > ending.size() && name.substr(name.size() - ending.size()) == ending) {
+      return {name, value, unit, better};
+    }
+  }
+  return {name, value};
+}
+
+double Result::counter(const std::string& counterName) const {
+  for (const Metric& candidate : counters) {
     if (candidate.name == counterName) {
       return candidate.value;
     }
   }
   throw Failure(name + " has no counter " + counterName);
 }
+
+}  // namespace perf

@@ -29,9 +29,9 @@ void RunLog::start(const Context& context, std::vector<Unmeasured> selected) {
   save(unfinished);
 }
 
-void RunLog::startCase(const std::string& name, int index) {
+void RunLog::startCase(const Name& name, int index) {
   const std::lock_guard lock(mutex_);
-  caseInProgress_ = {name, index, ""};
+  caseInProgress_ = {name.text(), index, "", name.axes()};
 }
 
 void RunLog::addResult(const Result& result) {
@@ -77,6 +77,12 @@ void RunLog::save(const std::string& incompleteReason) {
   }
 }
 
+void RunLog::saveCatalogue(const std::string& text) const {
+  if (file_) {
+    file_->replace(text);
+  }
+}
+
 int RunLog::finish() {
   const std::lock_guard lock(mutex_);
   const size_t failures = record_.failures.size();
@@ -104,7 +110,8 @@ void RunLog::abandon(const std::string& reason, bool blameCase) {
     message = caseLabel(record_.context.program, *caseInProgress_->index) + " " +
               caseInProgress_->name + ": " + reason;
     if (blameCase) {
-      record_.failures.push_back({caseInProgress_->name, caseInProgress_->index, reason});
+      record_.failures.push_back(
+          {caseInProgress_->name, caseInProgress_->index, reason, caseInProgress_->axes});
       dropFromPending(caseInProgress_->index);
     }
   }

@@ -19,10 +19,13 @@ class RunLog {
 
   // No file is written before this: a run that finds no device leaves an old file alone.
   void start(const Context& context, std::vector<Unmeasured> selected = {});
-  void startCase(const std::string& name, int index);
+  void startCase(const Name& name, int index);
   void addResult(const Result& result);
   void addSkip(const Unmeasured& skip);
   void addFailure(const Unmeasured& failure);
+
+  // For --list: writes this text in place of any results.
+  void saveCatalogue(const std::string& text) const;
 
   // Writes the file, prints the verdict and returns the exit code.
   int finish();

@@ -86,22 +86,60 @@ Json statisticsJson(const Summary& seconds) {
           {"stddev", nanoseconds(seconds.deviation)}};
 }
 
+// A row starts with these keys, which say what case it is.
+Json caseJson(const std::string& name, const std::string& program, std::optional<int> index,
+              const std::vector<Axis>& axes) {
+  Json row = {{"name", name},
+              {"program", program},
+              {"index", nullIfAbsent(index)},
+              {"axes", Json::object()},
+              {"axis_units", Json::object()}};
+  for (const Axis& axis : axes) {
+    const double amount = axis.amount.value_or(0);
+    const bool whole = amount == std::floor(amount) && std::abs(amount) < 1e15;
+    row["axes"][axis.name] = !axis.amount ? Json(axis.text)
+                             : whole      ? Json(static_cast<int64_t>(amount))
+                                          : Json(amount);
+    if (!axis.unit.empty()) {
+      row["axis_units"][axis.name] = axis.unit;
+    }
+  }
+  return row;
+}
+
+Json metricsJson(const Result& result) {
+  std::vector<Metric> metrics = result.counters;
+  if (result.enqueueSeconds) {
+    metrics.push_back(metricByName("enqueue_us", nanoseconds(*result.enqueueSeconds) / 1e3));
+  }
+  constexpr const char* directions[] = {"none", "lower", "higher"};
+  Json list = Json::array();
+  for (const Metric& metric : metrics) {
+    // JSON has no way to write such a value.
+    if (std::isfinite(metric.value)) {
+      list.push_back({{"name", metric.name},
+                      {"unit", metric.unit},
+                      {"value", metric.value},
+                      {"better", directions[static_cast<int>(metric.better)]}});
+    }
+  }
+  return list;
+}
+
 Json resultJson(const Result& result, const std::string& program) {
-  Json row = {{"name", result.name},
-              {"run_name", result.name},
+  Json row = caseJson(result.name, program, result.index, result.axes);
+  row.update({{"run_name", result.name},
               {"run_type", "iteration"},
               {"iterations", result.seconds.count},
               {"threads", 1},
               {"real_time", nanoseconds(result.seconds.median)},
               {"cpu_time", nanoseconds(result.enqueueSeconds.value_or(result.seconds.median))},
               {"time_unit", "ns"},
-              {"program", program},
-              {"index", result.index},
               {"timer", result.timedByEvents ? "events" : "host"},
               {"warmups", result.warmups},
               {"batch", result.batch},
               {"verified", result.verified},
-              {"flags", result.flags}};
+              {"flags", result.flags}});
   row.update(statisticsJson(result.seconds));
   if (result.traffic.bytes > 0) {
     row["bytes"] = result.traffic.bytes;
@@ -112,9 +150,10 @@ Json resultJson(const Result& result, const std::string& program) {
     row["limit"] = {{"name", result.limit->name},
                     {"bytes_per_second", result.limit->bytesPerSecond}};
   }
-  for (const Counter& counter : result.counters) {
+  for (const Metric& counter : result.counters) {
     row["counters"][counter.name] = counter.value;
   }
+  row["metrics"] = metricsJson(result);
   for (const double seconds : result.sampleSeconds) {
     row["samples"].push_back(nanoseconds(seconds));
   }
@@ -122,17 +161,15 @@ Json resultJson(const Result& result, const std::string& program) {
 }
 
 Json passedJson(const Result& result, const std::string& program) {
-  return {{"name", result.name},
-          {"program", program},
-          {"index", result.index},
-          {"verified", result.verified}};
+  Json row = caseJson(result.name, program, result.index, result.axes);
+  row["verified"] = result.verified;
+  return row;
 }
 
 Json unmeasuredJson(const Unmeasured& entry, const std::string& program) {
-  return {{"name", entry.name},
-          {"program", program},
-          {"index", nullIfAbsent(entry.index)},
-          {"reason", entry.reason}};
+  Json row = caseJson(entry.name, program, entry.index, entry.axes);
+  row["reason"] = entry.reason;
+  return row;
 }
 
 // Paths and variables need not be UTF-8.
@@ -151,6 +188,23 @@ std::string rowsText(const std::vector<Row>& rows, const std::string& program, C
 }
 
 }  // namespace
+
+std::string catalogueJson(const Context& context, const std::vector<Name>& cases,
+                          const std::vector<int>& selected) {
+  const Json head = {{"hipperf_format", formatVersion},
+                     {"hipperf_version", HIPPERF_VERSION},
+                     {"catalogue", true},
+                     {"platform", context.platform},
+                     {"program", context.program},
+                     {"command_line", context.commandLine}};
+  const auto rowOf = [&](int index, const std::string& program) {
+    Json row = caseJson(cases[index].text(), program, index, cases[index].axes());
+    row["quick"] = cases[index].inQuickSet();
+    return row;
+  };
+  return "{\n\"context\": " + dump(head, 2) +
+         ",\n\"cases\": " + rowsText(selected, context.program, rowOf) + "\n}\n";
+}
 
 std::string toJson(const RunRecord& record, const std::string& incompleteReason) {
   const std::string& program = record.context.program;

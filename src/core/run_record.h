@@ -34,6 +34,7 @@ struct Unmeasured {
   std::string name;
   std::optional<int> index;
   std::string reason;
+  std::vector<Axis> axes = {};
 };
 
 struct RunRecord {
@@ -46,5 +47,9 @@ struct RunRecord {
 
 // An empty `incompleteReason` says that the run is complete.
 std::string toJson(const RunRecord& record, const std::string& incompleteReason);
+
+// The file of `--list --json`: the selected cases of a program, with their axes.
+std::string catalogueJson(const Context& context, const std::vector<Name>& cases,
+                          const std::vector<int>& selected);
 
 }  // namespace perf

@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "core/statistics.h"
+#include "perf/clock.h"
 #include "perf/errors.h"
 #include "perf/progress.h"
 #include "perf/text.h"
-#include "timer.h"
 
 namespace perf {
 namespace {
@@ -15,28 +15,26 @@ namespace {
 constexpr double defaultBudgetSeconds = 0.25;
 constexpr double quickBudgetSeconds = 0.02;
 constexpr double steadyUncertainty = 0.01;
-// Of the budget: the longest warm-up, and the shortest sampling.
+// The warm-up takes at most this share of the budget, and the sampling at least this share.
 constexpr double settlingShare = 0.1;
 constexpr size_t maxDefaultWarmups = 100;
 constexpr size_t minSamplesToStop = 10;
 constexpr size_t maxReportedSamples = 128;
 
-class Stopwatch {
+// The time that a case has spent of its budget.
+class BudgetClock {
  public:
-  Stopwatch() { counter_.Start(); }
-
-  // A clock that had stepped back would stretch the budget by as much.
+  // Fails the case if the clock has stepped back, which would stretch the budget by as much.
   double seconds() {
-    CPerfCounter lap = counter_;
-    lap.Stop();
-    if (lap.GetElapsedTime() < lastSeconds_) {
-      throw Failure(format("the clock stepped back by %g s", lastSeconds_ - lap.GetElapsedTime()));
+    const double now = stopwatch_.seconds();
+    if (now < lastSeconds_) {
+      throw Failure(format("the clock stepped back by %g s", lastSeconds_ - now));
     }
-    return lastSeconds_ = lap.GetElapsedTime();
+    return lastSeconds_ = now;
   }
 
  private:
-  CPerfCounter counter_;
+  Stopwatch stopwatch_;
   double lastSeconds_ = 0;
 };
 
@@ -74,13 +72,13 @@ bool isSteady(const Summary& summary) {
 }
 
 size_t warmUp(const SamplingPlan& plan, const std::function<void()>& pass) {
-  Stopwatch stopwatch;
+  BudgetClock spent;
   size_t passes = 0;
   while (passes < plan.warmups.value_or(maxDefaultWarmups)) {
     pass();
     ++passes;
     reportProgress();
-    if (plan.budgetEndsWarmups && stopwatch.seconds() >= settlingShare * plan.budgetSeconds) {
+    if (plan.budgetEndsWarmups && spent.seconds() >= settlingShare * plan.budgetSeconds) {
       break;
     }
   }
@@ -96,17 +94,17 @@ Samples sample(const SamplingPlan& plan, size_t operations, const std::function<
   SampleSet seconds;
   SampleSet enqueueSeconds;
   size_t nextLook = minSamplesToStop;
-  Stopwatch stopwatch;
+  BudgetClock spent;
   while (seconds.count() != plan.iterations) {
     const Timing timing = pass();
     seconds.add(perOperation(timing.seconds, operations));
     enqueueSeconds.add(perOperation(timing.enqueueSeconds, operations));
     reportProgress();
-    const double spentShare = stopwatch.seconds() / plan.budgetSeconds;
+    const double spentShare = spent.seconds() / plan.budgetSeconds;
     if (plan.budgetEndsIterations && spentShare >= 1) {
       break;
     }
-    // A look sorts the samples, so looks become rarer as the samples grow.
+    // Testing for steadiness sorts the samples, so it is done less often as they grow in number.
     if (!plan.iterations && spentShare >= settlingShare && seconds.count() >= nextLook) {
       nextLook = seconds.count() * 3 / 2;
       if (isSteady(seconds.summarize())) {

@@ -1,9 +1,12 @@
 #include "core/selection.h"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <regex>
+#include <set>
 
+#include "core/numbers.h"
 #include "perf/errors.h"
 #include "perf/text.h"
 
@@ -31,6 +34,55 @@ bool inRanges(int index, const std::vector<CaseRange>& ranges) {
   return std::any_of(ranges.begin(), ranges.end(), [index](const CaseRange& range) {
     return index >= range.first && index <= range.last;
   });
+}
+
+// An amount may be followed by its unit, and a number of bytes may be written as a size.
+bool hasValue(const Axis& axis, const std::string& value) {
+  if (!axis.amount) {
+    return axis.text == value;
+  }
+  double number = 0;
+  const char* end = value.data() + value.size();
+  const auto [rest, error] = std::from_chars(value.data(), end, number);
+  if (error == std::errc() && (rest == end || rest == axis.unit)) {
+    return number == *axis.amount;
+  }
+  const std::optional<size_t> bytes = axis.unit == "B" ? parseSize(value) : std::nullopt;
+  return bytes && static_cast<double>(*bytes) == *axis.amount;
+}
+
+// The values of one axis are alternatives, and every axis that is named must have one of them.
+bool hasAxes(const Name& name, const Options& options) {
+  std::set<std::string> named;
+  std::set<std::string> matched;
+  for (const auto& [axisName, value] : options.axes) {
+    named.insert(axisName);
+    for (const Axis& axis : name.axes()) {
+      if (axis.name == axisName && hasValue(axis, value)) {
+        matched.insert(axisName);
+      }
+    }
+  }
+  return matched == named;
+}
+
+std::string hintAfterNoMatch(const std::vector<Name>& cases, const Options& options) {
+  std::set<std::string> known;
+  std::string list;
+  for (const Name& name : cases) {
+    for (const Axis& axis : name.axes()) {
+      if (known.insert(axis.name).second) {
+        list += (list.empty() ? "" : ", ") + axis.name;
+      }
+    }
+  }
+  for (const auto& choice : options.axes) {
+    if (known.count(choice.first) == 0) {
+      return format("this program has no axis '%.100s', only %s", choice.first.c_str(),
+                    list.c_str());
+    }
+  }
+  return "--list shows the cases";
 }
 
 // Cases are of one kind if they differ only in their amounts, such as a size or a count.
@@ -88,16 +140,17 @@ std::vector<int> selectCases(const std::vector<Name>& cases, const Options& opti
   for (int index = 0; index < count; ++index) {
     if ((options.tests.empty() || inRanges(index, options.tests)) &&
         (!quickSetOnly || cases[index].inQuickSet()) &&
-        (!smokeSetOnly || cases[index].suitsSmokeTest()) &&
+        (!smokeSetOnly || cases[index].suitsSmokeTest()) && hasAxes(cases[index], options) &&
         std::regex_search(cases[index].text(), filter)) {
       selected.push_back(index);
     }
   }
   if (selected.empty()) {
-    throw UsageError(format("no case matches the selection%s; --list shows the cases",
+    throw UsageError(format("no case matches the selection%s; %s",
                             quickSetOnly   ? " in the --quick subset"
                             : smokeSetOnly ? " in the --smoke subset"
-                                           : ""));
+                                           : "",
+                            hintAfterNoMatch(cases, options).c_str()));
   }
   return smokeSetOnly ? smallestOfEachKind(cases, selected) : selected;
 }

@@ -5,14 +5,20 @@
 
 namespace perf {
 
+std::string formatList(const char* pattern, va_list arguments) {
+  va_list copy;
+  va_copy(copy, arguments);
+  const int length = std::vsnprintf(nullptr, 0, pattern, copy);
+  va_end(copy);
+  std::string text(length > 0 ? length : 0, '\0');
+  std::vsnprintf(text.data(), text.size() + 1, pattern, arguments);
+  return text;
+}
+
 std::string format(const char* pattern, ...) {
   va_list arguments;
   va_start(arguments, pattern);
-  const int length = std::vsnprintf(nullptr, 0, pattern, arguments);
-  va_end(arguments);
-  std::string text(length > 0 ? length : 0, '\0');
-  va_start(arguments, pattern);
-  std::vsnprintf(text.data(), text.size() + 1, pattern, arguments);
+  std::string text = formatList(pattern, arguments);
   va_end(arguments);
   return text;
 }

@@ -7,12 +7,13 @@
 #include "perf/capabilities.h"
 #include "perf/progress.h"
 #include "perf/text.h"
+#include "perf/verify.h"
 
 namespace perf {
 namespace {
 
 constexpr size_t guardBytes = 4_KiB;
-// They differ, so that a copy that takes guard or padding bytes along is noticed.
+// The two guards differ, so that a copy that takes guard or padding bytes along is noticed.
 constexpr Content sourceGuard = Content::repeating(uint8_t{0x5A});
 constexpr Content destinationGuard = Content::repeating(uint8_t{0xA5});
 
@@ -55,10 +56,9 @@ std::optional<WrongByte> findWrongByte(const Span& span, const Region& region, c
   }
   const ptrdiff_t offset = span.data + mismatch.offset - region.data<unsigned char>();
   const unsigned expected = span.expectedByte(mismatch.offset);
-  return WrongByte(
-      format("verification failed: first bad %s at offset %td: found 0x%02x, expected 0x%02x", what,
-             offset, mismatch.found, expected),
-      mismatch.offset, mismatch.found, expected);
+  return WrongByte(mismatchText(format("first bad %s at offset %td: found 0x%02x, expected 0x%02x",
+                                       what, offset, mismatch.found, expected)),
+                   mismatch.offset, mismatch.found, expected);
 }
 
 Span rowsOf(const Region& region, const Content& content) {
@@ -78,7 +78,7 @@ std::array<Span, 3> surroundingsOf(const Region& region, size_t bytesBefore, siz
 }  // namespace
 
 Content Content::newPattern() {
-  // Far enough apart that no pattern is a shifted copy of another within any buffer.
+  // Seeds lie so far apart that no pattern is a shifted copy of another within any buffer.
   static uint64_t seed = 0;
   return {seed += (uint64_t{1} << 40) + 1, 0};
 }

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "timer.h"
+#include "perf/clock.h"
 
 namespace perf {
 
@@ -16,25 +16,25 @@ EventTimer::EventTimer(hipStream_t stream, bool wantGate)
 Timing EventTimer::time(const Action& enqueue, size_t calls) {
   // A kernel's first launch may load its code, which waits for the device, and so for the gate.
   const bool behindGate = !std::exchange(firstBatch_, false) && useGate_;
-  CPerfCounter hostClock;
+  double enqueueSeconds = 0;
   {
     std::optional<Gate::Closed> closed;
     if (behindGate) {
       closed.emplace(*gate_, stream_);
     }
     HIPCHECK(hipEventRecord(start_, stream_));
-    hostClock.Start();
-    for (size_t call = 0; call < calls; ++call) {
-      enqueue();
-    }
-    hostClock.Stop();
+    enqueueSeconds = secondsOf([&] {
+      for (size_t call = 0; call < calls; ++call) {
+        enqueue();
+      }
+    });
     HIPCHECK(hipEventRecord(stop_, stream_));
   }
   HIPCHECK(hipEventSynchronize(stop_));
   if (behindGate && gate_->timedOut()) {
     useGate_ = false;
   }
-  return {elapsedSeconds(start_, stop_), hostClock.GetElapsedTime()};
+  return {elapsedSeconds(start_, stop_), enqueueSeconds};
 }
 
 }  // namespace perf

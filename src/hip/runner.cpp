@@ -68,24 +68,25 @@ std::optional<Result> Runner::run(const Name& name, const std::function<void(Cas
     printProgress(format("[%zu/%zu] %s", casesStarted_, selected_.size(), name.text().c_str()));
   }
   reportProgress();
-  log_.startCase(name.text(), index);
+  log_.startCase(name, index);
 
   Result result;
   try {
     result = measureCase(body);
   } catch (const Skip& skip) {
-    log_.addSkip({name.text(), index, skip.what()});
+    log_.addSkip({name.text(), index, skip.what(), name.axes()});
     printNote(format("%s %s skipped: %s", caseLabel(options().program, index).c_str(),
                      name.text().c_str(), skip.what()));
     return std::nullopt;
   } catch (const OutputError&) {
     throw;
   } catch (const std::exception& error) {
-    reportFailure({name.text(), index, error.what()});
+    reportFailure({name.text(), index, error.what(), name.axes()});
     return std::nullopt;
   }
   result.name = name.text();
   result.index = index;
+  result.axes = name.axes();
   log_.addResult(result);
   if (options().smoke) {
     printCommon(smokeLine(options().program, result, widths_));

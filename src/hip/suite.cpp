@@ -66,8 +66,16 @@ bool bindNear(const Device& device) {
   return !obstacle;
 }
 
-Context openDevice() {
+Context describeProgram() {
   Context context;
+  context.platform = platform::name;
+  context.program = options().program;
+  context.commandLine = options().commandLine;
+  return context;
+}
+
+Context openDevice() {
+  Context context = describeProgram();
   context.device = device();
   context.numaBound = bindNear(device());
   HIPCHECK(hipSetDevice(device().id));
@@ -76,9 +84,6 @@ Context openDevice() {
   }
   HIPCHECK(hipDriverGetVersion(&context.driverVersion));
   HIPCHECK(hipRuntimeGetVersion(&context.runtimeVersion));
-  context.platform = platform::name;
-  context.program = options().program;
-  context.commandLine = options().commandLine;
   context.date = currentDate();
   context.host = hostName();
   context.rank = launcherRank();
@@ -109,6 +114,7 @@ int listOrMeasure(RunLog& log, std::optional<Banner> originalBanner, const Decla
   }
   const std::vector<int> selected = selectCases(catalogue.cases, options());
   if (options().list) {
+    log.saveCatalogue(catalogueJson(describeProgram(), catalogue.cases, selected));
     // In one piece, so that `--list | head` seldom meets a closed pipe.
     std::string lines;
     for (const int index : selected) {
@@ -121,7 +127,8 @@ int listOrMeasure(RunLog& log, std::optional<Banner> originalBanner, const Decla
   std::vector<Unmeasured> pending;
   pending.reserve(selected.size());
   for (const int index : selected) {
-    pending.push_back({catalogue.cases[index].text(), index, "the run ended before this case did"});
+    const Name& name = catalogue.cases[index];
+    pending.push_back({name.text(), index, "the run ended before this case did", name.axes()});
   }
   log.start(openDevice(), std::move(pending));
   // An original program's lines all hold figures, so its self-test has the common lines.

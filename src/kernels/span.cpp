@@ -5,6 +5,7 @@
 
 #include "perf/allocation.h"
 #include "perf/units.h"
+#include "perf/verify.h"
 
 namespace perf {
 namespace {
@@ -12,7 +13,8 @@ namespace {
 constexpr unsigned blockThreads = 256;
 constexpr size_t maxBlocks = 1 << 20;
 
-// Zero is "none", so that a fresh device needs no setting up; the largest is the first offset.
+// The offset's bits are inverted. Zero then means "none", so a fresh device needs no setting up,
+// and the largest value is the first offset.
 __device__ unsigned long long invertedFirstMismatch;
 __device__ bool compared;
 
@@ -83,7 +85,7 @@ Mismatch compareOnDevice(const Span& span) {
   HIP_LAUNCH(reportComparison, 1, 1, nullptr, span, report.get());
   HIPCHECK(hipStreamSynchronize(nullptr));
   if (!report->compared) {
-    fail("verification failed: the kernel that checks the data did not run");
+    failVerification("the kernel that checks the data did not run");
   }
   return report->mismatch;
 }

@@ -121,5 +121,7 @@ constexpr bool managedCopiesMayBlock = true;
 constexpr bool pinnedMemsetsBlock = HIP_VERSION_MAJOR < 7;
 // A pool gives up its free memory once there is more of it than is in use.
 constexpr bool poolsMayShedFreeMemory = true;
+// ROCm 7 keeps a pool's memory in a heap that the first allocation creates, with a threshold of 0.
+constexpr bool poolsForgetAnEarlyThreshold = HIP_VERSION_MAJOR >= 7;
 
 }  // namespace perf::platform

@@ -69,5 +69,6 @@ constexpr bool copyWithStreamMayReturnEarly = true;
 constexpr bool managedCopiesMayBlock = true;
 constexpr bool pinnedMemsetsBlock = false;
 constexpr bool poolsMayShedFreeMemory = true;
+constexpr bool poolsForgetAnEarlyThreshold = true;
 
 }  // namespace perf::platform

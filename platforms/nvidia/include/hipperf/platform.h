@@ -77,5 +77,6 @@ constexpr bool copyWithStreamMayReturnEarly = false;
 constexpr bool managedCopiesMayBlock = false;
 constexpr bool pinnedMemsetsBlock = false;
 constexpr bool poolsMayShedFreeMemory = false;
+constexpr bool poolsForgetAnEarlyThreshold = false;
 
 }  // namespace perf::platform

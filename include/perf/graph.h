@@ -1,0 +1,44 @@
+// Owners of graphs.
+#pragma once
+
+#include "perf/case.h"
+#include "perf/handles.h"
+
+namespace perf {
+
+// The work that `enqueue` adds to the stream, captured instead of run.
+class Graph : NotCopied {
+ public:
+  Graph(hipStream_t stream, const Action& enqueue) {
+    HIPCHECK(hipStreamBeginCapture(stream, hipStreamCaptureModeThreadLocal));
+    try {
+      enqueue();
+    } catch (...) {
+      // A capture that stayed open would forbid this thread's later calls.
+      if (hipStreamEndCapture(stream, &graph_) == hipSuccess) {
+        HIPCHECK_LATER(hipGraphDestroy(graph_));
+      }
+      throw;
+    }
+    HIPCHECK(hipStreamEndCapture(stream, &graph_));
+  }
+  ~Graph() { HIPCHECK_LATER(hipGraphDestroy(graph_)); }
+  operator hipGraph_t() const { return graph_; }
+
+ private:
+  hipGraph_t graph_ = nullptr;
+};
+
+class ExecutableGraph : NotCopied {
+ public:
+  explicit ExecutableGraph(const Graph& graph) {
+    HIPCHECK(hipGraphInstantiateWithFlags(&executable_, graph, 0));
+  }
+  ~ExecutableGraph() { HIPCHECK_LATER(hipGraphExecDestroy(executable_)); }
+  operator hipGraphExec_t() const { return executable_; }
+
+ private:
+  hipGraphExec_t executable_ = nullptr;
+};
+
+}  // namespace perf

@@ -1,0 +1,24 @@
+// The long kernel that the concurrency programs run side by side.
+#pragma once
+
+#include "image.h"
+
+namespace mandelbrot {
+
+using LongImage = Image<float, true>;
+
+// Iterations for each pixel, by the speed of the device that --gpu chose. The CPU, --quick and
+// --smoke do a part of that, so the case records the number.
+inline unsigned chooseIterationLimit(perf::Case& c) {
+  const perf::Device& device = perf::device();
+  const double gigahertz = device.properties.clockRate / 1e6;
+  perf::skipUnless(gigahertz > 0, "the device does not report its clock");
+  const double share = perf::gpuOrCpu(perf::options().quick ? 1.0 / 64 : 1, 1.0 / 256);
+  const auto iterations =
+      perf::smokeOr(64, static_cast<size_t>(65536 * gigahertz * device.computeUnits * share));
+  const auto limit = static_cast<unsigned>(perf::roundUp(iterations, unrolledSteps));
+  c.addCounter("limit_iterations", limit);
+  return limit;
+}
+
+}  // namespace mandelbrot

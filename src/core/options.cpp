@@ -1,0 +1,32 @@
+#include "perf/options.h"
+
+#include <utility>
+
+#include "core/command_line.h"
+
+namespace perf {
+namespace {
+
+const char* ownHelpText = "";
+
+// A function's static, because a program may read the options in its own static initializers.
+Options& currentOptions() {
+  static Options options;
+  return options;
+}
+
+}  // namespace
+
+const Options& options() { return currentOptions(); }
+
+void setOptions(const Options& options) { currentOptions() = options; }
+
+void setOwnHelp(const char* text) { ownHelpText = text; }
+
+const char* ownHelp() { return ownHelpText; }
+
+std::optional<size_t> takeIterationsOption() {
+  return std::exchange(currentOptions().iterations, std::nullopt);
+}
+
+}  // namespace perf

@@ -1,0 +1,123 @@
+#include "perf/case_tuning.h"
+
+#include "core/limits.h"
+#include "core/sampler.h"
+#include "perf/clock.h"
+#include "perf/device.h"
+#include "perf/workload.h"
+
+namespace perf {
+namespace {
+
+Timing timeByHostClock(const Action& call, size_t calls) {
+  return {secondsOf([&] {
+    for (size_t made = 0; made < calls; ++made) {
+      call();
+    }
+  })};
+}
+
+}  // namespace
+
+void CaseTuning::addTraffic(size_t bytes, Path path, size_t workingSetBytes, double limitFactor) {
+  Traffic& traffic = result_.traffic;
+  traffic.path = traffic.bytes == 0 || traffic.path == path ? path : Path::other;
+  traffic.bytes += bytes;
+  traffic.workingSetBytes += workingSetBytes;
+  traffic.limitFactor = limitFactor;
+}
+
+void CaseTuning::setCold() {
+  cold_ = true;
+  addFlag("cold");
+}
+
+void CaseTuning::addCounter(const std::string& name, double value) {
+  result_.counters.push_back(metricByName(name, value));
+}
+
+void CaseTuning::addFlag(const std::string& flag) { result_.flags.push_back(flag); }
+
+void CaseTuning::measureOnHost(const Action& call) {
+  const size_t calls = repeats(callsPerSample_.value_or(1));
+  measure(calls, [&] { return timeByHostClock(call, calls); });
+}
+
+void CaseTuning::timeBlockingCopy(const Action& copy) {
+  if (!mayReturnEarly_) {
+    measureOnHost(copy);
+    return;
+  }
+  measureOnHost([&] {
+    copy();
+    HIPCHECK(hipStreamSynchronize(nullptr));
+  });
+}
+
+void CaseTuning::timeCustom(const std::function<double()>& pass, Timer timer) {
+  result_.timedByEvents = timer == Timer::events;
+  measure(1, [&] { return Timing{pass()}; });
+}
+
+void CaseTuning::timeCustomWithEnqueue(const std::function<Timing()>& pass) {
+  knowsEnqueue_ = true;
+  measure(1, pass);
+}
+
+void CaseTuning::timeAlso(const std::string& name, const Counts& counts, const Action& call) {
+  Options ownCounts = options();
+  ownCounts.warmups = ownCounts.iterations = std::nullopt;
+  const SamplingPlan plan = planSampling(counts.warmups, counts.iterations, ownCounts);
+  warmUp(plan, call);
+  addCounter(name + "_ns",
+             1e9 * sample(plan, 1, [&] { return timeByHostClock(call, 1); }).seconds.median);
+}
+
+void CaseTuning::measure(size_t calls, const std::function<Timing()>& pass) {
+  if (result_.seconds.count > 0) {
+    fail("the case is timed twice");
+  }
+  SamplingPlan plan = planSampling(counts_.warmups, counts_.iterations, options());
+  if (cold_) {
+    plan.warmups = 0;
+    plan.iterations = 1;
+  }
+  result_.warmups = warmUp(
+      plan, warmUp_ ? warmUp_ : [&] { pass(); });
+  // Waiting for the device is itself a first use of the runtime.
+  if (!cold_) {
+    HIPCHECK(hipDeviceSynchronize());
+  }
+  for (const Expectation& expectation : expectations_) {
+    expectation.poison();
+  }
+
+  result_.batch = calls * operationsPerCall_;
+  Samples samples = sample(plan, result_.batch, [&] {
+    const Timing timing = pass();
+    return Timing{timing.seconds / workShare_, timing.enqueueSeconds};
+  });
+  HIPCHECK(hipDeviceSynchronize());
+  for (const Expectation& expectation : expectations_) {
+    expectation.verify();
+  }
+  if (plan.timed && samples.seconds.median == 0) {
+    fail("the work is too short for the clock");
+  }
+
+  result_.seconds = samples.seconds;
+  result_.sampleSeconds = std::move(samples.thinnedSeconds);
+  if (knowsEnqueue_) {
+    result_.enqueueSeconds = samples.enqueueSeconds;
+  }
+  result_.verified = !expectations_.empty();
+  if (!result_.verified) {
+    addFlag("unverified");
+  }
+  compareWithLimit(result_, device());
+  if (!cold_ && !isSteady(result_.seconds)) {
+    addFlag("noisy");
+  }
+}
+
+}  // namespace perf
