@@ -6,7 +6,8 @@
 #   HIPPERF_HIT_ARGUMENTS      the platform's arguments to hit_add_directory
 #   HIPPERF_TOOLKIT            the runtime's name and major version, which fix the binary interface
 #   HIPPERF_GPUS               the architectures built for
-# In an installation, it takes HIPPERF_INSTALLED_GPUS as the default for the last.
+# An installation also sets HIPPERF_INSTALLED_GPUS, which is the default for HIPPERF_GPUS, and
+# HIPPERF_INSTALLED_HEADERS, the folder of the harness's headers.
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 if(NOT TARGET hipperf::hwloc)
@@ -17,9 +18,47 @@ endif()
 include("${CMAKE_CURRENT_LIST_DIR}/../platforms/${HIPPERF_PLATFORM}/platform.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/../hit/Hit.cmake")
 
-# A parent project cannot see this folder's variables.
+# Returns the options that give a BUILD_CMD's compiler the harness, in place of test_common.cpp.
+function(_hipperf_harness_options result)
+  set(headers "${HIPPERF_INSTALLED_HEADERS}")
+  if(NOT headers)
+    set(headers "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../include")
+  endif()
+  # The whole archives are linked because the options may come before the program's own source.
+  set(for_linker --whole-archive "$<TARGET_FILE:hipperf::harness>" "$<TARGET_FILE:hipperf::core>"
+    --no-whole-archive)
+  set(libraries "${HWLOC_LIBRARY}")
+  get_target_property(fmt_is_imported fmt::fmt IMPORTED)
+  if(fmt_is_imported)
+    # A parent project cannot see an imported target of ours, so it needs the path.
+    get_target_property(fmt_library fmt::fmt LOCATION)
+    list(APPEND libraries "${fmt_library}")
+  else()
+    list(APPEND for_linker "$<TARGET_FILE:fmt::fmt>")
+  endif()
+  foreach(library IN LISTS libraries)
+    list(APPEND for_linker "${library}")
+    cmake_path(GET library PARENT_PATH folder)
+    if(NOT folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+      list(APPEND for_linker "-rpath=${folder}")
+    endif()
+  endforeach()
+  set(options "-I${headers}")
+  foreach(word IN LISTS for_linker)
+    if(HIPPERF_KERNEL_LANGUAGE STREQUAL "CUDA")
+      # nvcc splits the word at spaces and commas unless it has quotes of its own.
+      set(word "\"${word}\"")
+    endif()
+    list(APPEND options -Xlinker "${word}")
+  endforeach()
+  set(${result} ${options} -lpthread -ldl PARENT_SCOPE)
+endfunction()
+_hipperf_harness_options(_hipperf_options)
+
+# These are global properties because a parent project cannot see this folder's variables.
 set_property(GLOBAL PROPERTY HIPPERF_KERNEL_LANGUAGE ${HIPPERF_KERNEL_LANGUAGE})
-set_property(GLOBAL PROPERTY HIPPERF_HIT_ARGUMENTS ${HIPPERF_HIT_ARGUMENTS})
+set_property(GLOBAL PROPERTY HIPPERF_HIT_ARGUMENTS
+  ${HIPPERF_HIT_ARGUMENTS} PROVIDED_OPTIONS ${_hipperf_options})
 
 # hipperf_add_benchmarks(<folder> [<label>]) builds a folder of benchmarks on the harness, and adds
 # their tests. It is a macro because a language must be enabled in the caller's own scope.

@@ -1,6 +1,6 @@
 # The harness library, hipperf::harness.
 #
-# It stands on what platforms/<name>/targets.cmake defines:
+# It uses what platforms/<name>/targets.cmake defines:
 #   hipperf_runtime            target to link for HIP calls
 #   hipperf_kernels            target to link for kernels as well
 #   HIPPERF_PLAIN_CXX_OPTIONS  compile options for sources without kernels
@@ -16,11 +16,12 @@ file(GLOB kernel_sources CONFIGURE_DEPENDS "${src}/kernels/*.cpp")
 # Options, sampling, statistics and reporters, which know nothing of HIP.
 add_library(hipperf_core STATIC ${core_sources} "${src}/timer.cpp")
 target_include_directories(hipperf_core PRIVATE "${HWLOC_INCLUDE_DIR}")
-# The first two are only headers, so a user of the installed library can do without them.
+# CLI11 and nlohmann-json are only headers, so a user of the installed library does not need them.
 target_link_libraries(hipperf_core PRIVATE
   $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
   hipperf::hwloc Threads::Threads)
 target_compile_definitions(hipperf_core PRIVATE HIPPERF_VERSION="${PROJECT_VERSION}")
+add_library(hipperf::core ALIAS hipperf_core)
 
 add_library(hipperf_harness_kernels OBJECT ${kernel_sources})
 set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE ${HIPPERF_KERNEL_LANGUAGE})
@@ -46,7 +47,7 @@ endforeach()
 
 # Most of a small file's compile time goes on the standard headers, so files are compiled together.
 set_target_properties(hipperf_core hipperf_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-# Its macros would clash with the other files' names.
+# The classic macros, such as failed(), would clash with names in the other files.
 set_source_files_properties("${src}/test_common.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # These spend seconds in templates and are never timed, so optimizing them only slows the build.

@@ -7,7 +7,7 @@ set(package lib/cmake/hipperf)
 set(staging "${PROJECT_BINARY_DIR}/installed")
 set(platform platforms/${HIPPERF_PLATFORM})
 
-# There, include/ would be copied into itself without end.
+# Installing into the checkout is refused, because include/ would be copied into itself without end.
 install(CODE "file(REAL_PATH [==[${PROJECT_SOURCE_DIR}]==] checkout)")
 install(CODE [[
   file(REAL_PATH "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}" destination)
@@ -27,7 +27,7 @@ if(HIPPERF_BUILD_PROGRAMS)
     file(CREATE_LINK "../${private}/${path}" "${staging}/${name}" SYMBOLIC)
     install(FILES "${staging}/${name}" DESTINATION bin)
   endforeach()
-  # The modules that a BUILD_CMD wrote, which a program looks for beside itself.
+  # A program looks beside itself for the modules that a BUILD_CMD wrote.
   install(DIRECTORY "${PROJECT_BINARY_DIR}/performance_tests" DESTINATION ${private}
     FILES_MATCHING PATTERN "*.co")
 endif()
@@ -42,10 +42,10 @@ target_include_directories(hipperf_runtime
 target_include_directories(hipperf_core INTERFACE "$<INSTALL_INTERFACE:include/hipperf>")
 target_include_directories(hipperf_harness INTERFACE "$<INSTALL_INTERFACE:include/hipperf>")
 
-# These find one another by the same relative paths as in the checkout.
+# The files below find one another by the same relative paths as in the checkout.
 install(FILES cmake/Benchmarks.cmake cmake/Detect.cmake DESTINATION ${private}/cmake)
 install(DIRECTORY hit DESTINATION ${private} PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY ${platform} DESTINATION ${private}/platforms
+install(DIRECTORY ${platform} platforms/common DESTINATION ${private}/platforms
   PATTERN __pycache__ EXCLUDE PATTERN src EXCLUDE PATTERN targets.cmake EXCLUDE)
 
 configure_file(cmake/hipperf-config.cmake.in "${staging}/hipperf-config.cmake" @ONLY)

@@ -6,6 +6,7 @@
 #     LANGUAGE <CXX|CUDA>            what the sources are compiled as, apart from .c files
 #     [LINK <target>...]             linked into every executable
 #     [PROVIDED_SOURCES <file>...]   sources that those targets already hold
+#     [PROVIDED_OPTIONS <word>...]   what takes the place of such a source in a %hc command
 #     [SOURCE_FILTER <function>]     function(<variable>) may replace the path in the variable
 #     [TEST_ARGS <word>...]          appended to every test's arguments
 #     [SMOKE_ARGS <word>...]         gives each test a twin with these arguments, labelled smoke
@@ -19,7 +20,7 @@ include_guard(GLOBAL)
 function(hit_add_directory folder)
   cmake_parse_arguments(PARSE_ARGV 1 HIT ""
     "LABEL;PLATFORM;LANGUAGE;SOURCE_FILTER;HIP_PATH;ROCM_PATH"
-    "LINK;PROVIDED_SOURCES;TEST_ARGS;SMOKE_ARGS;SMOKE_LAUNCHER;HIP_COMPILER")
+    "LINK;PROVIDED_SOURCES;PROVIDED_OPTIONS;TEST_ARGS;SMOKE_ARGS;SMOKE_LAUNCHER;HIP_COMPILER")
   find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
   cmake_path(ABSOLUTE_PATH folder)
   # Each list goes as one argument. Expanding it here would split or join words with ; or [ in them.
@@ -59,7 +60,7 @@ function(_hit_executable name output options link_options)
     HIT_OUTPUT "${output}")
   set_property(DIRECTORY APPEND PROPERTY HIT_PROGRAMS_${HIT_LABEL} ${name})
   target_compile_options(${name} PRIVATE "${options}")
-  # As libraries, the link options come after the objects, where a static library must stand.
+  # Passed as libraries, the link options come after the objects, as a static library must.
   target_link_libraries(${name} PRIVATE ${HIT_LINK} ${link_options})
   add_dependencies(perf ${name})
 endfunction()
@@ -91,8 +92,15 @@ function(_hit_source name source source_folder has_kernels)
   target_sources(${name} PRIVATE "${source}")
 endfunction()
 
-function(_hit_command name script source)
+function(_hit_command name script source names_provided_source)
   set(inputs "${script}" "${source}")
+  set(arguments "")
+  if(names_provided_source)
+    set(arguments "${HIT_PROVIDED_OPTIONS}")
+    # The command runs again when a library among the options changes.
+    string(REGEX MATCHALL "\\$<TARGET_FILE:[^>]+>" libraries "${HIT_PROVIDED_OPTIONS}")
+    list(APPEND inputs ${libraries})
+  endif()
   foreach(needed IN LISTS ARGN)
     get_target_property(stamp ${needed} HIT_STAMP)
     if(stamp)
@@ -102,7 +110,7 @@ function(_hit_command name script source)
     endif()
   endforeach()
   add_custom_command(OUTPUT "${script}.done"
-    COMMAND sh "${script}"
+    COMMAND sh "${script}" ${arguments}
     COMMAND "${CMAKE_COMMAND}" -E touch "${script}.done"
     DEPENDS ${inputs} COMMENT "Building ${name}" VERBATIM)
   add_custom_target(${name} DEPENDS "${script}.done")

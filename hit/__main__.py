@@ -32,7 +32,7 @@ def _path(text: str) -> Path:
 
 
 def _cmake_list(text: str) -> list[str]:
-    """The words of a CMake list. A semicolon ends a word, unless a backslash is before it."""
+    """Splits a CMake list at each semicolon that has no backslash before it."""
     return [word.replace("\\;", ";") for word in re.split(r"(?<!\\);", text)] if text else []
 
 
@@ -105,10 +105,10 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
-    # A stream that the caller closed, as with >&-, is None.
+    # Python sets sys.stdout to None if the caller closed it, as with >&-.
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
     status = main()
-    # Python would flush what could not be written once more, and replace the status.
+    # Close stdout here. Otherwise Python retries a failed write at exit, and changes the exit code.
     with suppress(OSError):
         sys.stdout.close()
     sys.exit(status)

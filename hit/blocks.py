@@ -20,7 +20,8 @@ Line = tuple[Location, str]
 
 def _has_block(path: Path, text: str) -> bool:
     if "HIT_START" not in text:
-        # No compiler reads such a file, and its program would be left out without a word.
+        # In UTF-16, a NUL follows each letter. Without this check, the file would be ignored
+        # silently.
         if "\0".join("HIT_START") in text:
             raise HitError(Location(path, 1), "the file is in UTF-16; save it as UTF-8")
         return False
@@ -58,7 +59,10 @@ def _block_lines(path: Path, text: str) -> Iterator[Line]:
 
 
 def directive_lines(tree: Tree) -> list[Line]:
-    """All at once, so that a tree past a limit is refused before any of it is parsed."""
+    """Returns every directive in the tree.
+
+    It reads them all first, so that a tree past a limit is refused before any line is parsed.
+    """
     lines = []
     characters = 0
     for source in tree.sources:

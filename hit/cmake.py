@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hit.discover import Tree
-from hit.files import check_outputs, source_files
+from hit.files import check_outputs, command_without_provided_sources, source_files
 from hit.graph import dependencies
 from hit.layout import Layout, can_name_a_target, plain_name
 from hit.plan import Plan, Target
@@ -27,7 +27,7 @@ class Settings:
 
 
 def _bracket(text: str) -> str:
-    """A CMake bracket argument, in which no character has a meaning."""
+    """Quotes the text as a CMake bracket argument, in which no character is special."""
     equals = "="
     while f"]{equals}]" in text + "]":
         equals += "="
@@ -43,7 +43,10 @@ def _double_quoted(words: list[str]) -> str:
 
 
 def _option_list(options: list[str]) -> str:
-    """One SHELL: item, so that CMake neither reorders the options nor drops repeated ones."""
+    """Joins the options into one SHELL: item.
+
+    CMake then neither reorders them nor drops repeated ones.
+    """
     if not options:
         return ""
     return "SHELL:" + _double_quoted(options).replace("$<", "$<1:$><").replace(";", "\\;")
@@ -76,7 +79,8 @@ class _Generator:
             for path, target in plan.targets.items()
             for source in self._sources[path]
         )
-        # CMake gives a file one language, whichever target compiles it.
+        # CMake gives a file one language for all targets. So a file is compiled as a kernel source
+        # if any target that uses it has kernels.
         self._kernel_sources = {
             source
             for path, target in plan.targets.items()
@@ -98,14 +102,17 @@ class _Generator:
         return folder
 
     def _link_words(self, target: Target) -> str:
-        """Text for the link command. CMake would alter odd characters, so those go in a file."""
+        """Returns the link options as one item for CMake.
+
+        CMake would alter odd characters, so options that have any go into a response file.
+        """
         words = target.link_options
         if not words:
             return ""
         if not all(re.fullmatch(r"[\w./,=+-]+", word) for word in words):
             text = _double_quoted(words)
             words = [f"@{self._layout.write(plain_name(text) + '.rsp', text)}"]
-        # CMake copies an item that starts with a dash as it is.
+        # The item starts with -L because CMake passes an item that starts with a dash unchanged.
         return "-L" + shlex.join([str(self._layout.input_path(self._folder(target))), *words])
 
     def _executable(self, name: str, target: Target, needed: list[str]) -> Iterator[str]:
@@ -129,9 +136,11 @@ class _Generator:
         folder = self._folder(target)
         paths = {"%s": file, "%S/%s": file, "%t": file.stem, "%S": file.parent, "%T": folder}
         values = self._settings.tools | {key: [str(path)] for key, path in paths.items()}
-        command = expand_for_shell(target.command or "", values)
+        typed = command_without_provided_sources(target, self._settings.provided_sources)
+        command = expand_for_shell(typed, values)
         script = self._layout.write(f"{name}.sh", f"cd {shlex.quote(str(folder))} && {command}\n")
-        yield _call("_hit_command", name, script, self._layout.input_path(file), *needed)
+        source = self._layout.input_path(file)
+        yield _call("_hit_command", name, script, source, typed != target.command, *needed)
 
     def sources(self) -> Iterator[Path]:
         for sources in self._sources.values():
@@ -149,11 +158,13 @@ class _Generator:
                 yield _call("_hit_short_name", name, target.name)
 
     def tests(self) -> Iterator[str]:
-        # ctest reads this file itself: its add_test has no keywords or generator expressions.
+        # ctest reads this file directly, and its add_test takes no keywords or generator
+        # expressions.
         settings = self._settings
         for test in self._plan.tests.values():
             executable = self._layout.build / test.executable
-            # Repeated LABELS add up. In one list, a folder's bracket would join two of them.
+            # Each label gets its own LABELS, which ctest adds together. In a single list, a "[" in
+            # a folder's name would join two labels.
             folders = filter(None, test.folder.replace(";", "\\;").split("/"))
             labels = [word for label in ("perf", *folders) for word in ("LABELS", label)]
             command = [executable, *test.args]
@@ -169,7 +180,8 @@ class _Generator:
 def generate(tree: Tree, plan: Plan, layout: Layout, settings: Settings) -> None:
     check_outputs(plan)
     generator = _Generator(plan, layout, settings)
-    # A folder's time changes when a file is added to it. A source filter reads every source.
+    # CMake scans again when one of these changes. Folders are watched to notice a new file, and all
+    # sources because a source filter depends on their content.
     inputs = {
         *tree.folders,
         *tree.sources,

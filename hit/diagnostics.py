@@ -22,7 +22,11 @@ class HitError(Exception):
 
 
 def report(message: str) -> None:
-    """Spells out control characters, which a terminal would obey, and bytes that are not UTF-8."""
+    """Prints a message on stderr.
+
+    Control characters, which a terminal would obey, and bytes that are not UTF-8 are printed as
+    escapes.
+    """
     print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message), file=sys.stderr)
 
 

@@ -8,10 +8,42 @@ from pathlib import Path
 
 from hit.diagnostics import HitError
 from hit.plan import Plan, Target
+from hit.words import expand, split_words
+
+
+def _is_provided(path: Path, provided: Collection[Path]) -> bool:
+    """Whether the library that every target links already holds the source at this real path."""
+    # Unlike pathlib's tests, those of os.path do not raise on an overlong name.
+    if os.path.isfile(path):  # noqa: PTH113
+        return path in provided
+    # In a tree outside this repository, ../../src/test_common.cpp names a file that is not there.
+    return any(path.parts[-2:] == known.parts[-2:] for known in provided)
+
+
+def command_without_provided_sources(target: Target, provided: Collection[Path]) -> str:
+    """A BUILD_CMD's command, with "$@" in place of the provided sources that follow each %hc.
+
+    Hit.cmake passes PROVIDED_OPTIONS as the arguments of the script that holds the command.
+    """
+    words = []
+    replacement: list[str] | None = None  # None outside a call of %hc
+    for word in split_words(target.command or ""):
+        if replacement is not None and word.text.startswith("%S/"):
+            path = expand(word.text, {"%S": str(target.where.file.parent)})
+            if _is_provided(Path(os.path.realpath(path)), provided):
+                words += replacement
+                replacement = []
+                continue
+        if word.text == "%hc":
+            replacement = ['"$@"']
+        elif word.typed in ("&&", "||", "|") or word.typed.endswith(";"):
+            replacement = None
+        words.append(word.typed)
+    return " ".join(words)
 
 
 def source_files(plan: Plan, provided: Collection[Path]) -> dict[str, list[Path]]:
-    """Each target's sources, less those that the library linked into every target holds."""
+    """Returns each target's sources, without those that the linked library already holds."""
     real_folder = cache(os.path.realpath)
 
     @cache
@@ -30,13 +62,11 @@ def _own_sources(
     folder = target.where.file.parent
     for source in target.sources:
         path = locate(folder, source)
-        # Unlike pathlib's tests, those of os.path do not raise on an overlong name.
-        if os.path.isfile(path):  # noqa: PTH113
-            if path not in provided:
-                files[path] = None
-        # A tree outside this repository names the provided sources by a path that leads nowhere.
-        elif not any(path.parts[-2:] == known.parts[-2:] for known in provided):
+        if _is_provided(path, provided):
+            continue
+        if not os.path.isfile(path):  # noqa: PTH113
             raise HitError(target.where, f"missing source '{source}'")
+        files[path] = None
     if not files and target.command is None:
         raise HitError(target.where, f"the target '{target.name}' has no source of its own")
     return list(files)

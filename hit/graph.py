@@ -14,7 +14,7 @@ def _edges(plan: Plan) -> dict[str, list[str]]:
     active = defaultdict(list)
     for target in plan.targets.values():
         active[target.name].append(target.path)
-    # Every ending of an excluded path: c, b/c, a/b/c.
+    # A dependency may name any ending of a path, so the excluded a/b/c gives c, b/c and a/b/c.
     excluded = {
         path.split("/", folders)[-1]
         for path in plan.excluded_paths
@@ -22,7 +22,7 @@ def _edges(plan: Plan) -> dict[str, list[str]]:
     }
 
     def find(target: Target, name: str) -> list[str]:
-        """The path, or nothing if the target of that name is excluded."""
+        """Returns a list with the dependency's path, which is empty if it is excluded."""
         sibling = posixpath.normpath(target.path.removesuffix(target.name) + name)
         if sibling in plan.targets:
             return [sibling]
@@ -41,7 +41,7 @@ def _edges(plan: Plan) -> dict[str, list[str]]:
 
 
 def dependencies(plan: Plan) -> dict[str, list[str]]:
-    """Each target's path with the paths that it waits for, dependencies first."""
+    """Maps each target's path to the paths that it waits for, with dependencies first."""
     edges = _edges(plan)
     depths: dict[str, int] = {}
     try:

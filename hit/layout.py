@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-# CMake, make and ninja each give some of the other characters a meaning, even inside quotes.
+# These match characters to which CMake, make or ninja may give a meaning, even inside quotes.
 _AWKWARD_IN_PATH = re.compile(r"[^\w ./+-]")
 _AWKWARD_IN_NAME = re.compile(r"[^A-Za-z0-9_.+-]")
 # The targets and files that CMake and ctest keep at the top of a build folder.
@@ -26,7 +26,7 @@ def can_name_a_target(name: str) -> bool:
 
 
 def plain_name(text: str) -> str:
-    """A name that any build tool accepts, different for each text."""
+    """Returns a name that any build tool accepts, and that is different for each text."""
     name = text.replace("/", ".")
     if "." in text or len(name) > 100 or _AWKWARD_IN_NAME.search(name):
         digest = hashlib.sha256(os.fsencode(text)).hexdigest()[:8]
@@ -50,7 +50,10 @@ class Layout:
         return self.build / "hit" / self.label
 
     def write(self, name: str, text: str) -> Path:
-        """Leaves an unchanged file alone, so that nothing is rebuilt."""
+        """Writes a generated file.
+
+        A file that already has this text is left alone, so that nothing is rebuilt.
+        """
         path = self.work / name
         content = os.fsencode(text)
         if not path.exists() or path.read_bytes() != content:
@@ -59,7 +62,7 @@ class Layout:
         return path
 
     def input_path(self, path: Path) -> Path:
-        """The path itself or, where a build tool would misread it, a plainly named link to it."""
+        """Returns the path, or a plainly named link to it if a build tool would misread it."""
         if not _AWKWARD_IN_PATH.search(str(path)):
             return path
         link = self.work / "links" / (plain_name(str(path)) + _AWKWARD_IN_NAME.sub("", path.suffix))
@@ -67,9 +70,14 @@ class Layout:
         return link
 
     def output_path(self, target_path: str) -> Path:
-        """Where the linker writes a target, so that it appears at <build>/<target_path>."""
+        """Returns the path to which the linker writes a target.
+
+        That is <build>/<target_path>, unless a build tool would misread it. The program then gets a
+        plain name, and <build>/<target_path> is a link to it.
+        """
         public = self.build / target_path
-        # For ninja, CMake makes a target of each program's file name.
+        # For ninja, CMake makes a target of each program's file name, so `all` or `test` would
+        # clash.
         if not _AWKWARD_IN_PATH.search(target_path) and not _is_reserved(public.name):
             return public
         real = self.work / "bin" / plain_name(target_path)

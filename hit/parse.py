@@ -66,7 +66,7 @@ def _warn_of_unknown_exclusions(directive: Directive) -> None:
 
 
 def parse(where: Location, line: str) -> Directive | None:
-    """None, after a warning, for a line that is no directive."""
+    """Parses one line. If it is not a directive, prints a warning and returns None."""
     match = _DIRECTIVE.fullmatch(line)
     if match is None or match[1] not in KEYWORDS:
         first = f"{match[1]}:" if match else line.split()[0]

@@ -8,16 +8,17 @@ from dataclasses import dataclass
 _PIECE = re.compile(r"""\\["']|"(?:\\"|\\(?!")|[^"\\])*"|'[^']*'|[^\s"']""")
 _WORD = re.compile(rf"""((?:{_PIECE.pattern})+)|["']""")
 
-# The parts of a shell command. What these do not match is one character that may open or close.
+# These match a piece of a shell command. Any character that they do not match is a quote or a
+# bracket, or stands alone.
 _IN_COMMAND = re.compile(r"""\\.|\$\(|[^\\$"'()]+""")
 _IN_SINGLE_QUOTES = re.compile("[^']+")
-# A $(...) starts afresh, even inside double quotes.
+# What can open inside each kind of quote or bracket. A $(...) opens even inside double quotes.
 _OPENERS = {"'": (), '"': ("$(",)} | dict.fromkeys(["", ")"], ("$(", "(", '"', "'"))
 
 
 @dataclass(frozen=True)
 class Word:
-    typed: str  # with its quotes: what a shell needs, and what tells a keyword from a quoted word
+    typed: str  # with its quotes, which a shell needs, and which mark a word as no keyword
     text: str
 
 
@@ -29,7 +30,7 @@ def _unquote(piece: re.Match[str]) -> str:
 
 
 def split_words(line: str) -> list[Word]:
-    """Quotes group words. A backslash is special only before a quote."""
+    """Splits at spaces outside quotes. A backslash is special only before a quote."""
     words = []
     for match in _WORD.finditer(line):
         typed = match.group(1)
@@ -43,7 +44,7 @@ def split_words(line: str) -> list[Word]:
 def expand(text: str, values: Mapping[str, str]) -> str:
     if "%" not in text:
         return text
-    # The longest first, for %S/%s.
+    # Try the longest placeholder first, so that %S/%s wins over %S.
     placeholders = "|".join(sorted(values, key=len, reverse=True))
     return re.sub(placeholders, lambda match: values[match.group()], text)
 

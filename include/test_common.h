@@ -32,18 +32,19 @@ extern short memsetD16val;
 extern int memsetD32val;
 extern unsigned textureFilterMode;
 
-// With parseStandardArguments, which is in perf/options.h.
+// HipTest::parseStandardArguments is declared in perf/options.h.
 namespace HipTest {
 
-// These return 1 and set `output`, or return 0 and leave it alone.
+// These return 1 and set `output` if the text is valid. Otherwise they return 0 and leave it alone.
 int parseSize(const char* text, size_t* output);
 int parseInt(const char* text, int* output);
 int parseUInt(const char* text, unsigned* output);
 
-// Enough blocks for n threads, but no more than `blocksPerCU` for each compute unit.
+// Returns enough blocks for n threads, but no more than `blocksPerCU` for each compute unit.
 unsigned setNumBlocks(unsigned blocksPerCU, unsigned threadsPerBlock, size_t n);
 
-// Microseconds by a monotonic clock, and the milliseconds between two such times.
+// get_time reads a monotonic clock in microseconds. elapsed_time returns the milliseconds between
+// two such readings.
 long long get_time();
 double elapsed_time(long long start, long long stop);
 
@@ -53,7 +54,8 @@ void reportPassed();
 
 inline int hip_skip_retcode() { return perf::exitSkipped; }
 
-// Blocks, not do-while: original programs leave out the semicolon after some of these.
+// These macros are plain blocks and not do-while statements, because the original programs leave
+// out the semicolon after some of them.
 #define passed()               \
   {                            \
     ::HipTest::reportPassed(); \

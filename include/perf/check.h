@@ -11,9 +11,11 @@ namespace perf {
 
 // Inside runSuite this throws Failure. Elsewhere it prints the original lines and exits with 1.
 [[noreturn]] void fail(const std::string& reason);
-// "'out of memory'(2)", as the original programs printed an error.
+// Returns an error as the original programs printed it, for example "'out of memory'(2)".
 std::string errorText(hipError_t error);
 
+// Fails as fail() does, with the call's text and place. The exception is a call that the host
+// platform does not implement: that skips the case, or ends a classic program with exit code 77.
 [[noreturn]] void failHipCall(hipError_t error, const char* call, const char* file, int line);
 
 inline void checkHip(hipError_t error, const char* call, const char* file, int line,
@@ -23,7 +25,7 @@ inline void checkHip(hipError_t error, const char* call, const char* file, int l
   }
 }
 
-// For destructors: the case fails once its body has returned.
+// Records an error without throwing, for use in destructors. The case fails after its body returns.
 void checkHipLater(hipError_t error, const char* call, const char* file, int line) noexcept;
 
 inline bool isReady(hipError_t error, const char* call, const char* file, int line) {
@@ -39,10 +41,12 @@ inline bool isReady(hipError_t error, const char* call, const char* file, int li
   { ::perf::checkHip((call), #call, __FILE__, __LINE__); }
 #define HIPCHECK_LATER(call) ::perf::checkHipLater((call), #call, __FILE__, __LINE__)
 
-// Whether a query found its work complete. Any error but "not ready" fails.
+// True if a call such as hipEventQuery found the work complete, and false if it was not ready. Any
+// other error fails, as in HIPCHECK.
 #define HIP_IS_READY(query) ::perf::isReady((query), #query, __FILE__, __LINE__)
 
-// A checked launch. A kernel with a comma in its name goes in parentheses.
+// Launches a kernel and checks the launch. Put a kernel in parentheses if its name has a comma, as
+// in HIP_LAUNCH((scale<int, 2>), blocks, threads, stream, data).
 #define HIP_LAUNCH(kernel, grid, block, stream, ...)                                            \
   {                                                                                             \
     hipLaunchKernelGGL(kernel, dim3(grid), dim3(block), 0, stream, __VA_ARGS__);                \

@@ -8,7 +8,8 @@ import re
 import sys
 from pathlib import Path
 
-# What is never closed runs to the end, so that no text is searched twice.
+# A comment or raw string that is never closed matches to the end of the file, which keeps the
+# search linear.
 _COMMENT_OR_LITERAL = re.compile(
     r"//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)"
     r"""|\b(?:u8|[uUL])?R"([^\s()\\"]{0,16})\(.*?(?:\)\1"|\Z)"""
@@ -22,7 +23,7 @@ _SPACE = " \t\n\\"
 
 
 def _group_start(code: str, end: int) -> int:
-    """Where the bracket opens that closes just before `end`."""
+    """Returns the position of the bracket that opens the group which ends just before `end`."""
     awaited = [_OPENING[code[end - 1]]]
     for position in range(end - 2, -1, -1):
         character = code[position]
@@ -30,7 +31,8 @@ def _group_start(code: str, end: int) -> int:
             awaited.pop()
             if not awaited:
                 return position
-        # Inside other brackets, > is an operator.
+        # A > opens a nested group only among template arguments. Inside () or [], it is an
+        # operator.
         elif character in ")]" or (character == ">" and awaited[-1] == "<"):
             awaited.append(_OPENING[character])
     return 0
@@ -48,7 +50,10 @@ def _joiner_before(code: str, position: int) -> str:
 
 
 def _kernel_start(code: str, end: int) -> int:
-    """Walks back over a kernel: a name, with any scopes, members, indices and arguments."""
+    """Returns where the kernel that ends at `end` starts.
+
+    A kernel is a name with any scopes, members, indices and arguments.
+    """
     start = _skip_space_back(code, end)
     while start:
         character = code[start - 1]
@@ -56,10 +61,10 @@ def _kernel_start(code: str, end: int) -> int:
             start -= 1
         elif joiner := _joiner_before(code, start):
             start = code.rindex(joiner, 0, start)
-            if joiner != "::":  # which may start the name, as in: else ::kernel<<<
+            if joiner != "::":  # A "::" may start the name, as in `else ::kernel<<<`.
                 start = _skip_space_back(code, start)
         elif character == ")" and (code[start].isalnum() or code[start] in "_(:"):
-            break  # the condition in if(x)kernel<<<
+            break  # This bracket ends a condition, as in `if(x)kernel<<<`.
         elif character == ">":
             start = _skip_space_back(code, _group_start(code, start))
         elif character in _OPENING:

@@ -1,5 +1,7 @@
 # The host platform: a plain C++ compiler and our own runtime. cmake/Benchmarks.cmake lists what a
 # platform.cmake defines.
+
+# Replaces a source that has <<<...>>> launches with a copy in which chevrons.py has rewritten them.
 function(hipperf_rewrite_chevrons source_variable)
   set(source "${${source_variable}}")
   file(STRINGS "${source}" launches REGEX "<<<" LIMIT_COUNT 1)
@@ -19,6 +21,8 @@ function(hipperf_rewrite_chevrons source_variable)
   set(${source_variable} "${rewritten}" PARENT_SCOPE)
 endfunction()
 
+include("${CMAKE_CURRENT_LIST_DIR}/../common/missing_headers.cmake")
+
 set(HIPPERF_KERNEL_LANGUAGE CXX)
 set(HIPPERF_TOOLKIT "the host runtime")
 set(HIPPERF_GPUS host)
@@ -27,6 +31,6 @@ set(HIPPERF_HIT_ARGUMENTS
   TEST_ARGS --quick
   HIP_PATH "${CMAKE_CURRENT_LIST_DIR}"
   HIP_COMPILER "${CMAKE_CXX_COMPILER}" -std=c++17 -DHIPPERF_PLATFORM_HOST
-    "-I${CMAKE_CURRENT_LIST_DIR}/include"
+    "-I${CMAKE_CURRENT_LIST_DIR}/include" "-I${HIPPERF_MISSING_HEADERS}"
     -Wl,--whole-archive -Xlinker "${HIPPERF_LIBRARY_DIR}/libhipperf_runtime.a"
     -Wl,--no-whole-archive)

@@ -1,7 +1,8 @@
 # cmake/Harness.cmake lists what a targets.cmake defines.
 add_library(hipperf_runtime INTERFACE)
 target_include_directories(hipperf_runtime
-  INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_LIST_DIR}/include>")
+  INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_LIST_DIR}/include>"
+    "$<BUILD_INTERFACE:${HIPPERF_MISSING_HEADERS}>")
 target_compile_definitions(hipperf_runtime INTERFACE HIPPERF_PLATFORM_NVIDIA __HIP_PLATFORM_NVIDIA__)
 target_link_libraries(hipperf_runtime INTERFACE CUDA::cudart_static)
 

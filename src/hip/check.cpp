@@ -1,12 +1,14 @@
 #include "perf/check.h"
 
 #include <atomic>
+#include <cstdio>
 #include <mutex>
 #include <utility>
 
 #include "core/console.h"
 #include "hip/check_state.h"
 #include "hip/device_code.h"
+#include "perf/capabilities.h"
 #include "perf/text.h"
 
 namespace perf {
@@ -22,6 +24,18 @@ std::string describe(hipError_t error, const char* call, const char* file, int l
   int current = 0;
   const bool lacksCode = error == hipErrorNoBinaryForGpu && hipGetDevice(&current) == hipSuccess;
   return lacksCode ? text + ": " + wrongGpuText(current) : text;
+}
+
+// The host platform gives this error for a call that it does not implement, and names the call in
+// the error's text. From a GPU's runtime, the same error is a failure like any other.
+bool isUnimplemented(hipError_t error) { return !platform::isGpu && error == hipErrorNotSupported; }
+
+[[noreturn]] void skipCaseOrProgram(const std::string& reason) {
+  if (failuresThrow) {
+    throw Skip(reason);
+  }
+  std::printf("SKIPPED: %s\n", reason.c_str());
+  std::exit(exitSkipped);
 }
 
 }  // namespace
@@ -42,6 +56,9 @@ std::string errorText(hipError_t error) {
 }
 
 void failHipCall(hipError_t error, const char* call, const char* file, int line) {
+  if (isUnimplemented(error)) {
+    skipCaseOrProgram(hipGetErrorString(error));
+  }
   if (failuresThrow) {
     throw Failure(describe(error, call, file, line));
   }
@@ -51,10 +68,10 @@ void failHipCall(hipError_t error, const char* call, const char* file, int line)
 
 void checkHipLater(hipError_t error, const char* call, const char* file, int line) noexcept {
   if (error != hipSuccess) {
-    // The case goes on, and its next launch must not get the blame.
+    // Clear the error, or the check of the next launch would report it.
     static_cast<void>(hipGetLastError());
     const std::lock_guard lock(lateFailureMutex);
-    if (!lateFailure) {
+    if (!lateFailure && !isUnimplemented(error)) {
       lateFailure = describe(error, call, file, line);
     }
   }

@@ -15,7 +15,8 @@ include(hit/Hit.cmake)
 enable_testing()
 add_library(base STATIC base.c)
 hit_add_directory(tree LABEL performance_tests PLATFORM host LANGUAGE CXX LINK base
-  PROVIDED_SOURCES "${PROJECT_SOURCE_DIR}/base.c" TEST_ARGS --last
+  PROVIDED_SOURCES "${PROJECT_SOURCE_DIR}/base.c"
+  PROVIDED_OPTIONS "-DPROVIDED=$<1:0>" "$<TARGET_FILE:base>" TEST_ARGS --last
   SMOKE_ARGS ${SMOKE} SMOKE_LAUNCHER @LAUNCHER@
   HIP_COMPILER "${CMAKE_C_COMPILER}" -DSTATUS=0 HIP_PATH "/hip path" ROCM_PATH /rocm)
 """
@@ -144,6 +145,14 @@ def built(new_project):
         "TEST: written",
         code="int main() { return STATUS; }\n",
     )
+    project.sources.write("tree/link/own/base.c", "int base(void) { return 0; }\n")
+    project.add(
+        "link/provided.c",
+        "BUILD_CMD: here %hc %s %S/../../base.c -o here && %hc %s %S/../../base.c -o again",
+        "BUILD_CMD: gone %hc %s '%S/gone/my checkout/base.c' %S/../../base.c -o gone",
+        "BUILD_CMD: mine %hc %s %S/own/base.c -DPROVIDED=5 -o mine && cp %S/../../base.c copied",
+        code="int base(void);\nint main() { return base() + PROVIDED; }\n",
+    )
     project.configure("-DSMOKE=--smoke")
     project.build_log = project.make("perf")
     project.test_log = project.run("ctest", "-L", "perf", "-j4")
@@ -195,6 +204,13 @@ def test_a_source_is_compiled_once_for_each_set_of_options(built):
     assert len(re.findall(r"Building C object .*base\.c", built.build_log)) == 1
 
 
+def test_a_provided_source_in_a_compile_command_gives_way_to_its_options(built):
+    folder = built.programs / "link"
+    statuses = [subprocess.call(folder / name) for name in ("here", "again", "gone", "mine")]
+    assert statuses == [0, 0, 0, 5]
+    assert (folder / "copied").read_text() == (built.sources.root / "base.c").read_text()
+
+
 def test_a_second_make_does_nothing(built):
     assert not re.search("Building|Linking|Configuring", built.make("build_perf"))
 
@@ -240,6 +256,13 @@ def test_the_next_make_follows_each_edit(new_project):
     project.make("perf")
     assert project.tests() == {}
     assert not (project.build / "new").is_symlink()
+
+    code = "int base(void);\nint main() { return base(); }\n"
+    project.add("y/a.c", "BUILD_CMD: linked %hc %s %S/../../base.c -o linked", code=code)
+    project.make("perf")
+    project.sources.write("base.c", "int base(void) { return 3; }\n")
+    project.make("perf")
+    assert subprocess.call(project.programs / "y/linked") == 3
 
     project.add("y/a.c", "BUILD_CMD: fails false")
     project.make("perf", succeeds=False)

@@ -82,6 +82,10 @@ def test_any_text_keeps_all_but_its_chevrons(rewrite):
 
     pieces = [*"()[]<>.\"'\\\n k;", "<<<", ">>>", "::", "->", "/*", "*/", "//", 'R"(', "<<<1>>>("]
     generator = random.Random(1)
+    launches = 0
     for _ in range(500):
         text = "".join(generator.choices(pieces, k=12))
-        assert kept(rewrite(text)) == kept(text)
+        rewritten = rewrite(text)
+        assert kept(rewritten) == kept(text)
+        launches += rewritten.count("HIPHOST_CHEVRONS")
+    assert launches > 50

@@ -56,8 +56,9 @@ def test_any_bytes_give_a_result_or_a_located_error(tree, header, lines):
 @seeded
 @given(lines_of(st.sampled_from(PIECES)), st.booleans(), st.booleans(), st.booleans())
 def test_line_ends_marks_and_tabs_change_nothing(tree, lines, crlf, mark, tabs):
-    file = tree.add("a.cpp", *lines)
+    file = tree.add("a.cpp", "TEST: always 1 2", *lines)
     clean = tree.scan()
+    assert "a.cpp:" in clean.err if clean.status else clean.args[0] == ["1", "2"]
     text = file.read_text().replace("\n", "\r\n" if crlf else "\n")
     tree.write("a.cpp", "\ufeff" * mark + text.replace(" ", "\t" if tabs else " "))
     assert tree.scan() == clean

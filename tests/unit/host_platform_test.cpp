@@ -149,6 +149,7 @@ TEST_F(HostPlatform, ALaunchThatAGpuWouldRefuseIsRejected) {
     hipLaunchKernelGGL(append, grid, block, sharedBytes, stream, &log, 1);
     return hipGetLastError();
   };
+  EXPECT_EQ(launch(1, {32, 32}, 65536), hipSuccess);
   EXPECT_EQ(launch(0, 1, 0), hipErrorInvalidConfiguration);
   EXPECT_EQ(launch(1, {33, 32}, 0), hipErrorInvalidConfiguration);
   EXPECT_EQ(launch({1, 65536}, 1, 0), hipErrorInvalidConfiguration);
@@ -156,7 +157,7 @@ TEST_F(HostPlatform, ALaunchThatAGpuWouldRefuseIsRejected) {
   const DeviceScope notTheStreams(1);
   EXPECT_EQ(launch(1, 1, 0), hipErrorInvalidHandle);
   HIPCHECK(hipStreamSynchronize(stream));
-  EXPECT_EQ(log, Numbers{});
+  EXPECT_EQ(log, Numbers(1024, 1));
 }
 
 TEST_F(HostPlatform, QueuedWorkRunsOnlyWhenItsOwnStreamIsWaitedFor) {
@@ -257,7 +258,7 @@ TEST_F(HostPlatform, AGraphReplaysWhatWasCapturedAndOutlivesItsSource) {
   enqueue(stream, 2);
   HIPCHECK(hipStreamEndCapture(stream, &graph));
   HIPCHECK(hipGraphInstantiateWithFlags(&executable, graph, 0));
-  EXPECT_EQ(hipGraphLaunch(graph, other), hipErrorInvalidHandle);
+  EXPECT_EQ(hipGraphLaunch(reinterpret_cast<hipGraphExec_t>(graph), other), hipErrorInvalidHandle);
   HIPCHECK(hipGraphDestroy(graph));
   HIPCHECK(hipDeviceSynchronize());
   HIPCHECK(hipGraphLaunch(executable, other));
@@ -266,6 +267,107 @@ TEST_F(HostPlatform, AGraphReplaysWhatWasCapturedAndOutlivesItsSource) {
   EXPECT_EQ(log, Numbers{});
   HIPCHECK(hipStreamSynchronize(other));
   EXPECT_EQ(log, (Numbers{1, 2, 1, 2}));
+}
+
+class HostGraph : public HostPlatform {
+ protected:
+  void SetUp() override { HIPCHECK(hipGraphCreate(&graph, 0)); }
+  void TearDown() override {
+    HIPCHECK(hipGraphDestroy(graph));
+    HostPlatform::TearDown();
+  }
+
+  const hipKernelNodeParams* appending(int value) {
+    number = value;
+    launch.func = const_cast<void*>(platform::kernelAddress(append));
+    launch.kernelParams = arguments;
+    return &launch;
+  }
+  hipGraphNode_t add(int value, const std::vector<hipGraphNode_t>& after = {}) {
+    hipGraphNode_t node = nullptr;
+    HIPCHECK(hipGraphAddKernelNode(&node, graph, after.data(), after.size(), appending(value)));
+    return node;
+  }
+
+  hipGraph_t graph = nullptr;
+  hipGraphExec_t executable = nullptr;
+  Numbers* target = &log;
+  int number = 0;
+  void* arguments[2] = {&target, &number};
+  hipKernelNodeParams launch{};
+};
+
+TEST_F(HostGraph, OnlyDependenciesKeepNodesInTheOrderOfAdding) {
+  hipGraphNode_t first = add(1);
+  hipGraphNode_t last = add(4, {add(2, {first})});
+  hipGraphNode_t unordered = add(3, {first});
+  HIPCHECK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+  HIPCHECK(hipGraphLaunch(executable, stream));
+  HIPCHECK(hipGraphExecDestroy(executable));
+  HIPCHECK(hipStreamSynchronize(stream));
+  EXPECT_EQ(log, (Numbers{1, 3, 2, 4}));
+
+  EXPECT_EQ(hipGraphAddDependencies(graph, &first, &unordered, 1), hipErrorInvalidValue);
+  HIPCHECK(hipGraphAddDependencies(graph, &last, &first, 1));
+  EXPECT_EQ(hipGraphInstantiateWithFlags(&executable, graph, 0), hipErrorInvalidValue);
+}
+
+TEST_F(HostGraph, AnUpdateChangesLaterLaunchesAndKeepsTheShape) {
+  hipGraphNode_t node = add(1);
+  hipGraphNode_t errorNode = nullptr;
+  hipGraphExecUpdateResult result = hipGraphExecUpdateError;
+  HIPCHECK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+  HIPCHECK(hipGraphKernelNodeSetParams(node, appending(3)));
+  HIPCHECK(hipGraphLaunch(executable, stream));
+  HIPCHECK(hipGraphExecKernelNodeSetParams(executable, node, appending(2)));
+  HIPCHECK(hipGraphLaunch(executable, stream));
+  HIPCHECK(hipGraphExecUpdate(executable, graph, &errorNode, &result));
+  HIPCHECK(hipGraphLaunch(executable, stream));
+  HIPCHECK(hipStreamSynchronize(stream));
+  EXPECT_EQ(log, (Numbers{1, 2, 3}));
+
+  add(4);
+  EXPECT_EQ(hipGraphExecUpdate(executable, graph, &errorNode, &result),
+            hipErrorGraphExecUpdateFailure);
+  EXPECT_EQ(result, hipGraphExecUpdateErrorTopologyChanged);
+  HIPCHECK(hipGraphExecDestroy(executable));
+}
+
+TEST_F(HostPlatform, AnAttributeAgreesWithThePropertiesOfItsDevice) {
+  hipDeviceProp_t properties{};
+  HIPCHECK(hipGetDeviceProperties(&properties, 1));
+  int value = 0;
+  HIPCHECK(hipDeviceGetAttribute(&value, hipDeviceAttributeClockRate, 1));
+  EXPECT_EQ(value, properties.clockRate);
+  HIPCHECK(hipDeviceGetAttribute(&value, hipDeviceAttributePciBusId, 1));
+  EXPECT_EQ(value, 1);
+  EXPECT_EQ(hipDeviceGetAttribute(&value, hipDeviceAttributeWarpSize, 2), hipErrorInvalidDevice);
+  EXPECT_EQ(hipDeviceGetAttribute(&value, hipDeviceAttribute_t{-1}, 0), hipErrorInvalidValue);
+}
+
+TEST_F(HostPlatform, TheErrorsTextNamesWhatIsNotImplemented) {
+  EXPECT_STREQ(hipGetErrorString(hipMemUnmap(device, bytes)),
+               "the host platform does not implement hipMemUnmap");
+  EXPECT_EQ(hipPeekAtLastError(), hipErrorNotSupported);
+  EXPECT_STREQ(hipGetErrorString(hipStreamQuery(hipStreamPerThread)),
+               "the host platform does not implement hipStreamQuery with hipStreamPerThread");
+}
+
+TEST(Vectors, OperatorsWorkOnEachElement) {
+  EXPECT_EQ((make_double1(1) + 2).x, 3);
+  const float2 quotient = 1 / make_float2(2, 4);
+  EXPECT_EQ((std::vector{quotient.x, quotient.y}), (std::vector{0.5F, 0.25F}));
+  int3 three = make_int3(7, 8, 9);
+  (three -= make_int3(1, 3, 5)) *= 2;
+  EXPECT_EQ((Numbers{three.x, three.y, three.z}), (Numbers{12, 10, 8}));
+  const uchar4 bits = ~make_uchar4(0, 1, 2, 255) >> 1;
+  EXPECT_EQ((Numbers{bits.x, bits.y, bits.z, bits.w}), (Numbers{127, 127, 126, 0}));
+  EXPECT_TRUE(std::signbit((-make_float1(0)).x));
+  for (const int4 other :
+       {int4{0, 2, 3, 4}, int4{1, 0, 3, 4}, int4{1, 2, 0, 4}, int4{1, 2, 3, 0}}) {
+    EXPECT_TRUE(other != make_int4(1, 2, 3, 4));
+    EXPECT_TRUE(other == other + 0);
+  }
 }
 
 TEST_F(HostPlatform, ArgumentsAreCopiedAtTheLaunch) {

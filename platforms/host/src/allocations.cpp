@@ -13,7 +13,7 @@ namespace {
 constexpr size_t alignment = 256;
 constexpr size_t pitchAlignment = 512;
 
-// What a program leaves goes with the runtime, as on a GPU. The audit reports it.
+// At exit, this frees the memory that the program did not free, and reports it to the audit.
 struct Allocations : std::map<const void*, Allocation> {
   ~Allocations() {
     for (const auto& [address, allocation] : *this) {
@@ -94,6 +94,22 @@ hipError_t hipGetSymbolAddress(void** data, const void* symbol) {
   return call(__func__, [&] { answer(data) = symbolAddress(symbol, 0); });
 }
 
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* data) {
+  return call(__func__, [&] {
+    void* pointer = const_cast<void*>(data);
+    const Allocation* found = findAllocation(data);
+    if (found == nullptr) {
+      answer(attributes) = {hipMemoryTypeUnregistered, hipInvalidDeviceId, nullptr, pointer, 0};
+    } else if (found->onDevice()) {
+      answer(attributes) = {hipMemoryTypeDevice, found->device, pointer, nullptr, 0};
+    } else if (found->onHost()) {
+      answer(attributes) = {hipMemoryTypeHost, found->device, pointer, pointer, 0};
+    } else {
+      answer(attributes) = {hipMemoryTypeManaged, found->device, pointer, pointer, 1};
+    }
+  });
+}
+
 hipError_t hipMemGetInfo(size_t* freeBytes, size_t* totalBytes) {
   return call(__func__, [&] {
     answer(freeBytes) = freeDeviceBytes();
@@ -115,7 +131,7 @@ hipError_t hipExtMallocWithFlags(void** data, size_t bytes, unsigned flags) {
 
 hipError_t hipMallocManaged(void** data, size_t bytes, unsigned flags) {
   return call(__func__, [&] {
-    require(flags == hipMemAttachGlobal);
+    require(flags == hipMemAttachGlobal || flags == hipMemAttachHost);
     answer(data) = allocate(bytes, Space::managed);
   });
 }

@@ -29,10 +29,10 @@ struct Allocation {
 };
 
 void* allocate(size_t bytes, Space space);
-// Does not wait for queued work.
+// Frees the memory at once, without waiting for queued work.
 void release(void* data, Space space);
 
-// The allocation that holds the address, or null.
+// Returns the allocation that holds the address, or null if there is none.
 const Allocation* findAllocation(const void* address);
 const hipArray& findArray(hipArray_t array);
 char* symbolAddress(const void* symbol, size_t offset);

@@ -7,7 +7,7 @@
 
 #include "settings.h"
 
-// The linker's marks around the executable's code.
+// The linker defines these at the start and the end of the executable's code.
 extern "C" const char __executable_start[], etext[];  // NOLINT(bugprone-reserved-identifier)
 
 namespace hiphost {
@@ -18,7 +18,8 @@ bool auditing() {
   return on;
 }
 
-// Libraries load at addresses of their own, so only the executable's frames count.
+// Only the executable's own frames are hashed, because a library loads at another address in each
+// run.
 size_t hashOfCallers() {
   void* frames[128];
   const int depth = backtrace(frames, std::size(frames));

@@ -1,4 +1,4 @@
-// HIPPERF_HOST_AUDIT (docs/host-platform.md): what a test needs in order to fail each call in turn.
+// HIPPERF_HOST_AUDIT, which prints what a test needs in order to make each call fail in turn.
 #pragma once
 
 #include <string>
@@ -6,8 +6,8 @@
 
 namespace hiphost {
 
-// "@" and a hash of the chain of callers, which is the same in every run of one executable. It is
-// empty unless the audit is on.
+// Returns "@" and a hash of the chain of callers, which is the same in every run of one executable.
+// Returns an empty text if the audit is off.
 std::string auditCall(std::string_view api);
 
 void auditFault(std::string_view kind, std::string_view api);

@@ -35,7 +35,7 @@ void enqueueWrite(Stream& stream, const Box& dst, const hipExtent& extent,
   if (isEmpty(extent)) {
     return;
   }
-  // An overrun stays inside the allocation: the fault is there to test guard bytes.
+  // The `overrun` fault exists to test guard bytes, so it never writes past a known allocation.
   const Allocation* allocation = findAllocation(dst.data);
   const bool overrun = damageOfThisCall().overrun &&
                        (allocation == nullptr || allocation->holds(endOf(dst, extent), 1));
@@ -47,7 +47,7 @@ void enqueueWrite(Stream& stream, const Box& dst, const hipExtent& extent,
       }
     }
     if (corrupt) {
-      // Not a flipped bit, which a second corrupted copy would put right again.
+      // The byte is incremented. If a bit were flipped, a second corrupted copy would flip it back.
       ++dst.row(extent.height / 2, extent.depth / 2)[extent.width / 2];
     }
     if (overrun) {

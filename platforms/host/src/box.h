@@ -23,4 +23,9 @@ const Allocation* checkBox(const Box& box, const hipExtent& extent);
 void enqueueWrite(Stream& stream, const Box& dst, const hipExtent& extent,
                   std::function<void(size_t, size_t)> writeRow);
 
+// These queue the work of a graph's copy node and memset node.
+void enqueueLinearCopy(void* dst, const void* src, size_t bytes, hipMemcpyKind kind,
+                       hipStream_t stream);
+void enqueueMemset(const hipMemsetParams& fill, hipStream_t stream);
+
 }  // namespace hiphost

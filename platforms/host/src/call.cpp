@@ -1,6 +1,8 @@
 #include "call.h"
 
 #include <mutex>
+#include <set>
+#include <string>
 #include <utility>
 
 namespace hiphost {
@@ -9,12 +11,17 @@ namespace {
 std::recursive_mutex runtimeMutex;
 thread_local hipError_t lastError = hipSuccess;
 Damage currentDamage;
+std::string_view currentCall;
+// The set keeps each text alive, because hipGetErrorString returns a pointer to it.
+std::set<std::string> unimplementedTexts;
+thread_local const char* lastUnimplementedText = nullptr;
 
 }  // namespace
 
 hipError_t call(std::string_view api, const std::function<void()>& body, std::string_view subject) {
   const std::lock_guard lock(runtimeMutex);
   try {
+    currentCall = api;
     currentDamage = injectFaults(api, subject);
     body();
     return hipSuccess;
@@ -25,42 +32,37 @@ hipError_t call(std::string_view api, const std::function<void()>& body, std::st
   }
 }
 
+void requireImplemented(bool condition, std::string_view use) {
+  if (!condition) {
+    std::string text = "the host platform does not implement ";
+    text.append(currentCall).append(use.empty() ? "" : " ").append(use);
+    lastUnimplementedText = unimplementedTexts.insert(text).first->c_str();
+    throw Rejection{hipErrorNotSupported};
+  }
+}
+
+hipError_t unimplementedCall(const char* name) {
+  return call(name, [] { requireImplemented(false, ""); });
+}
+
 Damage damageOfThisCall() { return currentDamage; }
 
 }  // namespace hiphost
 
 hipError_t hipGetLastError() { return std::exchange(hiphost::lastError, hipSuccess); }
 
-const char* hipGetErrorString(hipError_t error) { return hipGetErrorName(error); }
+hipError_t hipPeekAtLastError() { return hiphost::lastError; }
+
+const char* hipGetErrorString(hipError_t error) {
+  const bool explained = error == hipErrorNotSupported && hiphost::lastUnimplementedText != nullptr;
+  return explained ? hiphost::lastUnimplementedText : hipGetErrorName(error);
+}
 
 const char* hipGetErrorName(hipError_t error) {
-#define NAME(code) \
-  case code:       \
-    return #code
-  switch (error) {
-    NAME(hipSuccess);
-    NAME(hipErrorInvalidValue);
-    NAME(hipErrorOutOfMemory);
-    NAME(hipErrorInvalidConfiguration);
-    NAME(hipErrorInvalidPitchValue);
-    NAME(hipErrorInvalidSymbol);
-    NAME(hipErrorInvalidMemcpyDirection);
-    NAME(hipErrorInvalidDeviceFunction);
-    NAME(hipErrorNoDevice);
-    NAME(hipErrorInvalidDevice);
-    NAME(hipErrorNoBinaryForGpu);
-    NAME(hipErrorFileNotFound);
-    NAME(hipErrorInvalidHandle);
-    NAME(hipErrorIllegalState);
-    NAME(hipErrorNotFound);
-    NAME(hipErrorNotReady);
-    NAME(hipErrorPeerAccessAlreadyEnabled);
-    NAME(hipErrorPeerAccessNotEnabled);
-    NAME(hipErrorHostMemoryAlreadyRegistered);
-    NAME(hipErrorHostMemoryNotRegistered);
-    NAME(hipErrorNotSupported);
-    NAME(hipErrorUnknown);
-  }
+#define NAME(name, number) \
+  case name:               \
+    return #name;
+  switch (error) { HIPHOST_ERRORS(NAME) }
 #undef NAME
   return "hipErrorUnknown";
 }

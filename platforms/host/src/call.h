@@ -22,7 +22,11 @@ inline void require(bool condition, hipError_t error = hipErrorInvalidValue) {
   }
 }
 
-// The place where a call puts its answer.
+// Makes the call return hipErrorNotSupported unless `condition` holds. It is for a use that a GPU
+// allows and the host platform lacks. `use` follows the call's name, as in "with an array".
+void requireImplemented(bool condition, std::string_view use);
+
+// Rejects a null pointer to a call's output, and otherwise returns that output.
 template <typename T>
 T& answer(T* pointer) {
   require(pointer != nullptr);
@@ -33,10 +37,10 @@ T& answer(T* pointer) {
 hipError_t call(std::string_view api, const std::function<void()>& body,
                 std::string_view subject = {});
 
-// The faults that apply to the work of the call in progress.
+// Returns the faults that apply to the work of the call in progress.
 Damage damageOfThisCall();
 
-// The live objects of one kind, so that a stale or invented handle is rejected.
+// Owns the live objects of one kind, such as streams, and rejects a handle to any other.
 template <typename T>
 class Handles {
  public:
@@ -45,7 +49,7 @@ class Handles {
   Handles(const Handles&) = delete;
   Handles& operator=(const Handles&) = delete;
 
-  // For an object that the runtime makes by itself, and that a program need not destroy.
+  // Adds an object that the runtime makes by itself, and that a program need not destroy.
   T* addBuiltIn(T object) {
     ++builtIn_;
     return add(std::move(object));

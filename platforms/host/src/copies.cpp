@@ -31,7 +31,7 @@ void enqueueCopy(const Copy& copy, hipStream_t stream) {
   });
 }
 
-// Describing a copy can reject it, so that happens inside the call.
+// Working out a Copy can throw a Rejection, so it is a function that runs inside call().
 using Describe = std::function<Copy()>;
 
 hipError_t queued(const char* api, hipStream_t stream, const Describe& describe) {
@@ -80,14 +80,14 @@ Box boxAt(const hipPitchedPtr& pointer, const hipPos& position, const hipExtent&
   require((position.z == 0 && extent.depth <= 1) || position.y + extent.height <= pointer.ysize);
   Box box = pitchedBox(pointer.ptr, pointer.pitch, pointer.ysize);
   box.data = box.row(position.y, position.z) + position.x;
-  // A position past the end would pass for pageable memory, which has no bounds.
+  // A position past the allocation's end would look like pageable memory, whose bounds are unknown.
   require(findAllocation(box.data) == findAllocation(pointer.ptr));
   return box;
 }
 
 Copy described(const hipMemcpy3DParms* copy) {
   require(copy != nullptr);
-  require(copy->srcArray == nullptr && copy->dstArray == nullptr, hipErrorNotSupported);
+  requireImplemented(copy->srcArray == nullptr && copy->dstArray == nullptr, "with an array");
   return {boxAt(copy->dstPtr, copy->dstPos, copy->extent),
           boxAt(copy->srcPtr, copy->srcPos, copy->extent), copy->extent, copy->kind};
 }
@@ -95,7 +95,9 @@ Copy described(const hipMemcpy3DParms* copy) {
 Copy described(const hip_Memcpy2D* copy) {
   require(copy != nullptr);
   const auto onDevice = [](hipMemoryType type) {
-    require(type == hipMemoryTypeHost || type == hipMemoryTypeDevice, hipErrorNotSupported);
+    requireImplemented(type != hipMemoryTypeArray && type != hipMemoryTypeUnified,
+                       "with an array or unified memory");
+    require(type == hipMemoryTypeHost || type == hipMemoryTypeDevice);
     return type == hipMemoryTypeDevice;
   };
   const bool fromDevice = onDevice(copy->srcMemoryType);
@@ -110,12 +112,21 @@ Copy described(const hip_Memcpy2D* copy) {
           kinds[fromDevice ? 1 : 0][toDevice ? 1 : 0]};
 }
 
-void requireOnDevice(const void* data, int device) {
-  const Allocation* allocation = findAllocation(data);
-  require(allocation != nullptr && allocation->device == device, hipErrorInvalidDevice);
+Copy betweenPeers(void* dst, int dstDevice, const void* src, int srcDevice, size_t bytes) {
+  const auto isOn = [](const void* data, int device) {
+    const Allocation* allocation = findAllocation(data);
+    return allocation != nullptr && allocation->device == device;
+  };
+  require(isOn(dst, dstDevice) && isOn(src, srcDevice), hipErrorInvalidDevice);
+  return linear(dst, src, bytes, hipMemcpyDeviceToDevice);
 }
 
 }  // namespace
+
+void hiphost::enqueueLinearCopy(void* dst, const void* src, size_t bytes, hipMemcpyKind kind,
+                                hipStream_t stream) {
+  enqueueCopy(linear(dst, src, bytes, kind), stream);
+}
 
 hipError_t hipMemcpy(void* dst, const void* src, size_t bytes, hipMemcpyKind kind) {
   return blocking(__func__, [&] { return linear(dst, src, bytes, kind); });
@@ -129,18 +140,19 @@ hipError_t hipMemcpyAsync(void* dst, const void* src, size_t bytes, hipMemcpyKin
 hipError_t hipMemcpyWithStream(void* dst, const void* src, size_t bytes, hipMemcpyKind kind,
                                hipStream_t stream) {
   const auto describe = [&] { return linear(dst, src, bytes, kind); };
-  // As in ROCm, it does not wait for a copy within a device.
+  // As in ROCm, this call does not wait for a copy within a device.
   return kind == hipMemcpyDeviceToDevice ? queued(__func__, stream, describe)
                                          : blocking(__func__, describe, stream);
 }
 
+hipError_t hipMemcpyPeer(void* dst, int dstDevice, const void* src, int srcDevice, size_t bytes) {
+  return blocking(__func__, [&] { return betweenPeers(dst, dstDevice, src, srcDevice, bytes); });
+}
+
 hipError_t hipMemcpyPeerAsync(void* dst, int dstDevice, const void* src, int srcDevice,
                               size_t bytes, hipStream_t stream) {
-  return queued(__func__, stream, [&] {
-    requireOnDevice(dst, dstDevice);
-    requireOnDevice(src, srcDevice);
-    return linear(dst, src, bytes, hipMemcpyDeviceToDevice);
-  });
+  return queued(__func__, stream,
+                [&] { return betweenPeers(dst, dstDevice, src, srcDevice, bytes); });
 }
 
 hipError_t hipMemcpyHtoD(hipDeviceptr_t dst, const void* src, size_t bytes) {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -19,8 +20,9 @@ constexpr int pciDomain = 0xffff;
 
 thread_local int selectedDevice = 0;
 std::set<std::pair<int, int>> enabledPeers;
+std::map<int, unsigned> deviceFlags;
 
-// The mask ends before the first entry that is no device or is a repeat.
+// HIP_VISIBLE_DEVICES is read up to the first entry that is a repeat or is not a device's number.
 std::vector<int> findVisibleDevices() {
   std::vector<int> all(numberSetting("HIPPERF_HOST_DEVICES", 2, 0, 64));
   std::iota(all.begin(), all.end(), 0);
@@ -61,7 +63,10 @@ bool isForeign(int device) {
   return static_cast<size_t>(pciBuses()[device]) == foreign;
 }
 
-hipDeviceProp_t describe(int device) {
+}  // namespace
+
+hipDeviceProp_t hiphost::propertiesOf(int device) {
+  requireDevice(device);
   hipDeviceProp_t properties{};
   std::strcpy(properties.name, "Host CPU (not a GPU)");
   std::strcpy(properties.gcnArchName, isForeign(device) ? "foreign" : "host");
@@ -82,10 +87,16 @@ hipDeviceProp_t describe(int device) {
   properties.concurrentManagedAccess = 1;
   properties.cooperativeLaunch = 1;
   properties.isLargeBar = 1;
+  properties.memPitch = INT32_MAX;
+  properties.textureAlignment = properties.texturePitchAlignment = 1;
+  properties.sharedMemPerMultiprocessor = properties.sharedMemPerBlockOptin = sharedBytesPerBlock;
+  std::fill_n(properties.maxThreadsDim, 3, maxThreadsPerBlock);
+  properties.maxGridSize[0] = INT32_MAX;
+  properties.maxGridSize[1] = properties.maxGridSize[2] = UINT16_MAX;
+  properties.maxBlocksPerMultiProcessor = 1;
+  properties.unifiedAddressing = 1;
   return properties;
 }
-
-}  // namespace
 
 int hiphost::currentDevice() {
   requireDevice(selectedDevice);
@@ -96,7 +107,7 @@ void hiphost::requireDevice(int device) {
   require(device >= 0 && device < deviceCount(), hipErrorInvalidDevice);
 }
 
-// As on ROCm, a device without code leaves the later ones without any too.
+// When ROCm finds no code for one device, it loads none for the later devices either.
 void hiphost::requireCode() {
   for (int device = 0; device <= currentDevice(); ++device) {
     require(!isForeign(device), hipErrorNoBinaryForGpu);
@@ -106,6 +117,40 @@ void hiphost::requireCode() {
 size_t hiphost::deviceMemoryBytes() {
   static const size_t mebibytes = numberSetting("HIPPERF_HOST_MEMORY_MIB", 16 << 10, 1, 1 << 20);
   return mebibytes << 20;
+}
+
+hipError_t hipInit(unsigned flags) {
+  return call(__func__, [&] { require(flags == 0 && deviceCount() > 0); });
+}
+
+hipError_t hipDeviceGet(hipDevice_t* device, int ordinal) {
+  return call(__func__, [&] {
+    requireDevice(ordinal);
+    answer(device) = ordinal;
+  });
+}
+
+hipError_t hipDeviceGetName(char* name, int length, hipDevice_t device) {
+  return call(__func__, [&] {
+    require(name != nullptr && length > 0);
+    std::snprintf(name, length, "%s", propertiesOf(device).name);
+  });
+}
+
+hipError_t hipDeviceTotalMem(size_t* bytes, hipDevice_t device) {
+  return call(__func__, [&] { answer(bytes) = propertiesOf(device).totalGlobalMem; });
+}
+
+// The flags are kept and reported. They change nothing, because no wait here sleeps or spins.
+hipError_t hipSetDeviceFlags(unsigned flags) {
+  return call(__func__, [&] {
+    require(flags <= (hipDeviceScheduleMask | hipDeviceMapHost | hipDeviceLmemResizeToMax));
+    deviceFlags[currentDevice()] = flags;
+  });
+}
+
+hipError_t hipGetDeviceFlags(unsigned* flags) {
+  return call(__func__, [&] { answer(flags) = deviceFlags[currentDevice()]; });
 }
 
 hipError_t hipGetDeviceCount(int* count) {
@@ -124,10 +169,7 @@ hipError_t hipSetDevice(int device) {
 }
 
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
-  return call(__func__, [&] {
-    requireDevice(device);
-    answer(properties) = describe(device);
-  });
+  return call(__func__, [&] { answer(properties) = propertiesOf(device); });
 }
 
 hipError_t hipDeviceGetPCIBusId(char* text, int length, int device) {

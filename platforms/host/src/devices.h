@@ -1,7 +1,9 @@
-// The pretended devices.
+// The devices that the host platform offers.
 #pragma once
 
 #include <cstddef>
+
+#include "hip/hip_runtime.h"
 
 namespace hiphost {
 
@@ -15,5 +17,7 @@ void requireDevice(int device);
 // Rejects the call if the current device can run no kernel.
 void requireCode();
 size_t deviceMemoryBytes();
+// Rejects the call if there is no such device.
+hipDeviceProp_t propertiesOf(int device);
 
 }  // namespace hiphost

@@ -19,7 +19,8 @@ Handles<Event> events("event");
 
 hipError_t create(const char* api, hipEvent_t* event, unsigned flags) {
   return call(api, [&] {
-    require(flags <= (hipEventBlockingSync | hipEventDisableTiming));
+    require(flags <= (hipEventBlockingSync | hipEventDisableTiming | hipEventInterprocess));
+    require((flags & hipEventInterprocess) == 0 || (flags & hipEventDisableTiming) != 0);
     answer(event) = events.add({currentDevice(), flags});
   });
 }
@@ -71,7 +72,8 @@ hipError_t hipEventSynchronize(hipEvent_t event) {
   return call(__func__, [&] { waitFor(event); });
 }
 
-// A poll starts the work and says "not ready", so a caller that polls only once is caught.
+// The first poll runs the pending work and still answers "not ready". That exposes a caller which
+// polls once and assumes that the work is done.
 hipError_t hipEventQuery(hipEvent_t event) {
   bool pending = false;
   const hipError_t error = call(__func__, [&] { pending = waitFor(event); });

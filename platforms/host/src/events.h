@@ -1,4 +1,4 @@
-// Events, for the calls that record one of their own.
+// Lets another call, such as hipExtLaunchKernel, record an event.
 #pragma once
 
 #include "hip/hip_runtime.h"

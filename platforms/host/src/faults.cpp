@@ -20,7 +20,7 @@ constexpr const char* traceVariable = "HIPPERF_HOST_TRACE";
 
 struct Kind {
   std::string_view name;
-  // A lasting fault holds from the nth call on; the others strike the nth call alone.
+  // A lasting fault affects the nth call and all later ones. Any other affects only the nth call.
   bool lasting;
   void (*apply)(Damage&);
 };

@@ -34,7 +34,8 @@ void fiberMain() {
 }
 
 ucontext_t* newFiber() {
-  // All at the first barrier, because an exception could not leave a fiber.
+  // The stacks of all remaining threads are allocated at the block's first barrier. That still runs
+  // on the caller's stack, and an exception from `new` could not leave a fiber.
   while (fibers.size() < fibersInUse + static_cast<size_t>(endOfThreads - nextThread)) {
     fibers.emplace_back(new Fiber);  // make_unique would touch the whole stack
     getcontext(&fibers.back()->context);

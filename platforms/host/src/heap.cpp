@@ -41,14 +41,15 @@ void hiphost::heapFree(void* data) {
 
 hipError_t hipDeviceSetLimit(hipLimit_t limit, size_t value) {
   return call(__func__, [&] {
-    require(limit == hipLimitMallocHeapSize && !everUsed);
+    requireImplemented(limit == hipLimitMallocHeapSize, "except for the heap's size");
+    require(!everUsed);
     limitBytes = value;
   });
 }
 
 hipError_t hipDeviceGetLimit(size_t* value, hipLimit_t limit) {
   return call(__func__, [&] {
-    require(limit == hipLimitMallocHeapSize);
+    requireImplemented(limit == hipLimitMallocHeapSize, "except for the heap's size");
     answer(value) = limitBytes;
   });
 }

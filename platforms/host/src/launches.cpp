@@ -18,11 +18,13 @@ size_t volume(dim3 size) { return size_t{size.x} * size.y * size.z; }
 
 const ArgumentBinder& findKernel(const void* kernel) {
   const auto found = declaredKernels.find(kernel);
-  require(found != declaredKernels.end(), hipErrorInvalidDeviceFunction);
+  require(kernel != nullptr, hipErrorInvalidDeviceFunction);
+  requireImplemented(found != declaredKernels.end(),
+                     "for an address that is not from perf::platform::kernelAddress");
   return found->second;
 }
 
-// "(perf::fill<int>)" gives "fill".
+// Strips the scope and the template arguments, so that "(perf::fill<int>)" gives "fill".
 std::string_view bareName(std::string_view name) {
   name = name.substr(0, name.find_first_of("<)"));
   return name.substr(name.find_last_of("(: ") + 1);
@@ -41,6 +43,12 @@ void hiphost::enqueueKernel(const LaunchShape& shape, BlockRunner runner) {
   require(stream.device == currentDevice(), hipErrorInvalidHandle);
   enqueueDeviceWork(
       stream, [shape, runner = std::move(runner)] { runGrid(shape.grid, shape.block, runner); });
+}
+
+void hiphost::enqueueKernel(const hipKernelNodeParams& launch, hipStream_t stream) {
+  requireImplemented(launch.extra == nullptr, "with `extra`");
+  enqueueKernel({launch.gridDim, launch.blockDim, launch.sharedMemBytes, stream},
+                findKernel(launch.func)(launch.kernelParams));
 }
 
 void hiphost::launch(const char* kernelName, const LaunchShape& shape, BlockRunner runner) {

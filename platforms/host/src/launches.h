@@ -5,7 +5,8 @@
 
 namespace hiphost {
 
-// Rejects a shape that a GPU would reject.
+// These reject a grid or block that a GPU would reject.
 void enqueueKernel(const LaunchShape& shape, BlockRunner runner);
+void enqueueKernel(const hipKernelNodeParams& launch, hipStream_t stream);
 
 }  // namespace hiphost

@@ -10,18 +10,22 @@ using namespace hiphost;
 namespace {
 
 template <typename Element>
+void enqueueFill(const Box& dst, Element value, hipExtent extent, hipStream_t stream) {
+  require(checkBox(dst, extent) != nullptr || extent.width == 0);
+  require(reinterpret_cast<uintptr_t>(dst.data) % sizeof(Element) == 0);
+  enqueueWrite(findStream(stream), dst, extent, [=](size_t y, size_t z) {
+    std::fill_n(reinterpret_cast<Element*>(dst.row(y, z)), extent.width / sizeof(Element), value);
+  });
+}
+
+template <typename Element>
 hipError_t fill(const char* api, const Box& dst, Element value, hipExtent extent,
                 std::optional<hipStream_t> stream) {
   return call(api, [&] {
-    const Allocation* allocation = checkBox(dst, extent);
-    require(allocation != nullptr || extent.width == 0);
-    require(reinterpret_cast<uintptr_t>(dst.data) % sizeof(Element) == 0);
-    Stream& queue = findStream(stream.value_or(nullptr));
-    enqueueWrite(queue, dst, extent, [=](size_t y, size_t z) {
-      std::fill_n(reinterpret_cast<Element*>(dst.row(y, z)), extent.width / sizeof(Element), value);
-    });
+    enqueueFill(dst, value, extent, stream.value_or(nullptr));
+    const Allocation* allocation = findAllocation(dst.data);
     if (!stream && allocation != nullptr && !allocation->onDevice()) {
-      finish(queue);
+      finish(findStream(nullptr));
     }
   });
 }
@@ -40,6 +44,19 @@ hipError_t fillPitched(const char* api, const hipPitchedPtr& dst, int value, hip
 }
 
 }  // namespace
+
+void hiphost::enqueueMemset(const hipMemsetParams& fill, hipStream_t stream) {
+  const hipExtent extent = {fill.width * fill.elementSize, fill.height, 1};
+  const Box dst = pitchedBox(fill.dst, fill.height == 1 ? extent.width : fill.pitch, fill.height);
+  if (fill.elementSize == 1) {
+    enqueueFill(dst, static_cast<uint8_t>(fill.value), extent, stream);
+  } else if (fill.elementSize == 2) {
+    enqueueFill(dst, static_cast<uint16_t>(fill.value), extent, stream);
+  } else {
+    require(fill.elementSize == 4);
+    enqueueFill(dst, fill.value, extent, stream);
+  }
+}
 
 hipError_t hipMemset(void* dst, int value, size_t bytes) {
   return fillLinear(__func__, dst, static_cast<unsigned char>(value), bytes);

@@ -76,7 +76,8 @@ hipError_t hipModuleLaunchKernel(hipFunction_t kernel, unsigned gridX, unsigned 
     const std::shared_ptr<ModuleKernel> found = moduleKernels.find(kernel);
     require(found->device == currentDevice(), hipErrorInvalidHandle);
     const bool oneThread = (gridX | gridY | gridZ | blockX | blockY | blockZ) == 1;
-    require(oneThread && arguments != nullptr && extra == nullptr, hipErrorNotSupported);
+    requireImplemented(oneThread && arguments != nullptr && extra == nullptr,
+                       "except for one thread and one argument");
     enqueueKernel({{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, stream},
                   bindKernel([found](void* pointer) { found->entry(pointer); },
                              *static_cast<void**>(arguments[0])));

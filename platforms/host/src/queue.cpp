@@ -8,7 +8,8 @@
 namespace hiphost {
 namespace {
 
-// As a GPU's full queue does, this holds the caller up, and so bounds the memory.
+// A stream with this many operations runs the oldest before it takes another, which bounds its
+// memory. A full queue holds the caller up on a GPU too.
 constexpr size_t maxPending = 1 << 16;
 
 Handles<Stream> streams("stream");
@@ -60,12 +61,13 @@ void destroyStream(hipStream_t handle) {
 }
 
 Stream& findStream(hipStream_t handle) {
+  requireImplemented(handle != hipStreamPerThread, "with hipStreamPerThread");
   return handle == nullptr ? nullStream(currentDevice()) : *streams.find(handle);
 }
 
 Mark enqueue(Stream& stream, Work work, std::vector<Mark> after) {
   if (stream.captured) {
-    require(after.empty(), hipErrorNotSupported);
+    requireImplemented(after.empty(), "during a capture");
     stream.captured->push_back(std::move(work));
   } else {
     const std::vector<Mark> implicit = implicitWaits(stream);

@@ -41,11 +41,11 @@ struct Stream : std::enable_shared_from_this<Stream> {
 
 Stream* createStream(unsigned flags, int priority);
 void destroyStream(hipStream_t handle);
-// Null stands for the current device's null stream.
+// Returns the current device's null stream for a null handle.
 Stream& findStream(hipStream_t handle);
 
 Mark enqueue(Stream& stream, Work work, std::vector<Mark> after = {});
-// For a copy, memset or kernel: the faults `drop` and `slow` apply.
+// Queues a copy, memset or kernel, and applies the faults `drop` and `slow` to it.
 void enqueueDeviceWork(Stream& stream, Work work);
 
 bool reached(const Mark& mark);

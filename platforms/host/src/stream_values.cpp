@@ -28,7 +28,8 @@ bool conditionHolds(Word word, Word value, unsigned flags) {
   }
 }
 
-// A wait that no queued work ends would hang a GPU. Here it fails the call that waits for it.
+// If no queued work ever writes the awaited value, a GPU would hang. Here, the call that waits for
+// the stream returns hipErrorIllegalState.
 template <typename Word>
 hipError_t waitForWord(const char* api, hipStream_t handle, void* address, Word value,
                        unsigned flags) {

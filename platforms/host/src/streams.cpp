@@ -45,7 +45,8 @@ hipError_t hipDeviceSynchronize() {
   return call(__func__, [] { finishDevice(currentDevice()); });
 }
 
-// A poll starts the work and says "not ready", so a caller that polls only once is caught.
+// The first poll runs the pending work and still answers "not ready". That exposes a caller which
+// polls once and assumes that the work is done.
 hipError_t hipStreamQuery(hipStream_t stream) {
   bool busy = false;
   const hipError_t error = call(__func__, [&] {
@@ -75,6 +76,13 @@ hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback
   return call(__func__, [&] {
     require(callback != nullptr && flags == 0);
     enqueueDeviceWork(findStream(stream), [=] { callback(stream, hipSuccess, userData); });
+  });
+}
+
+hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void* userData) {
+  return call(__func__, [&] {
+    require(function != nullptr);
+    enqueueDeviceWork(findStream(stream), [=] { function(userData); });
   });
 }
 

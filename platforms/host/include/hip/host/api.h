@@ -1,12 +1,14 @@
-// The runtime calls of the host platform.
+// The calls for devices, memory, copies, streams, events and launches on the host platform.
 #pragma once
 
 #include "hip/host/types.h"
 
-const char* hipGetErrorName(hipError_t error);
-const char* hipGetErrorString(hipError_t error);
-hipError_t hipGetLastError();
-
+hipError_t hipInit(unsigned flags);
+hipError_t hipDeviceGet(hipDevice_t* device, int ordinal);
+hipError_t hipDeviceGetName(char* name, int length, hipDevice_t device);
+hipError_t hipDeviceTotalMem(size_t* bytes, hipDevice_t device);
+hipError_t hipSetDeviceFlags(unsigned flags);
+hipError_t hipGetDeviceFlags(unsigned* flags);
 hipError_t hipGetDeviceCount(int* count);
 hipError_t hipGetDevice(int* device);
 hipError_t hipSetDevice(int device);
@@ -20,6 +22,11 @@ hipError_t hipDeviceDisablePeerAccess(int peer);
 hipError_t hipDeviceSetLimit(hipLimit_t limit, size_t value);
 hipError_t hipDeviceGetLimit(size_t* value, hipLimit_t limit);
 hipError_t hipDeviceSynchronize();
+HIPHOST_UNIMPLEMENTED(hipDeviceReset, void);
+HIPHOST_UNIMPLEMENTED(hipDeviceGetByPCIBusId, int*, const char*);
+HIPHOST_UNIMPLEMENTED(hipDeviceGetP2PAttribute, int*, hipDeviceP2PAttr, int, int);
+HIPHOST_UNIMPLEMENTED(hipDeviceSetCacheConfig, hipFuncCache_t);
+HIPHOST_UNIMPLEMENTED(hipDeviceGetCacheConfig, hipFuncCache_t*);
 
 hipError_t hipMemGetInfo(size_t* freeBytes, size_t* totalBytes);
 hipError_t hipMalloc(void** data, size_t bytes);
@@ -39,6 +46,20 @@ hipError_t hipMallocArray(hipArray_t* array, const hipChannelFormatDesc* format,
                           size_t height = 0, unsigned flags = hipArrayDefault);
 hipError_t hipFreeArray(hipArray_t array);
 hipError_t hipGetSymbolAddress(void** data, const void* symbol);
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* data);
+HIPHOST_UNIMPLEMENTED(hipGetSymbolSize, size_t*, const void*);
+HIPHOST_UNIMPLEMENTED(hipHostGetFlags, unsigned*, void*);
+HIPHOST_UNIMPLEMENTED(hipMalloc3DArray, hipArray_t*, const hipChannelFormatDesc*, hipExtent,
+                      unsigned);
+HIPHOST_UNIMPLEMENTED(hipMemGetAddressRange, hipDeviceptr_t*, size_t*, hipDeviceptr_t);
+HIPHOST_UNIMPLEMENTED(hipMemAdvise, const void*, size_t, hipMemoryAdvise, int);
+HIPHOST_UNIMPLEMENTED(hipMemRangeGetAttribute, void*, size_t, hipMemRangeAttribute, const void*,
+                      size_t);
+HIPHOST_UNIMPLEMENTED(hipMemRangeGetAttributes, void**, size_t*, hipMemRangeAttribute*, size_t,
+                      const void*, size_t);
+HIPHOST_UNIMPLEMENTED(hipIpcGetMemHandle, hipIpcMemHandle_t*, void*);
+HIPHOST_UNIMPLEMENTED(hipIpcOpenMemHandle, void**, hipIpcMemHandle_t, unsigned);
+HIPHOST_UNIMPLEMENTED(hipIpcCloseMemHandle, void*);
 
 template <typename T>
 hipError_t hipMalloc(T** data, size_t bytes) {
@@ -52,9 +73,24 @@ template <typename T>
 hipError_t hipHostMalloc(T** data, size_t bytes, unsigned flags = hipHostMallocDefault) {
   return hipHostMalloc(reinterpret_cast<void**>(data), bytes, flags);
 }
+template <typename T>
+hipError_t hipMallocPitch(T** data, size_t* pitch, size_t width, size_t height) {
+  return hipMallocPitch(reinterpret_cast<void**>(data), pitch, width, height);
+}
+
+// These are other names for hipHostMalloc and hipHostFree.
+template <typename T>
+hipError_t hipHostAlloc(T** data, size_t bytes, unsigned flags) {
+  return hipHostMalloc(data, bytes, flags);
+}
+template <typename T>
+hipError_t hipMallocHost(T** data, size_t bytes) {
+  return hipHostMalloc(data, bytes);
+}
+inline hipError_t hipFreeHost(void* data) { return hipHostFree(data); }
 
 namespace hiphost {
-// Makes a global variable known as device memory, which a GPU compiler does by itself.
+// Registers a global variable as device memory. On a GPU, the compiler does this.
 const void* declareSymbol(void* data, size_t bytes);
 }  // namespace hiphost
 #define HIP_SYMBOL(variable) ::hiphost::declareSymbol(&(variable), sizeof(variable))
@@ -64,6 +100,7 @@ hipError_t hipMemcpyAsync(void* dst, const void* src, size_t bytes, hipMemcpyKin
                           hipStream_t stream = nullptr);
 hipError_t hipMemcpyWithStream(void* dst, const void* src, size_t bytes, hipMemcpyKind kind,
                                hipStream_t stream);
+hipError_t hipMemcpyPeer(void* dst, int dstDevice, const void* src, int srcDevice, size_t bytes);
 hipError_t hipMemcpyPeerAsync(void* dst, int dstDevice, const void* src, int srcDevice,
                               size_t bytes, hipStream_t stream = nullptr);
 hipError_t hipMemcpyHtoD(hipDeviceptr_t dst, const void* src, size_t bytes);
@@ -103,6 +140,8 @@ hipError_t hipMemcpy2DFromArrayAsync(void* dst, size_t dstPitch, hipArray_t src,
                                      hipStream_t stream = nullptr);
 hipError_t hipMemcpy3D(const hipMemcpy3DParms* copy);
 hipError_t hipMemcpy3DAsync(const hipMemcpy3DParms* copy, hipStream_t stream = nullptr);
+HIPHOST_UNIMPLEMENTED(hipMemcpyBatchAsync, void**, void**, size_t*, size_t, hipMemcpyAttributes*,
+                      size_t*, size_t, size_t*, hipStream_t = nullptr);
 
 hipError_t hipMemset(void* dst, int value, size_t bytes);
 hipError_t hipMemsetAsync(void* dst, int value, size_t bytes, hipStream_t stream = nullptr);
@@ -131,9 +170,12 @@ hipError_t hipStreamQuery(hipStream_t stream);
 hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags);
 hipError_t hipStreamGetPriority(hipStream_t stream, int* priority);
 hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest);
-hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags);
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags = 0);
 hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void* userData,
                                 unsigned flags);
+hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void* userData);
+HIPHOST_UNIMPLEMENTED(hipStreamAttachMemAsync, hipStream_t, void*, size_t = 0,
+                      unsigned = hipMemAttachSingle);
 
 hipError_t hipEventCreate(hipEvent_t* event);
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags);
@@ -142,17 +184,20 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream = nullptr);
 hipError_t hipEventSynchronize(hipEvent_t event);
 hipError_t hipEventQuery(hipEvent_t event);
 hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop);
-
-hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode);
-hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph);
-hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* executable, hipGraph_t graph,
-                                        unsigned long long flags);
-hipError_t hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream);
-hipError_t hipGraphDestroy(hipGraph_t graph);
-hipError_t hipGraphExecDestroy(hipGraphExec_t executable);
+HIPHOST_UNIMPLEMENTED(hipIpcGetEventHandle, hipIpcEventHandle_t*, hipEvent_t);
+HIPHOST_UNIMPLEMENTED(hipIpcOpenEventHandle, hipEvent_t*, hipIpcEventHandle_t);
 
 hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* kernel);
 hipError_t hipLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
                            size_t sharedBytes, hipStream_t stream);
 hipError_t hipLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
                                       unsigned sharedBytes, hipStream_t stream);
+HIPHOST_UNIMPLEMENTED(hipFuncSetAttribute, const void*, hipFuncAttribute, int);
+HIPHOST_UNIMPLEMENTED(hipFuncSetCacheConfig, const void*, hipFuncCache_t);
+template <typename Kernel>
+HIPHOST_UNIMPLEMENTED(hipOccupancyMaxActiveBlocksPerMultiprocessor, int*, Kernel, int, size_t);
+template <typename Kernel>
+HIPHOST_UNIMPLEMENTED(hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, int*, Kernel, int,
+                      size_t, unsigned);
+template <typename Kernel>
+HIPHOST_UNIMPLEMENTED(hipOccupancyMaxPotentialBlockSize, int*, int*, Kernel, size_t = 0, int = 0);

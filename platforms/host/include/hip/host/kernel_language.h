@@ -1,6 +1,9 @@
-// What a kernel's body may use on the host platform. One thread of one kernel runs at a time,
-// and gives way only at a barrier, so plain variables serve as shared memory and as atomics.
+// What a kernel's body may use on the host platform. Only one kernel thread runs at a time, and
+// it runs until it ends or reaches a barrier. So shared memory and atomics can be plain variables.
 #pragma once
+
+// Unlike <cmath>, this makes the float overloads of sqrt and the like global, as they are on a GPU.
+#include <math.h>
 
 #include <chrono>
 #include <cmath>
@@ -38,7 +41,7 @@ void __syncthreads();
 inline void __threadfence() {}
 inline void __threadfence_system() {}
 
-// Nanoseconds: the device reports a clock of 1 GHz.
+// Counts nanoseconds, because the device reports a clock rate of 1 GHz.
 inline long long clock64() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
@@ -62,24 +65,8 @@ T atomicMax(T* address, T value) {
   return atomicExch(address, value > *address ? value : *address);
 }
 
-#define HIPHOST_VECTORS(name, T)                             \
-  struct alignas(2 * sizeof(T)) name##2 {                    \
-    T x, y;                                                  \
-  };                                                         \
-  struct alignas(16) name##4 {                               \
-    T x, y, z, w;                                            \
-  };                                                         \
-  inline name##2 make_##name##2(T x, T y) { return {x, y}; } \
-  inline name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
-HIPHOST_VECTORS(int, int)
-HIPHOST_VECTORS(uint, unsigned)
-HIPHOST_VECTORS(ulonglong, unsigned long long)
-HIPHOST_VECTORS(float, float)
-HIPHOST_VECTORS(double, double)
-#undef HIPHOST_VECTORS
-
 namespace hiphost {
-// The device heap, which runs out at hipLimitMallocHeapSize.
+// These are malloc and free for kernels. The heap holds at most hipLimitMallocHeapSize bytes.
 void* heapAllocate(size_t bytes);
 void heapFree(void* data);
 }  // namespace hiphost

@@ -62,7 +62,8 @@ BlockRunner bindArgumentArray(void (*kernel)(Parameters...), [[maybe_unused]] vo
   return bindKernel(kernel, *static_cast<Parameters*>(arguments[Index])...);
 }
 
-// Makes a kernel's parameters known to hipLaunchKernel, which a GPU compiler does by itself.
+// Registers a kernel's parameter types, so that hipLaunchKernel can unpack its array of arguments.
+// On a GPU, the compiler does this.
 template <typename... Parameters>
 const void* declareKernel(void (*kernel)(Parameters...)) {
   return declareKernel(reinterpret_cast<const void*>(kernel), [kernel](void** arguments) {

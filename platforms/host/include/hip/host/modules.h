@@ -15,9 +15,17 @@ hipError_t hipModuleLoad(hipModule_t* module, const char* path);
 hipError_t hipModuleUnload(hipModule_t module);
 hipError_t hipModuleGetFunction(hipFunction_t* kernel, hipModule_t module, const char* name);
 
-// A shared object describes no parameters and has its own threadIdx. So the kernel must take one
-// pointer, and a launch of more than one thread is hipErrorNotSupported.
+// The kernel must take one pointer, because a shared object does not describe its parameters. A
+// launch of more than one thread returns hipErrorNotSupported, because the shared object has its
+// own copy of threadIdx, which the runtime cannot set.
 hipError_t hipModuleLaunchKernel(hipFunction_t kernel, unsigned gridX, unsigned gridY,
                                  unsigned gridZ, unsigned blockX, unsigned blockY, unsigned blockZ,
                                  unsigned sharedBytes, hipStream_t stream, void** arguments,
                                  void** extra);
+
+HIPHOST_UNIMPLEMENTED(hipModuleLoadData, hipModule_t*, const void*);
+HIPHOST_UNIMPLEMENTED(hipModuleGetGlobal, hipDeviceptr_t*, size_t*, hipModule_t, const char*);
+HIPHOST_UNIMPLEMENTED(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor, int*, hipFunction_t, int,
+                      size_t);
+HIPHOST_UNIMPLEMENTED(hipModuleOccupancyMaxPotentialBlockSize, int*, int*, hipFunction_t, size_t,
+                      int);

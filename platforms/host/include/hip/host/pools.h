@@ -9,7 +9,7 @@ struct Pool;
 
 using hipMemPool_t = hiphost::Pool*;
 
-enum hipMemPoolAttr {
+enum hipMemPoolAttr : int {
   hipMemPoolReuseFollowEventDependencies = 1,
   hipMemPoolReuseAllowOpportunistic = 2,
   hipMemPoolReuseAllowInternalDependencies = 3,
@@ -17,14 +17,15 @@ enum hipMemPoolAttr {
   hipMemPoolAttrReservedMemCurrent = 5,
   hipMemPoolAttrUsedMemCurrent = 7,
 };
+// A pool does not keep these two figures, and answers hipErrorInvalidValue.
+constexpr hipMemPoolAttr hipMemPoolAttrReservedMemHigh{6};
+constexpr hipMemPoolAttr hipMemPoolAttrUsedMemHigh{8};
 enum hipMemAllocationType { hipMemAllocationTypeInvalid, hipMemAllocationTypePinned };
 enum hipMemAllocationHandleType { hipMemHandleTypeNone, hipMemHandleTypePosixFileDescriptor };
-enum hipMemLocationType { hipMemLocationTypeInvalid, hipMemLocationTypeDevice };
-enum hipMemAccessFlags { hipMemAccessFlagsProtNone = 0, hipMemAccessFlagsProtReadWrite = 3 };
-
-struct hipMemLocation {
-  hipMemLocationType type;
-  int id;
+enum hipMemAccessFlags {
+  hipMemAccessFlagsProtNone = 0,
+  hipMemAccessFlagsProtRead = 1,
+  hipMemAccessFlagsProtReadWrite = 3
 };
 
 struct hipMemAccessDesc {
@@ -45,7 +46,16 @@ struct hipMemPoolPtrExportData {
 hipError_t hipMallocAsync(void** data, size_t bytes, hipStream_t stream);
 hipError_t hipMallocFromPoolAsync(void** data, size_t bytes, hipMemPool_t pool, hipStream_t stream);
 hipError_t hipFreeAsync(void* data, hipStream_t stream);
+template <typename T>
+hipError_t hipMallocAsync(T** data, size_t bytes, hipStream_t stream) {
+  return hipMallocAsync(reinterpret_cast<void**>(data), bytes, stream);
+}
+template <typename T>
+hipError_t hipMallocFromPoolAsync(T** data, size_t bytes, hipMemPool_t pool, hipStream_t stream) {
+  return hipMallocFromPoolAsync(reinterpret_cast<void**>(data), bytes, pool, stream);
+}
 
+HIPHOST_UNIMPLEMENTED(hipDeviceGetDefaultMemPool, hipMemPool_t*, int);
 hipError_t hipDeviceGetMemPool(hipMemPool_t* pool, int device);
 hipError_t hipDeviceSetMemPool(int device, hipMemPool_t pool);
 hipError_t hipMemPoolCreate(hipMemPool_t* pool, const hipMemPoolProps* properties);

@@ -3,32 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
-enum hipError_t {
-  hipSuccess = 0,
-  hipErrorInvalidValue = 1,
-  hipErrorOutOfMemory = 2,
-  hipErrorInvalidConfiguration = 9,
-  hipErrorInvalidPitchValue = 12,
-  hipErrorInvalidSymbol = 13,
-  hipErrorInvalidMemcpyDirection = 21,
-  hipErrorInvalidDeviceFunction = 98,
-  hipErrorNoDevice = 100,
-  hipErrorInvalidDevice = 101,
-  hipErrorNoBinaryForGpu = 209,
-  hipErrorFileNotFound = 301,
-  hipErrorInvalidHandle = 400,
-  hipErrorInvalidResourceHandle = hipErrorInvalidHandle,
-  hipErrorIllegalState = 401,
-  hipErrorNotFound = 500,
-  hipErrorNotReady = 600,
-  hipErrorPeerAccessAlreadyEnabled = 704,
-  hipErrorPeerAccessNotEnabled = 705,
-  hipErrorHostMemoryAlreadyRegistered = 712,
-  hipErrorHostMemoryNotRegistered = 713,
-  hipErrorNotSupported = 801,
-  hipErrorUnknown = 999,
-};
+#include "hip/host/errors.h"
 
 enum hipMemcpyKind {
   hipMemcpyHostToHost,
@@ -38,13 +15,55 @@ enum hipMemcpyKind {
   hipMemcpyDefault,
 };
 
-enum hipMemoryType { hipMemoryTypeHost = 1, hipMemoryTypeDevice, hipMemoryTypeArray };
-enum hipLimit_t { hipLimitMallocHeapSize = 2 };
-enum hipStreamCaptureMode {
-  hipStreamCaptureModeGlobal,
-  hipStreamCaptureModeThreadLocal,
-  hipStreamCaptureModeRelaxed,
+enum hipMemoryType {
+  hipMemoryTypeUnregistered,
+  hipMemoryTypeHost,
+  hipMemoryTypeDevice,
+  hipMemoryTypeArray,
+  hipMemoryTypeUnified,
+  hipMemoryTypeManaged,
 };
+enum hipLimit_t {
+  hipLimitStackSize,
+  hipLimitPrintfFifoSize,
+  hipLimitMallocHeapSize,
+};
+enum hipFuncCache_t {
+  hipFuncCachePreferNone,
+  hipFuncCachePreferShared,
+  hipFuncCachePreferL1,
+  hipFuncCachePreferEqual,
+};
+enum hipFuncAttribute {
+  hipFuncAttributeMaxDynamicSharedMemorySize,
+  hipFuncAttributePreferredSharedMemoryCarveout,
+};
+enum hipDeviceP2PAttr {
+  hipDevP2PAttrPerformanceRank,
+  hipDevP2PAttrAccessSupported,
+  hipDevP2PAttrNativeAtomicSupported,
+};
+enum hipMemoryAdvise {
+  hipMemAdviseSetReadMostly,
+  hipMemAdviseUnsetReadMostly,
+  hipMemAdviseSetPreferredLocation,
+  hipMemAdviseUnsetPreferredLocation,
+  hipMemAdviseSetAccessedBy,
+  hipMemAdviseUnsetAccessedBy,
+};
+enum hipMemRangeAttribute {
+  hipMemRangeAttributeReadMostly,
+  hipMemRangeAttributePreferredLocation,
+  hipMemRangeAttributeAccessedBy,
+  hipMemRangeAttributeLastPrefetchLocation,
+};
+enum hipMemcpySrcAccessOrder {
+  hipMemcpySrcAccessOrderInvalid,
+  hipMemcpySrcAccessOrderStream,
+  hipMemcpySrcAccessOrderDuringApiCall,
+  hipMemcpySrcAccessOrderAny,
+};
+enum hipMemLocationType { hipMemLocationTypeInvalid, hipMemLocationTypeDevice };
 enum hipChannelFormatKind {
   hipChannelFormatKindSigned,
   hipChannelFormatKindUnsigned,
@@ -52,13 +71,29 @@ enum hipChannelFormatKind {
 };
 
 constexpr int hipCpuDeviceId = -1;
+constexpr int hipInvalidDeviceId = -2;
 constexpr unsigned hipArrayDefault = 0;
 constexpr unsigned hipDeviceMallocDefault = 0;
 constexpr unsigned hipDeviceMallocFinegrained = 1;
 constexpr unsigned hipDeviceMallocUncached = 3;
+constexpr unsigned hipDeviceScheduleAuto = 0;
+constexpr unsigned hipDeviceScheduleSpin = 1;
+constexpr unsigned hipDeviceScheduleYield = 2;
+constexpr unsigned hipDeviceScheduleBlockingSync = 4;
+constexpr unsigned hipDeviceScheduleMask = 7;
+constexpr unsigned hipDeviceMapHost = 8;
+constexpr unsigned hipDeviceLmemResizeToMax = 16;
 constexpr unsigned hipEventDefault = 0;
 constexpr unsigned hipEventBlockingSync = 1;
 constexpr unsigned hipEventDisableTiming = 2;
+constexpr unsigned hipEventInterprocess = 4;
+constexpr unsigned hipEventDisableSystemFence = 0;
+constexpr unsigned hipEventReleaseToDevice = 0;
+constexpr unsigned hipEventReleaseToSystem = 0;
+constexpr unsigned hipHostAllocDefault = 0;
+constexpr unsigned hipHostAllocPortable = 1;
+constexpr unsigned hipHostAllocMapped = 2;
+constexpr unsigned hipHostAllocWriteCombined = 4;
 constexpr unsigned hipHostMallocDefault = 0;
 constexpr unsigned hipHostMallocPortable = 1;
 constexpr unsigned hipHostMallocMapped = 2;
@@ -69,14 +104,20 @@ constexpr unsigned hipHostMallocNonCoherent = 0x80000000;
 constexpr unsigned hipHostRegisterDefault = 0;
 constexpr unsigned hipHostRegisterPortable = 1;
 constexpr unsigned hipHostRegisterMapped = 2;
+constexpr unsigned hipHostRegisterIoMemory = 4;
+constexpr unsigned hipHostRegisterReadOnly = 8;
+constexpr unsigned hipIpcMemLazyEnablePeerAccess = 1;
 constexpr unsigned hipMemAttachGlobal = 1;
+constexpr unsigned hipMemAttachHost = 2;
+constexpr unsigned hipMemAttachSingle = 4;
+constexpr unsigned hipOccupancyDefault = 0;
+constexpr unsigned hipOccupancyDisableCachingOverride = 1;
 constexpr unsigned hipStreamDefault = 0;
 constexpr unsigned hipStreamNonBlocking = 1;
 
 namespace hiphost {
 struct Stream;
 struct Event;
-struct Graph;
 }  // namespace hiphost
 
 struct hipArray;
@@ -84,9 +125,11 @@ using hipArray_t = hipArray*;
 using hipDeviceptr_t = void*;
 using hipStream_t = hiphost::Stream*;
 using hipEvent_t = hiphost::Event*;
-using hipGraph_t = hiphost::Graph*;
-using hipGraphExec_t = hiphost::Graph*;
+using hipDevice_t = int;
+using hipHostFn_t = void (*)(void*);
 using hipStreamCallback_t = void (*)(hipStream_t, hipError_t, void*);
+
+#define hipStreamPerThread (reinterpret_cast<hipStream_t>(2))
 
 struct dim3 {
   unsigned x, y, z;
@@ -117,10 +160,62 @@ struct hipDeviceProp_t {
   int concurrentManagedAccess;
   int cooperativeLaunch;
   int isLargeBar;
+  size_t totalConstMem;
+  size_t memPitch;
+  size_t textureAlignment;
+  size_t texturePitchAlignment;
+  size_t sharedMemPerMultiprocessor;
+  size_t sharedMemPerBlockOptin;
+  int major;
+  int minor;
+  int regsPerBlock;
+  int regsPerMultiprocessor;
+  int maxThreadsDim[3];
+  int maxGridSize[3];
+  int maxBlocksPerMultiProcessor;
+  int asyncEngineCount;
+  int concurrentKernels;
+  int unifiedAddressing;
+  int pageableMemoryAccess;
+  int isMultiGpuBoard;
+  int ECCEnabled;
 };
 
 struct hipFuncAttributes {
   int maxThreadsPerBlock;
+  int numRegs = 0;
+  int maxDynamicSharedSizeBytes = 0;
+  size_t sharedSizeBytes = 0;
+  size_t constSizeBytes = 0;
+  size_t localSizeBytes = 0;
+};
+
+struct hipPointerAttribute_t {
+  hipMemoryType type;
+  int device;
+  void* devicePointer;
+  void* hostPointer;
+  int isManaged;
+};
+
+struct hipIpcMemHandle_t {
+  char reserved[64];
+};
+
+struct hipIpcEventHandle_t {
+  char reserved[64];
+};
+
+struct hipMemLocation {
+  hipMemLocationType type;
+  int id;
+};
+
+struct hipMemcpyAttributes {
+  hipMemcpySrcAccessOrder srcAccessOrder;
+  hipMemLocation srcLocHint;
+  hipMemLocation dstLocHint;
+  unsigned flags;
 };
 
 struct hipChannelFormatDesc {
@@ -178,4 +273,12 @@ inline hipPitchedPtr make_hipPitchedPtr(void* data, size_t pitch, size_t width, 
 inline hipChannelFormatDesc hipCreateChannelDesc(int x, int y, int z, int w,
                                                  hipChannelFormatKind kind) {
   return {x, y, z, w, kind};
+}
+template <typename Number>
+hipChannelFormatDesc hipCreateChannelDesc() {
+  static_assert(std::is_arithmetic_v<Number>, "give a vector's format as five arguments");
+  const hipChannelFormatKind integerKind =
+      std::is_signed_v<Number> ? hipChannelFormatKindSigned : hipChannelFormatKindUnsigned;
+  return {8 * sizeof(Number), 0, 0, 0,
+          std::is_floating_point_v<Number> ? hipChannelFormatKindFloat : integerKind};
 }

@@ -22,7 +22,7 @@ inline CUdeviceptr address(const void* data) { return reinterpret_cast<CUdevicep
 
 }  // namespace hipnv
 
-// The two APIs give the same number to the same error.
+// The cast is safe because the driver API and the runtime API give an error the same number.
 #define HIPNV_RETURN_DRIVER_CALL(name, ...)                                        \
   static const auto function = ::hipnv::findDriverFunction<decltype(name)>(#name); \
   return function == nullptr ? cudaErrorCallRequiresNewerDriver                    \

@@ -30,16 +30,16 @@ inline cudaError_t hipStreamWriteValue64(cudaStream_t stream, void* word, uint64
   HIPNV_RETURN_DRIVER_CALL(cuStreamWriteValue64, stream, hipnv::address(word), value, flags);
 }
 
-namespace hipnv {
+constexpr unsigned hipDeviceMallocDefault = 0;
+constexpr unsigned hipDeviceMallocFinegrained = 1;
+constexpr unsigned hipDeviceMallocUncached = 3;
 
-// For the attributes that the runtime API leaves out. Both APIs number the devices alike.
-inline cudaError_t getDriverAttribute(int* value, CUdevice_attribute attribute, int device) {
-  HIPNV_RETURN_DRIVER_CALL(cuDeviceGetAttribute, value, attribute, device);
+// CUDA has only the default kind of device memory.
+inline cudaError_t hipExtMallocWithFlags(void** data, size_t bytes, unsigned flags) {
+  return flags == hipDeviceMallocDefault ? cudaMalloc(data, bytes) : cudaErrorNotSupported;
 }
 
-}  // namespace hipnv
-
-// CUDA has nothing like these. Ask perf::platform::hasExtCalls first.
+// CUDA has no calls like the next three. A program checks perf::platform::hasExtCalls first.
 inline cudaError_t hipExtStreamCreateWithCUMask(cudaStream_t*, uint32_t, const uint32_t*) {
   return cudaErrorNotSupported;
 }

@@ -1,4 +1,4 @@
-// Streams, events and graphs.
+// Streams and events.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -6,11 +6,12 @@
 using hipStream_t = cudaStream_t;
 using hipStreamCallback_t = cudaStreamCallback_t;
 using hipEvent_t = cudaEvent_t;
-using hipGraph_t = cudaGraph_t;
-using hipGraphExec_t = cudaGraphExec_t;
+using hipHostFn_t = cudaHostFn_t;
+using hipIpcEventHandle_t = cudaIpcEventHandle_t;
 
 #define hipStreamDefault cudaStreamDefault
 #define hipStreamNonBlocking cudaStreamNonBlocking
+#define hipStreamPerThread cudaStreamPerThread
 #define hipStreamCreate cudaStreamCreate
 #define hipStreamCreateWithFlags cudaStreamCreateWithFlags
 #define hipStreamCreateWithPriority cudaStreamCreateWithPriority
@@ -22,10 +23,17 @@ using hipGraphExec_t = cudaGraphExec_t;
 #define hipDeviceGetStreamPriorityRange cudaDeviceGetStreamPriorityRange
 #define hipStreamWaitEvent cudaStreamWaitEvent
 #define hipStreamAddCallback cudaStreamAddCallback
+#define hipStreamAttachMemAsync cudaStreamAttachMemAsync
+#define hipLaunchHostFunc cudaLaunchHostFunc
 
 #define hipEventDefault cudaEventDefault
 #define hipEventBlockingSync cudaEventBlockingSync
 #define hipEventDisableTiming cudaEventDisableTiming
+#define hipEventInterprocess cudaEventInterprocess
+// These choose how AMD's GPUs flush their caches at an event. CUDA offers no such choice.
+#define hipEventDisableSystemFence 0U
+#define hipEventReleaseToDevice 0U
+#define hipEventReleaseToSystem 0U
 #define hipEventCreate cudaEventCreate
 #define hipEventCreateWithFlags cudaEventCreateWithFlags
 #define hipEventDestroy cudaEventDestroy
@@ -33,13 +41,5 @@ using hipGraphExec_t = cudaGraphExec_t;
 #define hipEventSynchronize cudaEventSynchronize
 #define hipEventQuery cudaEventQuery
 #define hipEventElapsedTime cudaEventElapsedTime
-
-#define hipStreamCaptureModeGlobal cudaStreamCaptureModeGlobal
-#define hipStreamCaptureModeThreadLocal cudaStreamCaptureModeThreadLocal
-#define hipStreamCaptureModeRelaxed cudaStreamCaptureModeRelaxed
-#define hipStreamBeginCapture cudaStreamBeginCapture
-#define hipStreamEndCapture cudaStreamEndCapture
-#define hipGraphInstantiateWithFlags cudaGraphInstantiateWithFlags
-#define hipGraphLaunch cudaGraphLaunch
-#define hipGraphDestroy cudaGraphDestroy
-#define hipGraphExecDestroy cudaGraphExecDestroy
+#define hipIpcGetEventHandle cudaIpcGetEventHandle
+#define hipIpcOpenEventHandle cudaIpcOpenEventHandle

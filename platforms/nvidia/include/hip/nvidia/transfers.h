@@ -3,6 +3,8 @@
 
 #include <cuda_runtime.h>
 
+#include <cstdint>
+
 #include "hip/nvidia/driver.h"
 #include "hip/nvidia/memory.h"
 
@@ -17,6 +19,7 @@ using hipMemcpy3DParms = cudaMemcpy3DParms;
 
 #define hipMemcpy cudaMemcpy
 #define hipMemcpyAsync cudaMemcpyAsync
+#define hipMemcpyPeer cudaMemcpyPeer
 #define hipMemcpyPeerAsync cudaMemcpyPeerAsync
 #define hipMemcpy2D cudaMemcpy2D
 #define hipMemcpy2DAsync cudaMemcpy2DAsync
@@ -106,12 +109,7 @@ inline cudaError_t hipMemsetD32Async(hipDeviceptr_t dst, int value, size_t count
   HIPNV_RETURN_DRIVER_CALL(cuMemsetD32Async, hipnv::address(dst), value, count, stream);
 }
 
-using hipMemoryType = CUmemorytype;
-#define hipMemoryTypeHost CU_MEMORYTYPE_HOST
-#define hipMemoryTypeDevice CU_MEMORYTYPE_DEVICE
-#define hipMemoryTypeArray CU_MEMORYTYPE_ARRAY
-
-// CUDA_MEMCPY2D with HIP's types for device pointers and arrays.
+// This is CUDA_MEMCPY2D, with HIP's types for device pointers and arrays.
 struct hip_Memcpy2D {
   size_t srcXInBytes, srcY;
   hipMemoryType srcMemoryType;
@@ -136,3 +134,44 @@ inline cudaError_t hipMemcpyParam2D(const hip_Memcpy2D* copy) {
 inline cudaError_t hipMemcpyParam2DAsync(const hip_Memcpy2D* copy, cudaStream_t stream = nullptr) {
   HIPNV_RETURN_DRIVER_CALL(cuMemcpy2DAsync, reinterpret_cast<const CUDA_MEMCPY2D*>(copy), stream);
 }
+
+enum hipMemcpySrcAccessOrder {
+  hipMemcpySrcAccessOrderInvalid,
+  hipMemcpySrcAccessOrderStream,
+  hipMemcpySrcAccessOrderDuringApiCall,
+  hipMemcpySrcAccessOrderAny,
+};
+
+// This is cudaMemcpyAttributes, which CUDA has only from 12.8 on.
+struct hipMemcpyAttributes {
+  hipMemcpySrcAccessOrder srcAccessOrder;
+  cudaMemLocation srcLocHint;
+  cudaMemLocation dstLocHint;
+  unsigned flags;
+};
+
+#if CUDART_VERSION >= 12080
+inline cudaError_t hipMemcpyBatchAsync(void** dsts, void** srcs, size_t* sizes, size_t count,
+                                       hipMemcpyAttributes* attributes, size_t* attributeStarts,
+                                       size_t attributeCount, size_t* failedIndex,
+                                       cudaStream_t stream = nullptr) {
+  static_assert(sizeof(hipMemcpyAttributes) == sizeof(cudaMemcpyAttributes));
+  auto* mapped = reinterpret_cast<cudaMemcpyAttributes*>(attributes);
+#if CUDART_VERSION >= 13000
+  // CUDA 13 does not say which copy failed. SIZE_MAX means that the error belongs to none of them.
+  if (failedIndex != nullptr) {
+    *failedIndex = SIZE_MAX;
+  }
+  return cudaMemcpyBatchAsync(dsts, srcs, sizes, count, mapped, attributeStarts, attributeCount,
+                              stream);
+#else
+  return cudaMemcpyBatchAsync(dsts, srcs, sizes, count, mapped, attributeStarts, attributeCount,
+                              failedIndex, stream);
+#endif
+}
+#else
+inline cudaError_t hipMemcpyBatchAsync(void**, void**, size_t*, size_t, hipMemcpyAttributes*,
+                                       size_t*, size_t, size_t*, cudaStream_t = nullptr) {
+  return cudaErrorNotSupported;
+}
+#endif
