@@ -78,7 +78,8 @@ def test_cases_of_one_program_with_different_amounts_get_charts_of_their_own():
 
 def test_amounts_and_metrics_may_be_zero_negative_or_huge(tmp_path):
     def metrics(n):
-        return [metric("zero", 0), metric("below", -n * n), metric("huge", 1e23), metric("x", 1e99)]
+        values = {"zero": 0, "below": -abs(n), "wide": abs(n), "huge": 1e23, "too huge": 1e99}
+        return [metric(name, value) for name, value in values.items()]
 
     rows = [case({"priority": n}, metrics=metrics(n)) for n in (-1, 0, 1e20, 1e99)]
     rows += [case({"kind": "alone"}, metrics=metrics(2), program="q")]

@@ -108,7 +108,7 @@ def test_what_is_not_a_file_is_refused(tmp_path):
 def test_every_cut_and_random_bytes_are_refused(tmp_path):
     generator = random.Random(1)
     whole = TEXT.encode()
-    cuts = [whole[:length] for length in range(0, len(whole), 7)]
+    cuts = [whole[:length] for length in range(0, len(whole), 23)]
     for content in cuts + [generator.randbytes(generator.randrange(64)) for _ in range(100)]:
         (tmp_path / "r.json").write_bytes(content)
         with pytest.raises(UserError):

@@ -58,6 +58,11 @@ class Chart:
         return [case for curve in self.curves for case in curve.cases]
 
     @property
+    def amounts(self) -> list[float]:
+        runs = (points for curve in self.curves for points in curve.points.values())
+        return sorted({amount for points in runs for amount, _ in points})
+
+    @property
     def quantities(self) -> list[Quantity]:
         return quantities(self.cases)
 

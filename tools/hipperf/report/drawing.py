@@ -1,11 +1,12 @@
 """Draws the charts: curves, bars and latency distributions."""
 
 import math
+import re
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator
 
 from hipperf.report import canvas
 from hipperf.report.canvas import COLOURS, DASHES, WIDTH_INCHES, shortened
@@ -28,8 +29,7 @@ def _set_amount_scale(axes: Axes, chart: Chart) -> None:
         axes.set_xscale("log", base=2)
         canvas.size_ticks(axes.xaxis)
     else:
-        runs = (points for curve in chart.curves for points in curve.points.values())
-        amounts = sorted({amount for points in runs for amount, _ in points})
+        amounts = chart.amounts
         is_wide = amounts[0] > 1e-9 and amounts[-1] >= 8 * amounts[0]
         if is_wide:
             axes.set_xscale("log")
@@ -49,6 +49,14 @@ def _needs_amount_label(chart: Chart) -> bool:
     return chart.against != ("bytes", "B")
 
 
+def _panel_label(quantity: Quantity) -> str:
+    """Puts the unit of a metric on a second line, because its name can be long."""
+    if quantity in (BANDWIDTH, TIME):
+        return quantity.label
+    lines = re.split(r" (?=\()", quantity.label, maxsplit=1)
+    return "\n".join(shortened(line, _MAX_PANEL_LABEL_CHARACTERS) for line in lines)
+
+
 def _draw_curves(axes: Axes, chart: Chart, quantity: Quantity) -> list[float]:
     """Returns the values that it drew."""
     values: list[float] = []
@@ -66,8 +74,11 @@ def _draw_curves(axes: Axes, chart: Chart, quantity: Quantity) -> list[float]:
                 marker="o" if len(points) < 20 else "",
                 markersize=3,
             )
+    if quantity not in (BANDWIDTH, TIME):
+        # Some cases may lack the metric, but its panel must span the same amounts as the others.
+        axes.update_datalim([(amount, 1) for amount in chart.amounts], updatey=False)
     _set_amount_scale(axes, chart)
-    axes.set_ylabel(shortened(quantity.label, _MAX_PANEL_LABEL_CHARACTERS))
+    axes.set_ylabel(_panel_label(quantity))
     return values
 
 
@@ -77,12 +88,14 @@ def _limits(chart: Chart) -> list[Limit]:
 
 
 def _scale_bandwidth(axes: Axes, rates: list[float], limits: list[Limit]) -> None:
+    # Labels alternate between two places, so that those of close limits do not cover each other.
+    second_place = 0.5 if axes.get_position().width > 1 / 3 else 0.2
     for number, limit in enumerate(limits):
         rate = limit.gigabytes_per_second
         axes.axhline(rate, color="#222222", linewidth=0.9)
         axes.annotate(
             f"{shortened(limit.name)} limit, {rate:,.0f} GB/s",
-            xy=(0.01 + 0.5 * (number % 2), rate),
+            xy=(0.01 + second_place * (number % 2), rate),
             xycoords=("axes fraction", "data"),
             xytext=(0, 3),
             textcoords="offset points",
@@ -105,8 +118,14 @@ def _scale_logarithmically(axes: Axes, values: list[float]) -> None:
 
 def _scale_metric(axes: Axes, values: list[float]) -> None:
     """A metric can be zero or negative, so its scale is linear unless its range is wide."""
-    if min(values) > 1e-9 and max(values) > 10 * min(values):
+    least = min((value for value in values if value > 1e-9), default=math.inf)
+    if min(values) == least and max(values) > 10 * least:
         _scale_logarithmically(axes, values)
+    elif min(values) == 0 and max(values) > 100 * least:
+        # This scale is logarithmic too, but it has a place for zero.
+        axes.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(least)))
+        axes.set_ylim(0, 1.5 * max(values))
+        axes.yaxis.set_major_formatter(FuncFormatter(canvas.number_label))
     else:
         low, high = 1.1 * min(0, *values), 1.1 * max(0, *values)
         axes.set_ylim(low, high if high - low > 1e-9 else 1)
@@ -116,9 +135,13 @@ def _scale_metric(axes: Axes, values: list[float]) -> None:
 
 def _panel_boxes(count: int, has_amount_label: bool) -> tuple[list[Box], int]:
     """Returns the place of each panel, and the number of rows. A row has two or three panels."""
-    columns = 2 if count in (1, 2, 4) else 3
+    lefts: tuple[float, ...] = (0.065, 0.575)
+    width = 0.41
+    if count > 2:
+        # A metric can then be in the first column, and its label needs a wider margin.
+        lefts, width = ((0.085, 0.595), 0.39) if count == 4 else ((0.085, 0.415, 0.745), 0.235)
+    columns = len(lefts)
     rows = math.ceil(count / columns)
-    lefts, width = ((0.065, 0.575), 0.41) if columns == 2 else ((0.065, 0.4, 0.735), 0.25)
     bottom, height = (0.15, 0.82) if has_amount_label else (0.09, 0.88)
     boxes = [
         (
@@ -168,7 +191,7 @@ def _draw_bars(axes: Axes, rows: list[CaseRow], quantity: Quantity) -> None:
     low, high = min(0, *values.values()), max(0, *values.values())
     axes.set(xlim=(low, high + (0.6 * (high - low) or 1)), ylim=(len(rows) - 0.4, -0.6))
     axes.set(xticks=[], yticks=[])
-    axes.set_xlabel(shortened(quantity.label, _MAX_PANEL_LABEL_CHARACTERS).replace(" (", "\n("))
+    axes.set_xlabel(_panel_label(quantity))
 
 
 def bar_chart(rows: list[CaseRow]) -> str:
