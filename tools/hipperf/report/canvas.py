@@ -80,9 +80,9 @@ def set_ticks(axis: Axis, ticks: list[float], label: Callable[[float, object], s
     axis.set_major_formatter(FuncFormatter(label))
 
 
-def size_ticks(axis: Axis) -> None:
+def size_ticks(axis: Axis, most_steps: float) -> None:
     low, high = map(math.log2, axis.get_view_interval())
-    step = next((step for step in (1, 2, 5) if high - low <= 6.5 * step), 10)
+    step = next((step for step in (1, 2, 5) if high - low <= most_steps * step), 10)
     powers = range(max(0, math.ceil(low / step) * step), math.floor(high) + 1, step)
     set_ticks(axis, [2.0**power for power in powers], _size_label)
 

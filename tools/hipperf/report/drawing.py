@@ -23,11 +23,16 @@ _ROW_INCHES = 0.24
 Box = tuple[float, float, float, float]  # left, bottom, width and height, as shares of the figure
 
 
+def _is_narrow(axes: Axes) -> bool:
+    """Says whether the panel is one of three in a row."""
+    return bool(axes.get_position().width < 1 / 3)
+
+
 def _set_amount_scale(axes: Axes, chart: Chart) -> None:
     name, unit = chart.against
     if unit == "B":
         axes.set_xscale("log", base=2)
-        canvas.size_ticks(axes.xaxis)
+        canvas.size_ticks(axes.xaxis, most_steps=4.5 if _is_narrow(axes) else 6.5)
     else:
         amounts = chart.amounts
         is_wide = amounts[0] > 1e-9 and amounts[-1] >= 8 * amounts[0]
@@ -89,7 +94,7 @@ def _limits(chart: Chart) -> list[Limit]:
 
 def _scale_bandwidth(axes: Axes, rates: list[float], limits: list[Limit]) -> None:
     # Labels alternate between two places, so that those of close limits do not cover each other.
-    second_place = 0.5 if axes.get_position().width > 1 / 3 else 0.2
+    second_place = 0.2 if _is_narrow(axes) else 0.5
     for number, limit in enumerate(limits):
         rate = limit.gigabytes_per_second
         axes.axhline(rate, color="#222222", linewidth=0.9)
