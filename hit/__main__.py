@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from hit import listing
@@ -59,10 +60,15 @@ def _parser() -> argparse.ArgumentParser:
     lister.add_argument("--json", action="store_true")
     cmake = commands.add_parser("cmake", parents=[common], help="write the files for Hit.cmake")
     cmake.add_argument("--build", type=_path, required=True)
-    for name in ("provided-sources", "test-args", "smoke-args", "smoke-launcher"):
-        cmake.add_argument(f"--{name}", type=_cmake_list, default=[], metavar="LIST")
+    add_list = partial(
+        cmake.add_argument, type=_cmake_list, action="extend", default=[], metavar="LIST"
+    )
+    add_list("--provided-sources", "--provided-source")
+    add_list("--test-args", "--test-arg")
+    add_list("--smoke-args")
+    add_list("--smoke-launcher")
     for tool in TOOLS:
-        cmake.add_argument(f"--{tool}", dest=tool, type=_cmake_list, default=[], metavar="LIST")
+        add_list(f"--{tool}", dest=tool)
     return parser
 
 

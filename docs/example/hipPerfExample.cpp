@@ -10,7 +10,9 @@ int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runSuite([](perf::Suite& suite) {
     for (const size_t bytes : suite.sizes({4_KiB, 4_MiB})) {
-      suite.run({"example", "H2D", "registered", bytes}, [&](perf::Case& c) {
+      const perf::Name name{"example", perf::axis("direction", "H2D"),
+                            perf::axis("memory", "registered"), bytes};
+      suite.run(name, [&](perf::Case& c) {
         const perf::Buffer src(perf::Memory::registered, bytes);
         const perf::Buffer dst(perf::Memory::device, bytes);
         const perf::Stream stream;

@@ -103,7 +103,7 @@ perf::Name nameOf(const Mode& mode, const Row& row) {
                         : perf::axis("wait_every", row.waitEvery).as("wait-every-{}"),
                     perf::axis("run", repeatsFirstRow ? "again" : "")}
       .quickIf(row.dispatches <= 100)
-      .smokeIf(row.dispatches > 1);
+      .smokeIf(row.dispatches > 1 || repeatsFirstRow);
 }
 
 std::string lineOf(const Mode& mode, const Row& row, const perf::Result& result) {

@@ -62,11 +62,20 @@ void measure(perf::Case& c, const std::vector<Route>& routes, Method method, siz
 }
 
 struct Scenario {
-  std::string name;
+  perf::Name name;
   std::vector<Route> routes;
   int gpusNeeded = 1;
   bool quick = true;
 };
+
+perf::Name named(const char* direction) { return {"link", perf::axis("direction", direction)}; }
+
+// "link/gpu0-to-gpu1", or for both ways "link/gpu0-and-gpu1".
+perf::Name namedPair(int from, int to, bool bothWays) {
+  return {"link", perf::gpuAxis(from, "from").hidden(),
+          perf::gpuAxis(to, "to").as(perf::format("gpu%d-%s-{}", from, bothWays ? "and" : "to")),
+          perf::axis("ways", bothWays ? "both" : "one").hidden()};
+}
 
 std::vector<Scenario> scenarios() {
   const int self = perf::options().device;
@@ -84,20 +93,20 @@ std::vector<Scenario> scenarios() {
   both.insert(both.end(), outwards.begin(), outwards.end());
 
   std::vector<Scenario> all = {
-      {"H2D", {{host, self}}},
-      {"D2H", {{self, host}}},
-      {"both", {{host, self}, {self, host}}},
-      {"all-gpus/H2D", inwards, 2, false},
-      {"all-gpus/D2H", outwards, 2, false},
-      {"all-gpus/both", both, 2, false},
-      {"all-gpus/ring", ring, 2, false},
+      {named("H2D"), {{host, self}}},
+      {named("D2H"), {{self, host}}},
+      {named("both"), {{host, self}, {self, host}}},
+      {named("all-gpus/H2D"), inwards, 2, false},
+      {named("all-gpus/D2H"), outwards, 2, false},
+      {named("all-gpus/both"), both, 2, false},
+      {named("all-gpus/ring"), ring, 2, false},
   };
   for (int b = 1; b < gpus; ++b) {
     for (int a = 0; a < b; ++a) {
       const bool quick = a == self || b == self;
-      all.push_back({perf::format("gpu%d-to-gpu%d", a, b), {{a, b}}, 2, quick});
-      all.push_back({perf::format("gpu%d-to-gpu%d", b, a), {{b, a}}, 2, quick});
-      all.push_back({perf::format("gpu%d-and-gpu%d", a, b), {{a, b}, {b, a}}, 2, false});
+      all.push_back({namedPair(a, b, false), {{a, b}}, 2, quick});
+      all.push_back({namedPair(b, a, false), {{b, a}}, 2, quick});
+      all.push_back({namedPair(a, b, true), {{a, b}, {b, a}}, 2, false});
     }
   }
   return all;

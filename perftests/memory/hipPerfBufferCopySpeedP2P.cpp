@@ -135,7 +135,8 @@ void measure(perf::Case& c, const Variant& variant) {
 perf::Name nameOf(const Variant& v) {
   return perf::Name{
       "p2p",
-      perf::axis("ways", v.mode.ways == Ways::one ? "uni" : "bi"),
+      v.mode.ways == Ways::one ? perf::axis("ways", "one").as("uni")
+                               : perf::axis("ways", "both").as("bi"),
       perf::axis("method", v.mode.method == Method::kernel ? "kernel" : "hipMemcpyAsync"),
       perf::axis("clock", v.mode.clock == Clock::host ? "cpu-timed" : "gpu-timed"),
       perf::gpuAxis(v.from, "from").hidden(),

@@ -162,6 +162,11 @@ int supervised(std::optional<Banner> originalBanner, const Declare& declare) {
     return listOrMeasure(log, originalBanner, declare);
   } catch (const UsageError&) {
     throw;
+  } catch (const Skip& skip) {
+    // The program found outside any case that this machine cannot run the rest.
+    log.addSkip({options().program, std::nullopt, skip.what()});
+    printNote(format("%s skipped: %s", options().program.c_str(), skip.what()));
+    return log.finish();
   } catch (const std::exception& error) {
     log.abandon(causeOf(error), false);
     printError(stdout, "TEST FAILED");

@@ -53,6 +53,7 @@ def test_no_figure_is_negative_or_spans_the_step(program, run_stepping):
     args, numbers = small_cases(program)
     args = *args, *selection(numbers[:3])
     steady = run_stepping(program, *args, at=1, seconds=0)
+    assert steady.rows or steady.code == 77
     readings = int(re.search(r"readings (\d+)", steady.err)[1])
     for at in random.Random(1).sample(range(1, readings + 1), 4):
         done = run_stepping(program, *args, at=at)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import sys
 
 import pytest
 from programs import ONE_PASS, ROOT
@@ -28,12 +29,36 @@ CLASSIC_DIRECTIVES = """/* HIT_START
  */
 """
 BY_COMMAND = """/* HIT_START
- * BUILD_CMD: %t %hc %S/%s -o %T/%t
+ * BUILD_CMD: %t %hc %S/%s -I%S/../../src %S/../../src/test_common.cpp -o %T/%t
  * TEST: %t
  * HIT_END
  */
-#include <hip/hip_runtime.h>
-int main() { return hipDeviceSynchronize(); }
+#include "test_common.h"
+int main(int argc, char* argv[]) {
+  HipTest::parseStandardArguments(argc, argv, true);
+  HIPCHECK(hipDeviceSynchronize());
+  passed();
+}
+"""
+NEW_AXIS_AND_METRIC = """/* HIT_START
+ * BUILD: %t %s
+ * HIT_END
+ */
+#include "perf/perf.h"
+int main(int argc, char* argv[]) {
+  HipTest::parseStandardArguments(argc, argv, true);
+  return perf::runSuite([](perf::Suite& suite) {
+    for (const char* flavour : {"mild", "hot"}) {
+      for (const int widgets : {10, 100, 1000}) {
+        suite.run({"own", perf::axis("flavour", flavour), perf::axis("widgets", widgets)},
+                  [&](perf::Case& c) {
+          c.timeOnHost([] { HIPCHECK(hipDeviceSynchronize()); });
+          c.addMetric("warmth", widgets + 0.25, "K", perf::Better::lower);
+        });
+      }
+    }
+  });
+}
 """
 TESTS = {"hipPerfExample", "old/classic", "old/byCommand"}
 
@@ -58,7 +83,8 @@ def build_and_run(shell):
     shell("cmake", "--build", "my build", "--parallel", 2)
     log = shell("ctest", "--test-dir", "my build", "--output-on-failure")
     assert set(re.findall(r"performance_tests/(\S+)\.tst \.* +Passed", log)) == TESTS
-    assert f"out of {len(TESTS)}" in log
+    assert set(re.findall(r"performance_tests.smoke/(\S+)\.smoke \.* +Passed", log)) == TESTS
+    assert f"out of {2 * len(TESTS)}" in log
     programs = find_programs(shell.folder / "my build")
     shell(programs["hipPerfExample"], *ONE_PASS, "--json", "result.json")
     rows = json.loads((shell.folder / "result.json").read_text())["benchmarks"]
@@ -74,6 +100,36 @@ def test_find_package_with_ninja(shell, project, prefix):
     configure(shell, project, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
     build_and_run(shell)
     assert not list(prefix.rglob("__pycache__"))
+
+
+def test_an_axis_and_a_metric_of_ones_own_are_selected_and_drawn(shell, prefix):
+    project = shell.folder / "own"
+    project.mkdir()
+    shutil.copy(EXAMPLE / "CMakeLists.txt", project)
+    (project / "own.cpp").write_text(NEW_AXIS_AND_METRIC)
+    configure(shell, project, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    shell("cmake", "--build", "my build")
+
+    hipperf = (sys.executable, "-m", "hipperf")
+    shell(*hipperf, "run", "my build", "--quick", "--rounds", 1, "--axis", "flavour=hot")
+    rows = json.loads((shell.folder / "hipperf.json").read_text())["benchmarks"]
+    assert [row["name"] for row in rows] == ["own/hot/10", "own/hot/100", "own/hot/1000"]
+
+    shell(
+        *hipperf,
+        "report",
+        "hipperf.json",
+        "--axis=widgets=10",
+        "--axis=widgets=1000",
+        "-o",
+        "r.html",
+    )
+    page = (shell.folder / "r.html").read_text()
+    charts = re.findall(r"<svg.*?</svg>", page, re.DOTALL)
+    assert any("widgets" in chart and "warmth" in chart for chart in charts)
+    tables = " ".join(re.findall(r"<table.*?</table>", page, re.DOTALL))
+    assert "warmth" in tables
+    assert re.findall(r"own/hot/\w+", tables) == ["own/hot/10", "own/hot/1000"]
 
 
 @pytest.mark.parametrize(

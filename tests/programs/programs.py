@@ -73,7 +73,7 @@ def run(program, *args, fault="", trace=False, env=None, merged=False, **process
             done.stdout,
             done.stderr,
             json.loads(result.read_text()) if result.exists() else None,
-            calls.read_text().splitlines() if trace else [],
+            calls.read_text().splitlines() if calls.exists() else [],
         )
 
 
@@ -88,4 +88,13 @@ def preloading(source, folder):
 def case_names(program, *args):
     listing = run(program, "--list", *args)
     assert listing.code == 0, listing.err
+    assert listing.lines
     return [line.split()[1] for line in listing.lines]
+
+
+def assert_every_case_fails(program, *selection, fault, reason, options=ONE_PASS):
+    """Each selected case gives no figure, and fails with a message that holds `reason`."""
+    done = run(program, *selection, *options, fault=fault)
+    assert (done.code, done.rows) == (1, [])
+    assert done.names("failed") == case_names(program, *selection)
+    assert [row for row in done.result["failed"] if reason not in row["reason"]] == []

@@ -5,7 +5,7 @@ import resource
 from collections import Counter
 
 import pytest
-from programs import ONE_PASS, case_names, run
+from programs import ONE_PASS, assert_every_case_fails, case_names, run
 
 MEMSET, EVENT, STREAM, POOL, LAUNCH = (
     f"hipPerf{subject}Api" for subject in ("Memset", "Event", "Stream", "MemPool", "Launch")
@@ -47,10 +47,7 @@ def runtime_name(api):
 
 
 def assert_all_fail(program, selection, fault, reason="verification failed"):
-    done = run(program, *selection, *ONE_PASS, fault=fault)
-    assert (done.code, done.rows) == (1, [])
-    assert done.names("failed") == case_names(program, *selection)
-    assert all(reason in row["reason"] for row in done.result["failed"]), done.err
+    assert_every_case_fails(program, *selection, fault=fault, reason=reason)
 
 
 @pytest.mark.parametrize("program", APIS)

@@ -1,7 +1,7 @@
 """The copy programs cover every API, and notice whatever spoils a copy."""
 
 import pytest
-from programs import COPY_PROGRAMS, ONE_PASS, case_names, run
+from programs import COPY_PROGRAMS, ONE_PASS, assert_every_case_fails, case_names, run
 
 WITH_ASYNC = (
     "Memcpy MemcpyHtoD MemcpyDtoH MemcpyDtoD MemcpyToSymbol MemcpyFromSymbol "
@@ -50,14 +50,14 @@ def test_every_case_fails_under_a_fault(program, fault, selection):
 @pytest.mark.parametrize("fault", ["corrupt", "drop"])
 def test_a_fault_in_the_measured_call_alone_is_caught(program, fault):
     for api in apis_of(program):
-        done = run(program, *SMALL, *ONE_PASS, "--filter", f"^{api}/", fault=f"{fault}:{api}")
-        assert done.rows == []
-        assert all("first bad byte at offset" in row["reason"] for row in done.result["failed"])
+        cases = (*SMALL, "--filter", f"^{api}/")
+        assert_every_case_fails(program, *cases, fault=f"{fault}:{api}", reason="first bad byte at")
 
 
 def test_the_first_bad_offset_is_the_corrupted_byte():
-    done = run("hipPerfMemcpy1D", "--sizes", "4097", *ONE_PASS, fault="corrupt")
-    assert all("at offset 2048:" in row["reason"] for row in done.result["failed"])
+    assert_every_case_fails(
+        "hipPerfMemcpy1D", "--sizes", 4097, fault="corrupt", reason="at offset 2048:"
+    )
 
 
 def test_a_good_warm_up_does_not_vouch_for_the_timed_copies():
@@ -67,9 +67,9 @@ def test_a_good_warm_up_does_not_vouch_for_the_timed_copies():
 
 @pytest.mark.parametrize("program", ["hipPerfMemcpy1D", "hipPerfMemcpy2D", "hipPerfMemcpy3D"])
 def test_a_byte_past_the_end_is_caught(program):
-    done = run(program, "--sizes", "4097", *ONE_PASS, fault="overrun")
-    assert done.rows == []
-    assert all("guard or padding byte" in row["reason"] for row in done.result["failed"])
+    assert_every_case_fails(
+        program, "--sizes", 4097, fault="overrun", reason="guard or padding byte"
+    )
 
 
 def test_peer_access_is_on_only_in_the_enabled_case():
@@ -77,5 +77,6 @@ def test_peer_access_is_on_only_in_the_enabled_case():
         done = run(
             "hipPerfMemcpy1D", "--filter", f"^hipMemcpy/peer/{name}/4KiB", *ONE_PASS, trace=True
         )
+        assert len(done.rows) == 1
         assert done.calls.count("hipDeviceEnablePeerAccess") == switches
         assert done.calls.count("hipDeviceDisablePeerAccess") == switches

@@ -132,6 +132,7 @@ def test_create_copy_destroy_runs_the_count_that_it_prints():
     cases = [(2 ** (k % 4), (1, 100, 1000, 5000)[k // 4]) for k in range(16)]
     assert case_names(program) == [f"create-copy-destroy/{s}-streams/{b}-buffers" for s, b in cases]
     done = run(program, "-t", "0-7,11,15", "-W", "0", trace=True)
+    assert len(done.rows) == 10
     lines, copies = [], 0
     for row in done.rows:
         streams, buffers = cases[row["index"]]

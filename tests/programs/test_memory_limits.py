@@ -26,7 +26,9 @@ def test_a_small_device_skips_what_does_not_fit(program):
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_the_largest_size_is_skipped_at_once(program):
     done = run(program, "--sizes", "1024G", "--filter", "[0-9][GT]iB", *ONE_PASS)
-    if done.code != 2:
+    if done.code == 2:
+        assert "--sizes does not apply" in done.err
+    else:
         assert_skips_only(done)
         assert done.rows == []
 

@@ -57,7 +57,7 @@ def test_an_old_file_survives_a_run_that_cannot_start(tmp_path):
     path.write_text("old")
     assert run(COPY, "-t", "999", "--json", path).code == 2
     assert run(COPY, "--json", path, env={"HIPPERF_HOST_DEVICES": "0"}).code == 1
-    assert run(COPY, "--list", "--json", path).code == 0
+    assert run(COPY, "--list", "--filter", "nothing", "--json", path).code == 2
     assert path.read_text() == "old"
 
 

@@ -7,7 +7,7 @@ import pytest
 from programs import PROGRAMS, case_names, run
 
 # These time calls that only create or query something, so no fault in a copy or kernel shows.
-MOVE_NO_DATA = {"hipPerfEventApi", "hipPerfHostNumaAlloc"}
+MOVE_NO_DATA = {"hipPerfEventApi", "hipPerfHostNumaAlloc", "hipPerfMemPoolApi"}
 CASE_LINE = re.compile(r"\w+\[\d+\] +\S+ +passed(  unverified)?")
 
 

@@ -28,6 +28,16 @@ TEST(SuiteDeathTest, AFailureNeedsNoReasonToCount) {
               "error: program.0. case");
 }
 
+TEST(SuiteDeathTest, ASkipOutsideAnyCaseIsNoFailure) {
+  const auto run = [] {
+    char program[] = "program";
+    char* argv[] = {program};
+    HipTest::parseStandardArguments(1, argv, true);
+    std::_Exit(perf::runSuite([](perf::Suite&) { perf::skipUnless(false, "needs more"); }));
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(perf::exitSkipped), "program skipped: needs more");
+}
+
 TEST(SuiteDeathTest, ASuiteWithoutTheCommandLineIsRefused) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // a fresh process, in which nothing was parsed
   const auto run = [] {

@@ -75,6 +75,12 @@ std::vector<Fault> parseFaults() {
   return faults;
 }
 
+// `corrupt` spares the kernels with which the harness fills and checks buffers. Otherwise every
+// case would fail there first, and the fault would not show that the measured work is verified.
+bool isHarnessCheck(std::string_view kernel) {
+  return kernel == "writeSpan" || kernel == "compareSpan" || kernel == "reportComparison";
+}
+
 FILE* openTrace() {
   const std::string path(textSetting(traceVariable));
   FILE* file = path.empty() ? nullptr : std::fopen(path.c_str(), "w");
@@ -107,6 +113,7 @@ Damage injectFaults(std::string_view api, std::string_view subject) {
       fault.kind->apply(damage);
     }
   }
+  damage.corrupt = damage.corrupt && !isHarnessCheck(subject);
   return damage;
 }
 

@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace hiphost {
@@ -60,8 +61,8 @@ std::vector<dim3> indicesWithin(dim3 block) {
   return indices;
 }
 
-void runBlock(const std::vector<dim3>& threads) {
-  nextThread = threads.data();
+void runBlock(const std::vector<dim3>& threads, bool losesAThread) {
+  nextThread = threads.data() + (losesAThread ? 1 : 0);
   endOfThreads = threads.data() + threads.size();
   fibersInUse = 0;
   (*currentRunner)();
@@ -72,7 +73,7 @@ void runBlock(const std::vector<dim3>& threads) {
 
 }  // namespace
 
-void runGrid(dim3 grid, dim3 block, const BlockRunner& runner) {
+void runGrid(dim3 grid, dim3 block, const BlockRunner& runner, bool losesAThread) {
   const std::vector<dim3> threads = indicesWithin(block);
   gridDim = grid;
   blockDim = block;
@@ -80,7 +81,7 @@ void runGrid(dim3 grid, dim3 block, const BlockRunner& runner) {
   for (blockIdx.z = 0; blockIdx.z < grid.z; ++blockIdx.z) {
     for (blockIdx.y = 0; blockIdx.y < grid.y; ++blockIdx.y) {
       for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x) {
-        runBlock(threads);
+        runBlock(threads, std::exchange(losesAThread, false));
       }
     }
   }

@@ -5,6 +5,7 @@
 
 namespace hiphost {
 
-void runGrid(dim3 grid, dim3 block, const BlockRunner& runner);
+// With `losesAThread`, the first thread of the first block does not run.
+void runGrid(dim3 grid, dim3 block, const BlockRunner& runner, bool losesAThread);
 
 }  // namespace hiphost

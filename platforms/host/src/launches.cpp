@@ -41,8 +41,10 @@ void hiphost::enqueueKernel(const LaunchShape& shape, BlockRunner runner) {
   requireCode();
   Stream& stream = findStream(shape.stream);
   require(stream.device == currentDevice(), hipErrorInvalidHandle);
-  enqueueDeviceWork(
-      stream, [shape, runner = std::move(runner)] { runGrid(shape.grid, shape.block, runner); });
+  enqueueDeviceWork(stream,
+                    [shape, runner = std::move(runner), corrupt = damageOfThisCall().corrupt] {
+                      runGrid(shape.grid, shape.block, runner, corrupt);
+                    });
 }
 
 void hiphost::enqueueKernel(const hipKernelNodeParams& launch, hipStream_t stream) {

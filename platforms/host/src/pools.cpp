@@ -90,6 +90,9 @@ PoolAttribute findPoolAttribute(hipMemPool_t handle, hipMemPoolAttr attribute) {
     case hipMemPoolAttrUsedMemCurrent:
       return {&pool.usedBytes, sizeof(uint64_t)};
   }
+  requireImplemented(
+      attribute != hipMemPoolAttrReservedMemHigh && attribute != hipMemPoolAttrUsedMemHigh,
+      "for this attribute");
   throw Rejection{hipErrorInvalidValue};
 }
 

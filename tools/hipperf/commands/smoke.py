@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="LIST",
-        help="programs or groups, with wildcards: hipPerfMemcpy*,dispatch",
+        help="programs or groups, with wildcards and commas between them",
     )
     parser.add_argument(
         "--gpu", type=arguments.whole_number(0, 4095), default=0, metavar="N", help="the device (0)"

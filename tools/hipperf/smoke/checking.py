@@ -84,7 +84,9 @@ class _Check:
         pending: list[Json] = document.get("pending", [])
         # A program names a case that hangs for its --timeout by itself, and exits with 1.
         explained = ending.code == 1 and document["failed"] and not ending.timed_out
-        if clean or explained or self._stop.requested:
+        if clean:
+            return []
+        if explained or self._stop.requested:
             return pending
         culprit: Json = pending[0] if pending else {"name": outcome.program, "index": None}
         reason = _cause(ending, self._settings)

@@ -17,7 +17,7 @@ enum hipMemPoolAttr : int {
   hipMemPoolAttrReservedMemCurrent = 5,
   hipMemPoolAttrUsedMemCurrent = 7,
 };
-// A pool does not keep these two figures, and answers hipErrorInvalidValue.
+// A pool does not keep these two figures, so a case that asks for one is skipped.
 constexpr hipMemPoolAttr hipMemPoolAttrReservedMemHigh{6};
 constexpr hipMemPoolAttr hipMemPoolAttrUsedMemHigh{8};
 enum hipMemAllocationType { hipMemAllocationTypeInvalid, hipMemAllocationTypePinned };
