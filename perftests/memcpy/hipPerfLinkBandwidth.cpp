@@ -120,9 +120,8 @@ int main(int argc, char* argv[]) {
     for (const Scenario& scenario : scenarios()) {
       for (const Method method : {Method::engine, Method::kernel}) {
         for (const size_t bytes : suite.sizes({perf::gpuOrCpu(512_MiB, 2_MiB)})) {
-          const perf::Name name{
-              "link", perf::axis("direction", scenario.name),
-              perf::axis("method", method == Method::engine ? "engine" : "kernel"), bytes};
+          const perf::Name name = scenario.name.then(
+              {perf::axis("method", method == Method::engine ? "engine" : "kernel"), bytes});
           suite.run(name.quickIf(scenario.quick), [&](perf::Case& c) {
             perf::skipUnless(perf::deviceCount() >= scenario.gpusNeeded, "needs two GPUs");
             measure(c, scenario.routes, method, bytes);
