@@ -10,7 +10,8 @@ class CPerfCounter {
   void Reset();
   void Start();
   void Stop();
-  // Seconds, summed over the start-stop pairs since the last Reset, by a monotonic clock.
+  // Returns the seconds from each Start to its Stop, summed since the last Reset. The clock is
+  // monotonic.
   double GetElapsedTime() const;
 
  private:

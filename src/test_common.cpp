@@ -40,13 +40,14 @@ void setGlobals(const perf::Options& options) {
   textureFilterMode = options.textureFilterMode;
 }
 
-// A program may read the globals without parsing anything, even in its own static initializers.
+// This sets the globals to their defaults before other static initializers run, because a program
+// may read them that early, or without parsing its arguments at all.
 struct DefaultGlobals {
   DefaultGlobals() { setGlobals({}); }
 };
 __attribute__((init_priority(101))) const DefaultGlobals defaultGlobals;
 
-// A classic program has nothing that would catch the error.
+// Calls `print`, and exits if the output fails. A classic program would not catch the OutputError.
 template <typename Print>
 void printOrExit(Print print) {
   try {
@@ -96,7 +97,7 @@ int parseStandardArguments(int argc, char* argv[], bool failOnUndefinedArg) {
 
 int parseSize(const char* text, size_t* output) { return store(perf::parseSize(text), output); }
 
-// A value past INT_MAX stands for its bit pattern, as 0xDEADBEEF does.
+// A value above INT_MAX, such as 0xDEADBEEF, is stored as the int with the same bits.
 int parseInt(const char* text, int* output) {
   return store(perf::parseInteger(text, std::numeric_limits<int>::min(), UINT32_MAX), output);
 }

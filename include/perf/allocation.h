@@ -1,4 +1,4 @@
-// The owner of a block of memory of any kind.
+// Allocation owns a block of memory of any kind: host, managed or device.
 #pragma once
 
 #include "perf/handles.h"
@@ -7,26 +7,28 @@ namespace perf {
 
 enum class Memory {
   pageable,
-  registered,   // pageable, then hipHostRegister
-  pinned,       // hipHostMalloc
-  coherent,     // pinned, with that flag
-  nonCoherent,  // likewise
+  registered,   // from malloc, and then pinned by hipHostRegister
+  pinned,       // from hipHostMalloc
+  coherent,     // from hipHostMalloc with hipHostMallocCoherent
+  nonCoherent,  // from hipHostMalloc with hipHostMallocNonCoherent
   managed,
   device,
-  fineGrained,  // device memory, where the platform has it
-  uncached,     // likewise
+  fineGrained,  // fine-grained device memory, where the platform has it
+  uncached,     // uncached device memory, where the platform has it
 };
 
 constexpr bool isHostMemory(Memory memory) { return memory < Memory::managed; }
 const char* nameOf(Memory memory);
 
-// For a case that makes the allocation call itself, on the current device.
+// Skips the case unless this much memory is free for the current device. An Allocation checks this
+// by itself, so only a case that makes its own allocation call needs it.
 void skipUnlessRoomFor(Memory memory, size_t bytes);
-// For the answer of such a call: memory that is not to be had skips the case, as in an Allocation.
+// Checks the result of a case's own allocation call. If the memory has run out, or the platform has
+// none of this kind, it skips the case as an Allocation does. Any other error fails the case.
 void checkAllocation(hipError_t error, const char* call, Memory memory);
 
 struct Place {
-  // On the device that --gpu chose.
+  // Places the memory on the device that --gpu chose.
   Place(Memory memory);
   Place(Memory memory, int device) : memory(memory), device(device) {}
 
@@ -34,8 +36,8 @@ struct Place {
   int device;
 };
 
-// Skips the case if the memory does not fit, or the device has none of this kind. A large host
-// block may be one that an earlier case left, because pinning takes longer than measuring.
+// The constructor skips the case if the memory does not fit, or the device has none of this kind.
+// It may reuse a large host block of an earlier case, because pinning takes longer than measuring.
 class Allocation : NotCopied {
  public:
   Allocation(Place place, size_t bytes);

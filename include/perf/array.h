@@ -1,12 +1,12 @@
-// A HIP array, which only copy calls can reach.
+// Array owns a HIP array (hipArray_t), whose data only copy calls can reach.
 #pragma once
 
 #include "perf/buffer.h"
 
 namespace perf {
 
-// Its elements are 32-bit integers, or bytes if the width is not a multiple of four. Skips the
-// case if the device has no arrays, or none so large.
+// The elements are 32-bit integers, or bytes if the width is not a multiple of four. The
+// constructor skips the case if the device has no arrays, or none so large.
 class Array : NotCopied, public Data {
  public:
   Array(int device, size_t widthBytes, size_t rows = 1);

@@ -7,11 +7,12 @@
 
 namespace perf {
 
-// Rows of bytes. The slices of a 3D copy are simply more rows.
+// The layout of a buffer: `rows` rows of `width` bytes, which start `pitch` bytes apart. The slices
+// of a 3D copy are simply more rows.
 struct Shape {
   Shape(size_t bytes) : Shape(bytes, 1, bytes) {}
   Shape(size_t width, size_t rows, size_t pitch) : width(width), rows(rows), pitch(pitch) {}
-  // With the pitch that hipMallocPitch would choose, or a multiple of it.
+  // Returns a shape with the pitch that hipMallocPitch would choose, or a multiple of it.
   static Shape aligned(size_t width, size_t rows) { return {width, rows, roundUp(width, 512)}; }
 
   size_t bytes() const { return width * rows; }
@@ -22,17 +23,19 @@ struct Shape {
   size_t pitch;
 };
 
-// One end of a copy, or the target of a fill. Each call waits for its own work.
+// The source or destination of a copy, or the target of a fill. fill, poison and check each return
+// only when their work is complete.
 class Data {
  public:
   Data(Place place, Shape shape) : place_(place), shape_(shape) {}
   virtual ~Data() = default;
 
-  // Makes this a source.
+  // Writes `content`, so that this can be the source of a copy.
   virtual void fill(const Content& content) const = 0;
-  // Makes this a destination, in which no byte is yet as `expected`.
+  // Prepares this as a destination, by making every byte differ from `expected`.
   virtual void poison(const Content& expected) const = 0;
-  // For a destination. Throws WrongByte, or Failure for a guard byte.
+  // Checks that a destination holds `expected`. Throws WrongByte if it does not, or Failure if a
+  // guard byte has changed.
   virtual void check(const Content& expected) const = 0;
 
   const Place& place() const { return place_; }
@@ -45,8 +48,8 @@ class Data {
   Shape shape_;
 };
 
-// Linear memory that something else owns. Its row padding and its guard bytes, before and after
-// it, must come through the measured work untouched.
+// Linear memory that something else owns. The measured work must not change the padding between its
+// rows, or the guard bytes before and after it.
 class Region : public Data {
  public:
   Region(Place place, void* data, Shape shape, size_t guardBytesBefore, size_t guardBytesAfter);
@@ -55,7 +58,8 @@ class Region : public Data {
   void poison(const Content& expected) const override;
   void check(const Content& expected) const override;
 
-  // For a case that poisons and checks the rows in its own way.
+  // These write and check only the padding and the guard bytes. They are for a case that poisons
+  // and checks the rows in its own way.
   void setGuards() const;
   void checkGuards() const;
 

@@ -1,4 +1,5 @@
-// What differs between the platforms. Benchmarks ask here, or the Device, and never for a vendor.
+// What differs between the platforms. A benchmark asks for a capability here, or reads it from the
+// Device, and never tests which vendor it is built for.
 //
 // Each platform gives its own answers in platforms/<name>/include/hipperf/platform.h. They are all
 // in the namespace perf::platform:

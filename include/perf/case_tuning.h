@@ -15,7 +15,8 @@ using Action = std::function<void()>;
 
 enum class Timer { host, events };
 
-// A count that is not given follows the stopping rule. The command line overrides both.
+// How many warm-up passes and samples a case takes. The stopping rule decides a count that is not
+// given, and --warmups and --iterations override both counts.
 struct Counts {
   std::optional<size_t> warmups;
   std::optional<size_t> iterations;
@@ -23,21 +24,23 @@ struct Counts {
 
 class CaseTuning : NotCopied {
  public:
-  // What one operation is. Call these before the timing call.
+  // The next three calls say what one operation is. Make them before the timing call.
 
   // Replaces the bytes that expectCopy and expectFill counted.
   void setTraffic(const Traffic& traffic) { result_.traffic = traffic; }
-  // For a call that has a loop of its own. The figures are then for one turn of that loop.
+  // Says that the timed call loops over this many operations. The figures are then for one of them.
   void setOperationsPerCall(size_t operations) { operationsPerCall_ = operations; }
-  // For a call that moves only this share of the declared bytes. Times are scaled up to the whole.
+  // Says that the timed call moves only this share of the declared bytes. Its times are scaled up
+  // to the whole.
   void setWorkShare(double share) { workShare_ = share; }
 
-  // How samples are taken. Call these before the timing call too.
+  // The next calls say how samples are taken. Make them before the timing call too.
 
   void setCounts(const Counts& counts) { counts_ = counts; }
   // Measures a first use: one pass and no warm-up, whatever the command line says.
   void setCold();
-  // Sets the calls in one sample. Otherwise timeOnHost makes one, and timeOn chooses by the size.
+  // Sets the number of calls in one sample. By default timeOnHost makes one call, and timeOn
+  // chooses the number from the case's bytes.
   void setBatch(size_t calls) { callsPerSample_ = calls; }
   // Replaces the warm-up, which is otherwise the measured pass itself.
   void setWarmUp(Action warmUp) { warmUp_ = std::move(warmUp); }
@@ -45,16 +48,16 @@ class CaseTuning : NotCopied {
   // itself for the copies that it is given.
   void setMayBlock() { mayBlock_ = true; }
 
-  // Timing calls that take the place of timeOn or timeOnHost.
+  // The next three are timing calls that take the place of timeOn or timeOnHost.
 
   // Like timeOnHost, but adds a wait for the null stream if such a copy may return early.
   void timeBlockingCopy(const Action& copy);
-  // For a pass that times a part of itself, and returns those seconds.
+  // Samples a pass that times a part of itself, and returns the seconds that this part took.
   void timeCustom(const std::function<double()>& pass, Timer timer = Timer::host);
-  // The same for a pass that also knows how long its calls held the host.
+  // Like timeCustom, for a pass that also returns how long the host spent inside its calls.
   void timeCustomWithEnqueue(const std::function<Timing()>& pass);
 
-  // Further figures.
+  // The next calls add further figures and flags to the result.
 
   // Times something else by the host's clock, and adds its median as the metric <name>_ns.
   void timeAlso(const std::string& name, const Counts& counts, const Action& call);

@@ -5,7 +5,7 @@
 
 namespace perf {
 
-// Starts when it is made.
+// A stopwatch starts when it is constructed.
 class Stopwatch {
  public:
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }

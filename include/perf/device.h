@@ -14,7 +14,7 @@ struct Device : Hardware {
 // These start the runtime, and fail with a message that says so if there is no usable GPU.
 int deviceCount();
 const Device& device(int id);
-// The one that --gpu chose. It is current when a case starts.
+// Returns the device that --gpu chose. That device is current when a case starts.
 const Device& device();
 
 bool canAccessPeer(int from, int to);

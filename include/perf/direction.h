@@ -19,7 +19,7 @@ struct Direction {
   Peer peer = Peer::none;
 };
 
-// Every direction of these kinds. Device to device includes the two peer directions.
+// Returns every direction of these kinds. hipMemcpyDeviceToDevice includes the two peer directions.
 std::vector<Direction> directions(std::initializer_list<hipMemcpyKind> kinds);
 std::vector<Direction> allDirections();
 
@@ -27,7 +27,8 @@ std::vector<Direction> allDirections();
 // hipMemcpy/H2D/pinned.
 Name copyName(const std::string& api, const Direction& direction);
 
-// Where a direction starts and ends on this machine. Skips a peer case that cannot run here.
+// The places where a direction starts and ends on this machine. The constructor enables peer access
+// if the direction asks for it, and skips a peer case that cannot run here.
 class Ends {
  public:
   explicit Ends(const Direction& direction);

@@ -11,7 +11,7 @@ constexpr int exitFailed = 1;
 constexpr int exitUsage = 2;
 constexpr int exitSkipped = 77;
 
-// The case gives no figure, and the program exits with 1 after the other cases.
+// Fails the case, which then gives no figure. The program runs its other cases and exits with 1.
 struct Failure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -26,12 +26,12 @@ struct WrongByte : Failure {
   unsigned expected;
 };
 
-// This machine cannot run the case.
+// Skips the case, because this machine cannot run it.
 struct Skip : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The command line cannot be used. Nothing is measured, and the program exits with 2.
+// Says that the command line cannot be used. Nothing is measured, and the program exits with 2.
 struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

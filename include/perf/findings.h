@@ -8,8 +8,8 @@
 
 namespace perf {
 
-// The record in device memory. One thread of each launch calls countLaunch, so that a kernel that
-// never ran cannot pass for one that found nothing.
+// The record in device memory to which a checking kernel reports. One thread of each launch calls
+// countLaunch, so that a kernel that never ran is not mistaken for one that found nothing wrong.
 struct Findings {
   __device__ void countLaunch() { atomicAdd(&launches, 1ULL); }
 
@@ -21,11 +21,12 @@ struct Findings {
   }
 
   unsigned long long launches;
-  // The bits are inverted, so that zero means "none" and the largest value is the first position.
+  // The first bad position, with its bits inverted. Zero then means "none", and atomicMax keeps the
+  // first position.
   unsigned long long invertedFirstBad;
 };
 
-// Owns one such record.
+// Owns a Findings record in device memory, and reads it from the host.
 class DeviceFindings {
  public:
   Findings* get() const { return memory_.data<Findings>(); }

@@ -1,4 +1,4 @@
-// Owners of graphs.
+// Classes that own a HIP graph and its executable form.
 #pragma once
 
 #include "perf/case.h"
@@ -6,7 +6,7 @@
 
 namespace perf {
 
-// The work that `enqueue` adds to the stream, captured instead of run.
+// A graph of the work that `enqueue` adds to the stream. The work is captured, and does not run.
 class Graph : NotCopied {
  public:
   Graph(hipStream_t stream, const Action& enqueue) {
@@ -14,7 +14,7 @@ class Graph : NotCopied {
     try {
       enqueue();
     } catch (...) {
-      // A capture that stayed open would forbid this thread's later calls.
+      // End the capture, because an open one would make this thread's later HIP calls fail.
       if (hipStreamEndCapture(stream, &graph_) == hipSuccess) {
         HIPCHECK_LATER(hipGraphDestroy(graph_));
       }

@@ -1,4 +1,4 @@
-// Owners of HIP resources other than memory.
+// Classes that own HIP resources other than memory, such as streams and events.
 #pragma once
 
 #include "perf/check.h"
@@ -32,10 +32,10 @@ class Event : NotCopied {
   hipEvent_t event_ = nullptr;
 };
 
-// Between two events that have completed.
+// Returns the seconds between two events. Both must have completed.
 double elapsedSeconds(hipEvent_t start, hipEvent_t stop);
 
-// Makes a device current for as long as it lives.
+// Makes a device current, and restores the previous one when it is destroyed.
 class DeviceScope : NotCopied {
  public:
   explicit DeviceScope(int device);
@@ -45,7 +45,8 @@ class DeviceScope : NotCopied {
   int previous_ = 0;
 };
 
-// Lets one device reach another's memory for as long as it lives. Skips the case if it cannot.
+// Lets device `from` reach the memory of device `to` until this object is destroyed. Skips the case
+// if the devices do not allow that.
 class PeerAccess : NotCopied {
  public:
   PeerAccess(int from, int to);

@@ -6,13 +6,14 @@
 
 namespace perf {
 
-// The slowest and narrowest hop between a device and the CPU.
+// The PCIe link between a device and the CPU, at the speed of its slowest hop and the width of its
+// narrowest.
 struct PciLink {
   double gigatransfersPerSecond = 0;
   int lanes = 0;
-  int maxLanes = 0;  // what the card itself supports
+  int maxLanes = 0;  // the width that the card itself supports
 
-  // In one direction, after line coding and before packet overhead.
+  // Returns the bandwidth in one direction, after line coding and before packet overhead.
   double bytesPerSecond() const;
 };
 

@@ -15,7 +15,7 @@ struct Axis {
   std::string name;
   std::string text;
   std::optional<double> amount;
-  std::string unit;  // of an amount: "B" for bytes, and empty for a count
+  std::string unit;  // The unit of an amount is "B" for bytes, and empty for a count.
 };
 
 // A name is a list of parts, which it joins with '/'. Each part declares one axis:
@@ -42,7 +42,7 @@ class Name {
     Axis axis;
   };
 
-  // A part with an empty text as its value is left out.
+  // A part whose value is an empty text is left out.
   Name(std::initializer_list<Part> parts);
 
   // Returns this name with more parts at its end.
@@ -73,13 +73,15 @@ inline Name::Part axis(std::string name, std::string text) {
   return Name::Part(Axis{std::move(name), std::move(text), std::nullopt, ""});
 }
 
-// In the name, 4096 with the unit "B" reads 4KiB, 5 with "us" reads 5us, and a count is bare.
+// Declares an axis with an amount. In the name, 4096 with the unit "B" reads 4KiB, 5 with "us"
+// reads 5us, and a count without a unit is a plain number.
 template <typename Number, typename = std::enable_if_t<std::is_arithmetic_v<Number>>>
 Name::Part axis(std::string name, Number amount, std::string unit = "") {
   return Name::Part(Axis{std::move(name), "", static_cast<double>(amount), std::move(unit)});
 }
 
-// The axis `gpu`, which reads gpu0. A GPU's number is a kind and no amount, so it is a text.
+// Declares the axis `gpu`, which reads gpu0 in the name. Its value is a text, because a GPU's
+// number identifies it and is not an amount.
 inline Name::Part gpuAxis(int device, std::string name = "gpu") {
   return axis(std::move(name), std::to_string(device)).as("gpu{}");
 }

@@ -6,14 +6,14 @@
 
 namespace perf {
 
-// The nodes from which this process may take memory.
+// Returns the NUMA nodes from which this process may take memory.
 std::vector<int> numaNodes();
 
-// With the numbers that Linux gives them.
+// The memory policies, with the numbers that Linux gives them (MPOL_DEFAULT and so on).
 enum class NumaMode { local = 0, preferred = 1, bind = 2, interleave = 3 };
 
-// Sets the calling thread's memory policy for as long as it lives, and then restores the one
-// before. Skips the case where that is not permitted. `local` ignores the node.
+// Sets the calling thread's memory policy, and restores the previous one when it is destroyed.
+// Skips the case if the system does not permit that. NumaMode::local ignores `node`.
 class NumaPolicy {
  public:
   NumaPolicy(NumaMode mode, int node);
@@ -28,7 +28,7 @@ class NumaPolicy {
   Mask previousMask_{};
 };
 
-// Skips the case if the system does not say.
+// Returns the NUMA node that holds this page. Skips the case if the system does not say.
 int numaNodeOfPage(const void* page);
 
 }  // namespace perf

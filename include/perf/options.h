@@ -1,4 +1,4 @@
-// The command line as a value (docs/command-line.md).
+// The options that the command line gave (docs/command-line.md).
 #pragma once
 
 #include <map>
@@ -19,13 +19,13 @@ struct Options {
   std::string program;
   std::vector<std::string> commandLine;
 
-  std::vector<CaseRange> tests;  // empty for all
+  std::vector<CaseRange> tests;  // An empty list selects all cases.
   std::optional<std::string> filter;
   std::multimap<std::string, std::string> axes;  // the values that --axis gave, by axis
   bool list = false;
   bool quick = false;
   bool smoke = false;
-  std::vector<size_t> sizes;  // empty for the program's own
+  std::vector<size_t> sizes;  // An empty list leaves the program its own sizes.
   std::optional<size_t> warmups;
   std::optional<size_t> iterations;
   std::optional<double> maxSeconds;
@@ -36,7 +36,7 @@ struct Options {
   int device = 0;
   unsigned threadsPerBlock = 256;
 
-  // These only set the classic globals.
+  // The options below only set the classic globals of test_common.h.
   size_t elementCount = 4_MiB;
   unsigned blocksPerCU = 6;
   unsigned verbose = 0;
@@ -48,24 +48,26 @@ struct Options {
   unsigned textureFilterMode = 0;
 };
 
-// What HipTest::parseStandardArguments read.
+// Returns the options that HipTest::parseStandardArguments read.
 const Options& options();
 
-// Replaces them. parseStandardArguments calls this, and a program seldom needs to.
+// Replaces the options. parseStandardArguments calls this, and a program seldom needs to.
 void setOptions(const Options& options);
 
-// Text about a program's own options, for --help. Call it before parsing.
+// Adds a text about the program's own options to --help. Call it before parseStandardArguments.
 void setOwnHelp(const char* text);
 
-// For a program in which --iterations counts something else: the harness then does not see it.
+// Returns the value of --iterations and hides it from the harness. This is for a program in which
+// that option counts something other than samples.
 std::optional<size_t> takeIterationsOption();
 
 }  // namespace perf
 
 namespace HipTest {
 
-// Exits after --help or --version, and with code 2 on bad usage. With `failOnUndefinedArg` false
-// it moves unknown arguments to argv[1] onwards. Returns their count plus one.
+// Reads the options that every program has. It exits after --help or --version, and with code 2 on
+// bad usage. If `failOnUndefinedArg` is false, it moves unknown arguments to argv[1] onwards. It
+// returns their count plus one.
 int parseStandardArguments(int argc, char* argv[], bool failOnUndefinedArg);
 
 }  // namespace HipTest

@@ -10,11 +10,11 @@
 
 namespace perf {
 
-// The access lasts for as long as this lives.
+// Enables peer access for the pairs given to open(), and disables it when it is destroyed.
 class PeerLinks {
  public:
-  // Skips the case if `from` cannot reach `to`. The way back is opened too where it exists, since
-  // the runtime may give a copy to an engine at either end.
+  // Lets `from` reach `to`, and skips the case if it cannot. It also enables the opposite direction
+  // where that is possible, since the runtime may use a copy engine at either end.
   void open(int from, int to) {
     if (from != to) {
       openOneWay(from, to);

@@ -2,8 +2,8 @@
 
 namespace perf {
 
-// Tells the watchdog that the run is alive. A case calls it only inside a step that can take
-// minutes.
+// Tells the watchdog of --timeout that the run is still making progress. The harness calls this
+// after every pass, so a case needs it only inside a step that can take minutes.
 void reportProgress();
 
 }  // namespace perf

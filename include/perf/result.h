@@ -9,17 +9,17 @@
 
 namespace perf {
 
-// Of one pass.
+// The time that one pass took.
 struct Timing {
   double seconds;
-  double enqueueSeconds = 0;  // the part that the host spent in the calls
+  double enqueueSeconds = 0;  // the part of that time which the host spent inside the calls
 };
 
-// Of the samples of a case, in seconds for one operation.
+// The statistics of a case's samples. Each time is in seconds for one operation.
 struct Summary {
   size_t count = 0;
   double median = 0;
-  double medianLow = 0;  // the median's 95% confidence interval
+  double medianLow = 0;  // medianLow to medianHigh is the median's 95% confidence interval.
   double medianHigh = 0;
   double best = 0;
   double p10 = 0;
@@ -28,20 +28,23 @@ struct Summary {
   double mean = 0;
   double deviation = 0;
 
-  // Half the confidence interval, as a share of the median.
+  // Returns half the width of the confidence interval, as a share of the median.
   double uncertainty() const { return median > 0 ? (medianHigh - medianLow) / 2 / median : 0; }
 };
 
-// What the bytes pass through, which decides the limit and the cache that apply.
+// The hardware that the bytes pass through. It decides which bandwidth limit and which cache apply.
 enum class Path { other, hostMemory, deviceMemory, link };
 
-// The bytes of one operation.
+// The bytes that one operation moves.
 struct Traffic {
   size_t bytes = 0;
   Path path = Path::other;
   size_t workingSetBytes = 0;
-  bool readPlusWritten = false;  // otherwise a copied byte counts once
-  double limitFactor = 1;        // 0.5 for a device copy counted once; 2 for both link directions
+  // If true, `bytes` counts a copied byte twice: once when it is read and once when it is written.
+  bool readPlusWritten = false;
+  // The hardware's limit is multiplied by this: 0.5 for a copy within a device whose bytes count
+  // once, and 2 for copies in both directions of a link.
+  double limitFactor = 1;
 };
 
 struct Limit {
@@ -49,7 +52,7 @@ struct Limit {
   double bytesPerSecond;
 };
 
-// Which way a figure should move. A setting, such as a block size, has `none`.
+// Says which way a figure should move. A setting, such as a block size, has `none`.
 enum class Better { none, lower, higher };
 
 // A further figure of a case, beside its time.
@@ -70,10 +73,10 @@ struct Result {
   int index = 0;
   std::vector<Axis> axes;
   Summary seconds;
-  std::vector<double> sampleSeconds;  // a bounded, evenly spaced subset
+  std::vector<double> sampleSeconds;  // A bounded number of the samples, evenly spaced.
   std::optional<double> enqueueSeconds;
   size_t warmups = 0;
-  size_t batch = 1;  // operations in one sample
+  size_t batch = 1;  // the number of operations in one sample
   bool timedByEvents = false;
   bool verified = false;
   Traffic traffic;
@@ -82,7 +85,7 @@ struct Result {
   std::vector<Metric> counters;
 
   double bytesPerSecond() const { return static_cast<double>(traffic.bytes) / seconds.median; }
-  // Throws if the case has no such counter.
+  // Returns the value of a metric. Throws Failure if the case has none of that name.
   double counter(const std::string& counterName) const;
 };
 

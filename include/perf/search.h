@@ -1,4 +1,4 @@
-// A short trial of several ways to launch the same work, on the device at hand.
+// Finds the fastest of several ways to launch the same work, by a short trial on the device.
 #pragma once
 
 #include <algorithm>
@@ -9,8 +9,9 @@
 
 namespace perf {
 
-// Picks a candidate and nothing more: the case measures the winner afresh, so that a lucky trial
-// cannot become the figure. --smoke judges no time: it launches each once, and takes the last.
+// Returns the fastest candidate, but not its time: the case measures the winner afresh, so that a
+// lucky trial cannot become the figure. Under --smoke, which judges no time, it launches each
+// candidate once and returns the last.
 template <typename Candidate, typename Enqueue>
 Candidate fastest(const std::vector<Candidate>& candidates, hipStream_t stream,
                   int launchesPerTrial, Enqueue enqueue) {

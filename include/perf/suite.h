@@ -1,4 +1,4 @@
-// A program's cases, from the command line to the exit code.
+// A Suite runs a program's cases as the command line asks, and gives the exit code.
 #pragma once
 
 #include <functional>
@@ -25,32 +25,35 @@ class Suite {
   // Returns what --sizes gave, or else the program's own sizes. Under --smoke, the smallest of its
   // own is cut down to 4 KiB.
   virtual std::vector<size_t> sizes(const std::vector<size_t>& own) = 0;
-  // The same for cases whose real code path takes another size than 4 KiB.
+  // Like sizes(own), but --smoke cuts down to `smokeBytes`. Use it where 4 KiB would not take the
+  // case's real code path.
   std::vector<size_t> sizes(const std::vector<size_t>& own, size_t smokeBytes);
 
-  // False while the cases are only being listed.
+  // Returns false while the cases are only being listed.
   virtual bool measuring() const = 0;
 
-  // A line of the program's own, which --no-display and --smoke hold back. The newline is added.
+  // Prints a line of the program's own, and adds the newline. --no-display and --smoke suppress it.
   virtual void print(const std::string& line) = 0;
-  // Printed ahead of the next line, unless another heading comes first.
+  // Sets a heading that is printed before the next line. A later heading replaces one that has not
+  // been printed yet.
   virtual void setHeading(const std::string& heading) = 0;
 
   // Fails the run for a reason that belongs to no single case.
   virtual void fail(const std::string& name, const std::string& reason) = 0;
 };
 
-// `declare` is called twice: to list the cases, so that a bad selection is refused before anything
-// runs, and then to measure them. So it does its work inside the cases, and prints through the
-// suite. Returns the exit code.
+// Runs a program's cases, and returns its exit code. `declare` is called twice: first to list the
+// cases, so that a bad selection is refused before anything runs, and then to measure them. So it
+// must do its work inside the cases, and print only through the suite.
 int runSuite(const std::function<void(Suite&)>& declare);
 
-// For an original program, which has its own banner (null for none) and prints its own lines.
+// runOriginalSuite is runSuite for one of the original programs, which prints its own result lines.
+// `banner` returns its first line, or is null if it has none.
 using Banner = std::string (*)(const Device&);
 int runOriginalSuite(Banner banner, const std::function<void(Suite&)>& declare);
 
 std::string setDeviceBanner(const Device& device);  // "Set device to 0 : ..."
 std::string busBanner(const Device& device);        // "info: running on bus ..."
-std::string busAndIdBanner(const Device& device);   // the same, "... and device id: 0"
+std::string busAndIdBanner(const Device& device);   // busBanner's line, then " and device id: 0"
 
 }  // namespace perf

@@ -1,4 +1,4 @@
-// Byte counts as literals: 4_KiB.
+// Literals for byte counts, such as 4_KiB, and rounding of such counts.
 #pragma once
 
 #include <cstddef>

@@ -10,19 +10,22 @@
 
 namespace perf {
 
-// The host platform runs kernels one thread at a time, so it would take minutes over a GPU's work.
+// Returns `onGpu` on a GPU, and `onCpu` on the host platform. That platform runs kernels one thread
+// at a time, so it would take minutes over a GPU's work.
 template <typename Amount>
 constexpr Amount gpuOrCpu(Amount onGpu, std::common_type_t<Amount> onCpu) {
   return platform::isGpu ? onGpu : onCpu;
 }
 
-// For an amount that the harness cannot reduce by itself, such as the side of an image.
+// Returns `inSmokeTest` under --smoke, and `otherwise` in any other run. Use it for an amount that
+// the harness cannot reduce by itself, such as the side of an image.
 template <typename Amount>
 Amount smokeOr(std::common_type_t<Amount> inSmokeTest, Amount otherwise) {
   return options().smoke ? inSmokeTest : otherwise;
 }
 
-// For the count of a loop that repeats one thing. --smoke makes two turns: a first and a later one.
+// Returns `count`, or at most 2 under --smoke. Use it for a loop that repeats one thing, so that
+// the self-test makes a first turn and one later turn.
 template <typename Count>
 Count repeats(Count count) {
   return smokeOr(std::min<Count>(count, 2), count);

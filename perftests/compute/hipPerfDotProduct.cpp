@@ -1,4 +1,5 @@
-// A dot product in double precision: two reductions, and the copy of the answer to the host.
+// Measures a dot product in double precision. The time covers two reduction kernels and the copy of
+// the answer to the host.
 
 /* HIT_START
  * BUILD: %t %s
@@ -14,11 +15,11 @@
 namespace {
 
 constexpr unsigned threadsPerBlock = 256;
-// Barriers are slow on the CPU.
+// The host platform gets few blocks, because barriers are slow on the CPU.
 constexpr unsigned blocks = perf::gpuOrCpu(256, 4);
 
-// Elements are random multiples of 1/4096 in [-1, 1). Every product and every sum of up to 2^29
-// of them is then exact, so neither the order of the sums nor fusing changes the answer.
+// Elements are random multiples of 1/4096 in [-1, 1). Every product and every sum of up to 2^29 of
+// them is then exact, so neither the order of the sums nor a fused multiply-add changes the answer.
 constexpr int stepsPerUnit = 4096;
 
 __host__ __device__ int stepsAt(const perf::Content& pattern, size_t index) {
@@ -50,7 +51,7 @@ template <bool withItself>
 __global__ void dotKernel(const double* x, const double* y, size_t count, double* blockSums) {
   constexpr size_t stride = size_t{blocks} * threadsPerBlock;
   const size_t first = blockIdx.x * threadsPerBlock + threadIdx.x;
-  // With the number of rounds known, the unrolled loop has several loads in flight.
+  // Counting the rounds first lets the compiler unroll the loop and keep several loads in flight.
   const auto rounds = static_cast<int>((count + stride - 1 - first) / stride);
   double sum = 0;
 #pragma unroll 8
@@ -150,7 +151,7 @@ int main(int argc, char* argv[]) {
                 .quickIf(count == 3'000'000);
         if (const auto result =
                 suite.run(name, [&](perf::Case& c) { product.measure(c, count); })) {
-          // Both products are labelled <x,y>, as scripts expect.
+          // Both products are labelled <x,y>, because users' scripts expect the original line.
           const double seconds = result->seconds.median;
           suite.print(perf::format("[ddot] <x,y> %gmsec ;%g GByte/s ;%g GFlop/s", seconds * 1e3,
                                    result->bytesPerSecond() / 1e9, 2.0 * count / seconds / 1e9));

@@ -1,4 +1,5 @@
-// GFLOPS of the Mandelbrot kernel in each precision, plain and unrolled, on one and two streams.
+// Measures the GFLOPS of a Mandelbrot kernel in single and double precision, plain and unrolled, on
+// one stream and on two.
 
 /* HIT_START
  * BUILD: %t %s
@@ -55,7 +56,7 @@ constexpr std::array<Variant, 4> variants = {{{"float", measure<float, false>},
                                               {"double_unroll", measure<double, true>}}};
 constexpr size_t printedVariantOrder[] = {2, 3, 0, 1};
 
-// The results of one variant, by view.
+// The results of one variant, one for each view.
 using Row = std::array<std::optional<perf::Result>, views.size()>;
 
 void printRow(perf::Suite& suite, const Variant& variant, const Row& row) {

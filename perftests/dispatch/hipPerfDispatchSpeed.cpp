@@ -1,4 +1,5 @@
-// Microseconds per dispatch of a kernel that does nothing, with an event before and after each.
+// Measures the microseconds per dispatch of a kernel that does nothing, with an event recorded
+// before and after each dispatch.
 
 /* HIT_START
  * BUILD: %t %s
@@ -34,8 +35,8 @@ struct Mode {
 
 constexpr Mode modes[] = {{false, false}, {false, true}, {true, false}, {true, true}};
 
-// Only the last dispatch of a pass has a ticket. A stream runs in order, so its ticket vouches for
-// the others, and they remain empty.
+// Only the last dispatch of a pass gets a ticket to write, to keep the others empty. Kernels in a
+// stream run in order, so finding that ticket shows that they all ran.
 __global__ void dispatchedKernel(long long* receipt, long long ticket) {
   if (ticket != 0 && threadIdx.x == 0) {
     *receipt = ticket;
@@ -46,7 +47,8 @@ void measure(perf::Case& c, const Mode& mode, const Row& row) {
   const perf::Allocation receipt(perf::Memory::device, sizeof(long long));
   const perf::Event start;
   const perf::Event stop;
-  // No memory holds this yet, so a cold case needs no device work to poison the receipt.
+  // The tickets start at the clock's value, which no memory holds yet. So the receipt needs no
+  // poison, which would be device work before a cold case.
   long long ticket = std::chrono::steady_clock::now().time_since_epoch().count();
 
   const auto dispatch = [&](bool last) {

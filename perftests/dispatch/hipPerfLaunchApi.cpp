@@ -1,4 +1,5 @@
-// One thread launched on the null stream, by each launch call and with each size of arguments.
+// Measures the time to launch a one-thread kernel on the null stream, with each launch call and
+// with several sizes of kernel arguments.
 
 /* HIT_START
  * BUILD: %t %s
@@ -10,13 +11,13 @@
 
 using Word = unsigned long long;
 
-// Every launch adds to this, so none can be lost or get another's arguments unnoticed.
+// Every launch adds to this tally. A lost launch, or one with wrong arguments, gives a wrong sum.
 __device__ Word launchTally;
 
 namespace {
 
 constexpr size_t launchesPerBatch = 64;
-// With the pointer beside it, this is just within the 4 KiB that a kernel's arguments may take.
+// This payload and one pointer just fit in the 4 KiB that a kernel's arguments may take.
 constexpr size_t maxPayloadBytes = 4080;
 
 template <size_t bytes>
@@ -89,7 +90,7 @@ constexpr Api apis[] = {
 
 struct Mode {
   const char* name;
-  size_t launches;  // before each wait
+  size_t launches;  // the number of launches before each wait
   bool byEvents;
 };
 
@@ -100,7 +101,8 @@ constexpr Mode modes[] = {
     {"batch", launchesPerBatch, true},
 };
 
-// The arguments of a kernel, which differ from launch to launch, and what they must add up to.
+// Holds a kernel's arguments, which differ from launch to launch, and the tally that they must
+// give.
 class Arguments : perf::NotCopied {
  public:
   explicit Arguments(size_t payloadBytes) : words_(payloadBytes / sizeof(Word)) {

@@ -1,4 +1,6 @@
-// Where the time of a kernel launch goes. Every figure is for one launch of an empty kernel.
+// Measures where the time of a kernel launch goes: the first launch, the call on the host, the time
+// on the device, the round trip, graphs and throughput. Every figure is for one launch of an empty
+// kernel.
 
 /* HIT_START
  * BUILD: %t %s
@@ -15,10 +17,11 @@ namespace {
 
 using calls::Launcher;
 
-// The stopping rule looks only at the median, which settles long before the tail does.
+// A case that reports the 99th percentile asks for a fixed number of samples. The stopping rule
+// looks only at the median, which settles long before the slowest samples do.
 constexpr perf::Counts countsForTail = {std::nullopt, 10000};
 constexpr size_t leastSamplesForTail = 500;
-// Few enough for a runtime's queue, so that no launch waits for room.
+// A burst is small enough to fit in a runtime's queue, so that no launch waits for room.
 constexpr size_t launchesPerBurst = 256;
 constexpr size_t launchesPerGatedBatch = 64;
 constexpr size_t launchesPerThroughputPass = 2048;
@@ -60,7 +63,8 @@ void addRate(perf::Case& c) { c.addCounter("launches_per_second", 1 / c.result()
 
 __global__ void firstKernel(int* ran) { *ran = 1; }
 
-// It reports through host memory, because clearing device memory would be an earlier launch.
+// Times the process's first launch. The kernel writes to host memory, because clearing device
+// memory for it would itself be an earlier launch.
 void measureFirst(perf::Case& c) {
   const perf::Mapped<int> ran;
   const perf::Stream stream(hipStreamNonBlocking);
@@ -174,7 +178,7 @@ perf::Name nameOf(const char* part, const char* variant = "") {
   return {"launch", perf::axis("part", part), perf::axis("variant", variant)};
 }
 
-// "launch/graph/nodes/100"
+// Returns a name such as "launch/graph/nodes/100".
 perf::Name nameOf(const char* part, const std::string& counted, size_t count) {
   return nameOf(part).then({perf::axis(counted, count).as(counted + "/{}")}).smokeIf(count > 1);
 }

@@ -1,5 +1,5 @@
-// Bandwidth between the host and the GPUs and between GPUs, by copy engine and by kernel, one
-// transfer at a time and several at once.
+// Measures the bandwidth between the host and the GPUs, and between GPUs, by copy engine and by
+// kernel. It runs one transfer at a time, and several at once.
 
 /* HIT_START
  * BUILD: %t %s
@@ -42,7 +42,8 @@ void measure(perf::Case& c, const std::vector<Route>& routes, Method method, siz
   c.setWorkShare(transfers.balance());
   transfers.expectIn(c);
 
-  // The limit that is known is that of one GPU's link to the host, once for each direction.
+  // The only known limit is that of the chosen GPU's link to the host. It counts once for each
+  // direction in use.
   const bool oneLink = std::all_of(routes.begin(), routes.end(), [](const Route& route) {
     return !route.betweenGpus() && route.worker() == perf::device().id;
   });
@@ -70,7 +71,7 @@ struct Scenario {
 
 perf::Name named(const char* direction) { return {"link", perf::axis("direction", direction)}; }
 
-// "link/gpu0-to-gpu1", or for both ways "link/gpu0-and-gpu1".
+// Returns a name such as "link/gpu0-to-gpu1", or "link/gpu0-and-gpu1" for both ways.
 perf::Name namedPair(int from, int to, bool bothWays) {
   return {"link", perf::gpuAxis(from, "from").hidden(),
           perf::gpuAxis(to, "to").as(perf::format("gpu%d-%s-{}", from, bothWays ? "and" : "to")),

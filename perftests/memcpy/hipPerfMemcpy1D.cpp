@@ -1,4 +1,5 @@
-// Linear copies that are told their direction.
+// Measures the linear copy calls that take their direction as an argument: hipMemcpy,
+// hipMemcpyAsync and hipMemcpyWithStream.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

@@ -1,4 +1,5 @@
-// Copies between pitched buffers. A size is the width of a row.
+// Measures hipMemcpy2D and hipMemcpy2DAsync between pitched buffers. A size given to `--sizes` is
+// the width of a row.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

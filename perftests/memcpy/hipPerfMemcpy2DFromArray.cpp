@@ -1,4 +1,5 @@
-// Copies from an array into a pitched buffer. A size is the width of a row.
+// Measures copies from an array into a pitched buffer, with hipMemcpy2DFromArray and its Async
+// form. A size given to `--sizes` is the width of a row.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

@@ -1,4 +1,5 @@
-// Copies from a pitched buffer into an array. A size is the width of a row.
+// Measures copies from a pitched buffer into an array, with hipMemcpy2DToArray and its Async form.
+// A size given to `--sizes` is the width of a row.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

@@ -1,4 +1,5 @@
-// Copies of 4 slices of 16 rows between pitched buffers. A size is the width of a row.
+// Measures hipMemcpy3D and hipMemcpy3DAsync on 4 slices of 16 rows, between pitched buffers. A size
+// given to `--sizes` is the width of a row.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

@@ -1,4 +1,5 @@
-// Copies between host memory and an array of one row.
+// Measures copies between host memory and an array of one row, with hipMemcpyHtoA and
+// hipMemcpyAtoH.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

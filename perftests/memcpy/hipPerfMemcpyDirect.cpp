@@ -1,4 +1,5 @@
-// Linear copies that have their direction in their name.
+// Measures the linear copy calls that have their direction in their name: hipMemcpyHtoD,
+// hipMemcpyDtoH, hipMemcpyDtoD and their Async forms.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

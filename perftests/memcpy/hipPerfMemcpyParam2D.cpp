@@ -1,4 +1,5 @@
-// Copies between pitched buffers, described by a structure. A size is the width of a row.
+// Measures hipMemcpyParam2D and its Async form, which copy between pitched buffers as a structure
+// describes. A size given to `--sizes` is the width of a row.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -28,7 +29,8 @@ hip_Memcpy2D describe(const Copy& c) {
   } else {
     copy.dstMemoryType = hipMemoryTypeDevice;
   }
-  // ROCm 5.2 to 5.4 and 6.1 look here for a pinned destination too.
+  // This is set for a host destination too, because ROCm 5.2 to 5.4 and 6.1 read the address of a
+  // pinned destination from dstDevice.
   copy.dstDevice = c.dst;
   copy.srcPitch = copy.dstPitch = c.shape.pitch;
   copy.WidthInBytes = c.shape.width;

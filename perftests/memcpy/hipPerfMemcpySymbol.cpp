@@ -1,5 +1,5 @@
-// Copies between host memory and a global device array: each size whole, and its second half at
-// an offset. The smallest size is one int.
+// Measures copies between host memory and a global device array (a symbol). Each size is copied
+// whole, and then only its second half, at an offset; the smallest size, one int, is not halved.
 
 /* HIT_START
  * BUILD: %t %s
@@ -50,7 +50,7 @@ void measure(perf::Case& c, const copies::Api& api, const perf::Direction& direc
   void* symbol = nullptr;
   HIPCHECK(hipGetSymbolAddress(&symbol, HIP_SYMBOL(deviceSymbol)));
   const size_t bytes = end - offset;
-  // The rest of the symbol serves as guard bytes. --smoke makes do with the nearest of them.
+  // The rest of the symbol serves as guard bytes. --smoke uses only the next 4 KiB of it.
   const size_t guardBytesAfter = std::min(symbolBytes - end, perf::smokeOr(4_KiB, symbolBytes));
   const perf::Region part(perf::Memory::device, static_cast<char*>(symbol) + offset, bytes, offset,
                           guardBytesAfter);

@@ -1,5 +1,6 @@
-// Six ways to move data between the host and a device buffer, each timed until the data is there,
-// with its one-time set-up and the time for which it holds the host. Ends with advice.
+// Compares six ways to move data between the host and a device buffer, and ends with advice on
+// which to use at each size. For each way it measures the time until the data has arrived, the time
+// for which the host is busy, and the one-time set-up.
 
 /* HIT_START
  * BUILD: %t %s
@@ -70,8 +71,8 @@ void byKernel(const Transfer& t) {
   t.time([&] { t.copyByKernel(); });
 }
 
-// A kernel joins the managed buffer to the device buffer, as the application's own kernel would.
-// Each pass starts with the pages on the side that they are to leave.
+// A kernel copies between the managed buffer and the device buffer, in place of the application's
+// own kernel. Before each pass, the pages are moved to the side that the transfer starts from.
 void byPrefetch(const Transfer& t) {
   const auto prefetch = [&](bool toDevice) {
     HIPCHECK(hipMemPrefetchAsync(t.host.data(), t.bytes,
@@ -98,7 +99,7 @@ void byStaging(const Transfer& t) {
   t.time([&] { copier.copy(t.dst().data(), t.src().data(), t.kind); });
 }
 
-// A set-up is what a strategy needs beyond ordinary memory, made and released again.
+// Times a strategy's set-up, which is making and releasing what it needs beyond ordinary memory.
 void timeSetUp(perf::Case& c, size_t bytes, const Action& makeAndRelease) {
   c.timeAlso("setup", {0, bytes > 16_MiB ? 1 : 3}, makeAndRelease);
 }
@@ -116,7 +117,7 @@ void pinning(perf::Case& c, size_t bytes) {
 
 void registering(perf::Case& c, size_t bytes) {
   const perf::Buffer pageable(Memory::pageable, bytes);
-  // An application registers memory that it has already used.
+  // The pages are written first, because an application registers memory that it has already used.
   pageable.fill(perf::Content::newPattern());
   timeSetUp(c, bytes, [&] {
     HIPCHECK(hipHostRegister(pageable.data(), bytes, hipHostRegisterDefault));
@@ -128,7 +129,7 @@ void allocatingManaged(perf::Case& c, size_t bytes) {
   perf::skipUnless(perf::device().properties.concurrentManagedAccess != 0,
                    "needs managed memory that can be prefetched");
   perf::skipUnlessRoomFor(Memory::managed, bytes);
-  // Managed memory gets its pages at the first use.
+  // The set-up includes a prefetch, because managed memory gets its pages only at its first use.
   timeSetUp(c, bytes, [&] {
     void* data = nullptr;
     HIPCHECK(hipMallocManaged(&data, bytes));
@@ -157,7 +158,7 @@ constexpr Strategy strategies[] = {
     {"staged", Memory::pageable, startingThreads, byStaging},
 };
 
-// Staging shares a transfer among its threads only if there is a chunk for each.
+// Returns the least size for --smoke. Staging needs two chunks to use more than one thread.
 size_t smokeBytes(const Strategy& strategy) {
   return strategy.timeTransfer == byStaging ? 2 * StagedCopier::leastChunkBytes : 4_KiB;
 }
@@ -165,7 +166,8 @@ size_t smokeBytes(const Strategy& strategy) {
 constexpr size_t endOfFineSweep = 1_MiB;
 
 void measure(perf::Case& c, const Strategy& strategy, const Way& way, size_t bytes) {
-  // Hundreds of short cases would take minutes by the stopping rule.
+  // The small sizes take fixed counts. There are hundreds of them, and the stopping rule would need
+  // minutes.
   if (bytes <= endOfFineSweep) {
     c.setCounts({10, 200});
   }
@@ -174,7 +176,8 @@ void measure(perf::Case& c, const Strategy& strategy, const Way& way, size_t byt
   strategy.timeTransfer(transfer);
 }
 
-// Every power of two and the point halfway to the next, because runtimes change paths down here.
+// Below 1 MiB the sizes are every power of two and the point halfway to the next, because runtimes
+// switch between ways of copying in that range.
 std::vector<size_t> defaultSizes() {
   std::vector<size_t> sizes = {1};
   for (size_t bytes = 2; bytes < endOfFineSweep; bytes *= 2) {

@@ -1,4 +1,5 @@
-// Bandwidth of hipMemcpy2DAsync on a square, between every two kinds of buffer.
+// Measures the bandwidth of hipMemcpy2DAsync on a square of bytes, between every two kinds of
+// buffer: device, pageable, pinned and registered.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

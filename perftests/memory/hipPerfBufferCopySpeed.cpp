@@ -1,4 +1,5 @@
-// Bandwidth of hipMemcpyAsync between every two kinds of buffer.
+// Measures the bandwidth of hipMemcpyAsync between every two kinds of buffer: device, pageable,
+// pinned and registered.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

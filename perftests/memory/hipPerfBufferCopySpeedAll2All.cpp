@@ -1,4 +1,5 @@
-// Bandwidth for each GPU while it copies to, or from, all the others at once.
+// Measures the bandwidth that a GPU gets while it copies to, or from, all the others at once.
+// Either every GPU does so at the same time, or only one.
 
 /* HIT_START
  * BUILD: %t %s
@@ -46,7 +47,8 @@ constexpr Grain grains[] = {{"coarse", "coarse", Memory::device},
                             {"fine", "fine", Memory::fineGrained},
                             {"uncached", "extended fine", Memory::uncached}};
 
-// Which GPUs are the local end: the one that queues a copy, and so pulls or pushes it.
+// Says which GPUs are "local". The local GPU is the one that queues a copy, and so pulls or pushes
+// the data.
 enum class Scope { everyGpu, chosenGpu };
 
 struct Group {
@@ -93,7 +95,7 @@ void measure(perf::Case& c, const Variant& variant) {
   }
   const perf::DeviceScope restoresDevice(perf::device().id);
   c.setCounts({1, 10});
-  // One interval, from before the first copy is queued until the last has ended.
+  // The time is a single interval, from before the first copy is queued until the last has ended.
   c.timeOnHost([&] {
     for (const Transfer& transfer : transfers) {
       enqueue(group.method, transfer);

@@ -1,4 +1,5 @@
-// Copy time and bandwidth for every ordered pair of GPUs, one way and both ways at once.
+// Measures the time and bandwidth of copies for every ordered pair of GPUs, one way and both ways
+// at once.
 
 /* HIT_START
  * BUILD: %t %s
@@ -24,7 +25,7 @@ constexpr Mode modes[] = {
     {Ways::both, Method::memcpy, Clock::events}, {Ways::both, Method::kernel, Clock::events},
 };
 
-// The source's GPU queues the copies.
+// Returns the buffers and the stream for one direction. The stream is on the source's GPU.
 Transfer transferOf(const Variant& variant, int from, int to) {
   return {{perf::Memory::device, from},
           {perf::Memory::device, to},
@@ -44,7 +45,7 @@ void enqueueCopy(const Variant& variant, const Transfer& transfer, size_t number
   }
 }
 
-// `enqueue` queues so many copies, all of which are complete once `stream` is.
+// Times the copies. `enqueue(n)` must queue n copies, all of which are complete once `stream` is.
 void timeCopies(perf::Case& c, const Variant& variant, hipStream_t stream,
                 const std::function<void(size_t)>& enqueue) {
   const auto complete = [&](size_t copies) {
@@ -61,7 +62,8 @@ void timeCopies(perf::Case& c, const Variant& variant, hipStream_t stream,
     c.timeOnHost([&] { complete(variant.copies); });
     return;
   }
-  // The user's count may be more than a stream can hold behind a gate.
+  // The gate is not used, because --iterations may ask for more copies than a stream can queue
+  // while it is held back.
   c.setMayBlock();
   c.addFlag("ungated");
   c.timeOn(stream, [&] { enqueue(variant.copies); });
@@ -77,7 +79,7 @@ void measureOneWay(perf::Case& c, const Variant& variant) {
   });
 }
 
-// One direction's own part of the time.
+// Two events that time one direction of a two-way copy, on that direction's own GPU.
 struct Interval {
   explicit Interval(int device)
       : start(makeOn<perf::Event>(device, hipEventDefault)),
@@ -92,8 +94,9 @@ struct Interval {
   const perf::Event stop;
 };
 
-// The clocks of two GPUs cannot be compared. So the way back starts after an event of the way out,
-// whose stream then waits for it: that one stream spans both, from a common start to the last end.
+// The clocks of two GPUs cannot be compared, so one stream has to time both directions. The return
+// stream starts after an event of the outward stream, and the outward stream waits for the return
+// stream at the end. It thus spans from the common start to the last end.
 void measureBothWays(perf::Case& c, const Variant& variant) {
   const Transfer out = transferOf(variant, variant.from, variant.to);
   const Transfer back = transferOf(variant, variant.to, variant.from);
@@ -106,7 +109,7 @@ void measureBothWays(perf::Case& c, const Variant& variant) {
     HIPCHECK(hipSetDevice(back.device));
     HIPCHECK(hipStreamWaitEvent(back.stream, outTime.start, 0));
     HIPCHECK(hipEventRecord(backTime.start, back.stream));
-    // In turns, so that neither direction is done before the other is queued.
+    // The directions are queued in turns, so that neither is done before the other is queued.
     for (size_t number = 0; number < copies; ++number) {
       for (const Transfer* transfer : {&out, &back}) {
         HIPCHECK(hipSetDevice(transfer->device));

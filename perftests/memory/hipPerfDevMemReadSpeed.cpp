@@ -1,4 +1,4 @@
-// Bandwidth of a kernel that reads device memory in 64-byte items.
+// Measures the bandwidth of a kernel that reads device memory in 64-byte items.
 
 /* HIT_START
  * BUILD: %t %s

@@ -1,5 +1,5 @@
-// The first kernel that uses the device heap pays for setting it up, and the second does not.
-// Both are timed from launch to completion.
+// Measures two kernels that call malloc on the device, each from launch to completion. The first
+// pays for setting up the device heap, and the second does not.
 
 /* HIT_START
  * BUILD: %t %s
@@ -26,7 +26,8 @@ __global__ void allocateZeroAndFree(Outcomes* outcomes) {
   void* block = HIP_HEAP_MALLOC(Bytes);
   Outcome outcome = outOfMemory;
   if (block != nullptr) {
-    // In words, so that the second kernel's larger block adds little to its time.
+    // The block is zeroed in words, so that the second kernel's larger block adds little to its
+    // time.
     for (size_t word = 0; word < Bytes / 8; ++word) {
       static_cast<uint64_t*>(block)[word] = 0;
     }

@@ -1,4 +1,5 @@
-// malloc and free inside kernels, by block size and by the number of threads that call at once.
+// Measures malloc and free inside kernels, by block size and by the number of threads that call at
+// once.
 
 /* HIT_START
  * BUILD: %t %s
@@ -18,7 +19,8 @@ using heap::Block;
 
 constexpr size_t heapBytes = perf::gpuOrCpu(256_MiB, 128_MiB);
 constexpr unsigned threadsPerGroup = 256;
-// Fewer threads than this call several times each, or the launch would be most of the figure.
+// A kernel makes at least this many calls, or the launch would be most of the figure. If it has
+// fewer threads, each of them calls several times.
 constexpr unsigned leastCallsPerKernel = 256;
 
 enum class Call { malloc, free };
@@ -29,7 +31,8 @@ struct Workload {
   unsigned threads;
 };
 
-// Twice the heap, by one thread: many that search a full heap at once can take seconds.
+// This asks for twice the heap. It uses one thread, because many threads that search a full heap at
+// once can take seconds.
 constexpr Workload exhausting = {4_MiB, 2 * heapBytes / 4_MiB, 1};
 
 __global__ void allocateBlocks(Block* blocks, Workload workload, uint64_t ticket) {
@@ -49,7 +52,7 @@ __global__ void freeBlocks(Block* blocks, Workload workload, uint64_t ticket) {
   }
 }
 
-// Gives the mean number of null pointers in a pass.
+// Times one of the two calls, and returns the mean number of null pointers from malloc in a pass.
 double measure(perf::Case& c, Call timedCall, const Workload& workload) {
   heap::setHeapLimitOnce(heapBytes);
   heap::Ledger ledger(workload.blocks, workload.blockBytes);
@@ -80,7 +83,7 @@ double measure(perf::Case& c, Call timedCall, const Workload& workload) {
         HIP_LAUNCH(freeBlocks, groups, groupSize, stream, ledger.blocks(), workload, ticket);
       });
     } catch (const perf::Failure&) {
-      // Blocks that stayed would leave the later cases a smaller heap.
+      // Free the blocks after a failure too, or the later cases would have a smaller heap.
       hipLaunchKernelGGL(freeBlocks, dim3(groups), dim3(groupSize), 0, stream, ledger.blocks(),
                          workload, ticket);
       throw;
@@ -128,7 +131,8 @@ void declare(perf::Suite& suite) {
       }
     }
   }
-  // A GPU's memory checker reports each null pointer from malloc, and both subsets must pass it.
+  // On a GPU, --quick and --smoke leave this case out. They must pass under a memory checker, which
+  // reports each null pointer from malloc as an error.
   const bool inSubsets = !perf::platform::isGpu;
   const perf::Name exhaustion{"device-heap", perf::axis("call", "exhaustion")};
   suite.run(exhaustion.quickIf(inSubsets).smokeIf(inSubsets), measureExhaustion);

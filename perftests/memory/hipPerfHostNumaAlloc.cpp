@@ -1,5 +1,5 @@
-// The NUMA node on which pinned memory lands under each memory policy, and the time that
-// hipHostMalloc takes under it.
+// Shows the NUMA node on which pinned memory lands under each memory policy, and measures the time
+// that hipHostMalloc takes under that policy.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -27,7 +27,7 @@ struct Flags {
   const char* name;
   const char* heading;
   unsigned value;
-  unsigned printed;  // as ROCm numbers them
+  unsigned printed;  // the value that the lines print, which is ROCm's on every platform
 
   bool mapped() const { return (value & hipHostMallocMapped) != 0; }
 };
@@ -62,7 +62,7 @@ size_t blockBytes() { return pageCount * pageBytes(); }
 
 using Owner = std::unique_ptr<void, void (*)(void*)>;
 
-// malloc could hand out pages that were placed under an earlier policy.
+// Gets pages from mmap, because malloc could return pages that were placed under an earlier policy.
 Owner freshPages() {
   void* data =
       mmap(nullptr, blockBytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -77,7 +77,8 @@ Owner registration(void* data) {
 }
 
 void touch(void* pinned) {
-  // The host platform pins nothing, and its pages too may have been placed before.
+  // On the host platform, hipHostMalloc pins nothing and may return pages that were placed under an
+  // earlier policy. Dropping them makes Linux place them again.
   if (!perf::platform::isGpu) {
     madvise(pinned, blockBytes(), MADV_DONTNEED);
   }
@@ -117,10 +118,10 @@ void verify(const Setting& setting, const Nodes& nodes) {
   }
 }
 
-// Returns the two lines that say where the pages are.
+// Times hipHostMalloc, and returns the two lines that say which nodes the pages are on.
 std::string measure(perf::Case& c, const Setting& setting) {
   const perf::DeviceScope scope(setting.device);
-  // What the runtime sets up for the device must not come under the policy.
+  // Let the runtime set up the device first, so that its own memory does not come under the policy.
   HIPCHECK(hipDeviceSynchronize());
   const perf::NumaPolicy policy(setting.policy.mode, setting.node);
 
@@ -129,7 +130,8 @@ std::string measure(perf::Case& c, const Setting& setting) {
     touch(pinned.get());
     return nodesOf(pinned.get());
   };
-  // Only a binding is a promise. The other policies give way when the node is full.
+  // Only MPOL_BIND guarantees the node, so only it is verified. The other policies use another node
+  // when the chosen one is full.
   if (setting.policy.mode == NumaMode::bind) {
     c.expect([] {}, [&] { verify(setting, pinnedNodes()); });
   }

@@ -1,4 +1,5 @@
-// What kernels can get out of device memory: bandwidth, the cache levels, and latency.
+// Measures what kernels can get out of device memory: the bandwidth of read, write, copy and triad,
+// the bandwidth of each cache level, and the latency of a load.
 
 /* HIT_START
  * BUILD: %t %s
@@ -53,7 +54,7 @@ void searchAndTime(perf::Case& c, const Operation& operation, size_t count) {
   c.timeOn(stream, [&] { launch.enqueue(stream, operation, count); });
 }
 
-// A buffer with a pattern, and the check of the launches that read it.
+// Holds a buffer with a pattern, and checks that the timed launches ran and read that pattern.
 class ReadCase {
  public:
   ReadCase(perf::Case& c, size_t bytes) : c_(c), src_(Memory::device, bytes) {
@@ -161,7 +162,7 @@ void measureTriad(perf::Case& c, size_t bytes) {
   const size_t blocks = std::min(perf::divideRoundingUp(count, 256), 1_MiB);
   HIP_LAUNCH(fillTriadSources, blocks, 256, nullptr, left.data<double>(), right.data<double>(),
              count, data);
-  // The inverse of zero is no number.
+  // The poison is the inverse of zero. As a double that is NaN, which equals no right answer.
   c.expect([&] { a.poison({}); },
            [&] {
              findings.clear();
@@ -182,7 +183,7 @@ struct Kernel {
 constexpr Kernel kernels[] = {
     {"read", measureRead}, {"write", measureWrite}, {"copy", measureCopy}, {"triad", measureTriad}};
 
-// A CPU would take minutes over a GPU's working sets.
+// The host platform gets a small size, because a CPU would take minutes over a GPU's working sets.
 constexpr size_t largeBytes = perf::gpuOrCpu(2_GiB, 2_MiB);
 
 }  // namespace
@@ -192,7 +193,8 @@ int main(int argc, char* argv[]) {
   return perf::runSuite([](perf::Suite& suite) {
     const auto inItems = [](size_t bytes) { return perf::roundUp(bytes, sizeof(Item)); };
     const auto traffic = perf::axis("counting", "traffic");
-    // 80 KiB are more than the largest block takes, and leave a second block partly idle.
+    // --smoke uses 80 KiB. That is more than the largest block of threads covers, so it needs a
+    // second block, which stays partly idle.
     for (const size_t bytes : suite.sizes({largeBytes}, /*smokeBytes=*/80_KiB)) {
       for (const Kernel& kernel : kernels) {
         suite.run({"bandwidth", perf::axis("kernel", kernel.name), traffic, bytes},

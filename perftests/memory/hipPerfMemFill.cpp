@@ -1,5 +1,5 @@
-// Bandwidth of filling each kind of memory from the host and from a kernel, and of checking it.
-// In the lines of this program alone, GB is 2^30 bytes.
+// Measures the bandwidth of filling each kind of memory from the host and from a kernel, and of
+// checking it. In the printed lines of this program alone, a GB is 2^30 bytes.
 
 /* HIT_START
  * BUILD: %t %s
@@ -61,7 +61,7 @@ template <typename T>
 void measureHostFill(perf::Case& c, const perf::Buffer& buffer, Elements<T> elements) {
   c.setCounts({1, 1});
   buffer.setGuards();
-  // The host poisons, so that managed pages stay where the warm-up put them.
+  // The host writes the poison, so that managed pages stay on the host, where the warm-up put them.
   const auto poison = [&](size_t begin, size_t end) {
     std::memset(elements.data + begin, poisonByte, (end - begin) * sizeof(T));
   };
@@ -85,7 +85,7 @@ void measureHostFill(perf::Case& c, const perf::Buffer& buffer, Elements<T> elem
 template <typename T>
 void measureKernelFill(perf::Case& c, const perf::Buffer& buffer, Elements<T> elements) {
   c.setCounts(kernelCounts);
-  // A kernel poisons, so that managed pages stay on the device.
+  // A kernel writes the poison, so that managed pages stay on the device.
   c.expect([&] { buffer.poison(perf::Content::repeating(uint8_t{poisonByte}).inverse()); },
            [&] {
              c.timeAlso("host_verify", onePass,

@@ -1,4 +1,5 @@
-// Microseconds per hipMalloc, per hipMemcpy into the new block, and per hipFree, over many blocks.
+// Measures the microseconds that each hipMalloc, each hipMemcpy into the new block and each hipFree
+// takes, averaged over many blocks.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -14,8 +15,8 @@ namespace {
 constexpr size_t blocksOnGpu = 500;
 constexpr size_t initialBytes = 64;
 
-// Device blocks of one size. They pass from the case that allocates them to the one that frees
-// them, so that the initial hipFree is the process's first.
+// Owns device blocks of one size. They pass from the case that allocates them to the one that frees
+// them, so that the "initial" hipFree case really makes the process's first hipFree.
 class Blocks : perf::NotCopied {
  public:
   Blocks(size_t count, size_t bytes) : count(count), bytes(bytes) { held_.reserve(count); }
@@ -82,7 +83,7 @@ void measureMemcpy(perf::Case& c, Blocks& blocks) {
   });
 }
 
-// A freed block leaves nothing to verify but the call's own answer.
+// This case is unverified, because a freed block leaves nothing to check but hipFree's error code.
 void measureFree(perf::Case& c, Blocks& blocks) {
   setWarmUpOnOneBlock(c, blocks);
   c.timeCustom([&] {

@@ -1,4 +1,5 @@
-// What stream-ordered allocation and each memory pool call cost the host.
+// Measures the time that the host spends in stream-ordered allocation (hipMallocAsync and
+// hipFreeAsync) and in each memory pool call.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -33,10 +34,11 @@ void fromNamedPool(void** data, size_t bytes, const Pool& pool) {
   HIPCHECK(hipMallocFromPoolAsync(data, bytes, pool, pool.stream()));
 }
 
-// Whether the pool still holds the memory that the last sample freed, or must get it anew.
+// Says whether the pool still holds the memory that the last sample freed, or must get it anew.
 enum class Supply { reused, fresh };
 
-// A runtime maps a pool's memory in large pieces, so several sizes may all measure the same work.
+// Records how much memory the pool really mapped. A runtime maps it in large pieces, so several
+// sizes may all measure the same work.
 void noteRounding(Case& c, size_t bytes, uint64_t mappedBytes) {
   if (mappedBytes != bytes) {
     c.addMetric("mapped_mib", static_cast<double>(mappedBytes) / 1_MiB, "MiB");
@@ -125,7 +127,7 @@ struct Setting {
   Value otherValue;
 };
 
-// The value needs more than 32 bits, so that a call that moves only those fails.
+// The threshold needs more than 32 bits, so that a call that stores only 32 of them fails the case.
 constexpr Setting<uint64_t> threshold{"release-threshold", hipMemPoolAttrReleaseThreshold, 5_GiB,
                                       0};
 constexpr Setting<int> reusePolicies[] = {
@@ -200,7 +202,7 @@ void setPeerAccess(Case& c) {
 void getAccess(Case& c) {
   const int device = perf::device().id;
   const Pool pool;
-  // Early ROCm versions report only what has been set.
+  // Set the access first, because early ROCm versions report only access that has been set.
   setAccess(pool, device, hipMemAccessFlagsProtReadWrite);
   hipMemAccessFlags found = hipMemAccessFlagsProtNone;
   calls::timeAnswer(c, found, hipMemAccessFlagsProtNone, hipMemAccessFlagsProtReadWrite,
@@ -234,7 +236,8 @@ constexpr calls::Row poolRows[] = {
     {"hipMemPoolGetAccess", "own-device", getAccess},
 };
 
-// Sharing stays out of --quick, because only a call that fails shows that it is refused.
+// The sharing cases stay out of --quick. The only way to learn that a system refuses sharing is to
+// make a call that fails.
 constexpr calls::Row poolSharingRows[] = {
     {"hipMemPoolExportToShareableHandle", "", pools::exportPool, false},
     {"hipMemPoolImportFromShareableHandle", "", pools::importPool, false},

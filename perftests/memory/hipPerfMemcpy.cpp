@@ -1,4 +1,5 @@
-// Microseconds per small blocking copy from pageable memory to the device, back to back.
+// Measures the microseconds per hipMemcpy for small copies from pageable memory to the device, made
+// back to back.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -14,7 +15,7 @@ namespace {
 void measure(perf::Case& c, size_t bytes) {
   const perf::Buffer src(perf::Memory::pageable, bytes);
   const perf::Buffer dst(perf::Memory::device, bytes);
-  // Enough for the one wait at the end not to matter.
+  // A pass makes enough copies for the one wait at its end not to matter.
   const size_t copies = originals::callsInPass(std::clamp<size_t>(64_MiB / bytes, 1, 512), bytes);
   c.expectCopy(dst, src);
   c.setOperationsPerCall(copies);

@@ -1,4 +1,4 @@
-// Bandwidth of the memset calls on device memory, in one, two and three dimensions.
+// Measures the bandwidth of the memset calls on device memory, in one, two and three dimensions.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -106,7 +106,8 @@ void measure(perf::Case& c, const Api& api, const Pass& pass, const perf::Shape&
                             [&] { c.timeOnHost([&] { fill(calls); }); });
 }
 
-// Gives GB/s. `nominalBytes` is the size of the buffer, or of one of its slices.
+// Runs one case and returns its GB/s, or nothing if it gave no figure. `nominalBytes` is the size
+// of the buffer, or of one of its slices.
 std::optional<double> runCase(perf::Suite& suite, const Api& api, const Pass& pass,
                               size_t nominalBytes, const perf::Shape& shape) {
   const perf::Name name =
@@ -116,7 +117,8 @@ std::optional<double> runCase(perf::Suite& suite, const Api& api, const Pass& pa
   return result ? std::optional(result->bytesPerSecond() / 1e9) : std::nullopt;
 }
 
-// The lines of one dimension: its ruler once, and a blank line ahead of each pass.
+// Prints the lines of the 1D, 2D or 3D cases, with a ruler before the first line and a blank line
+// before each pass (blocking, then Async).
 class Section {
  public:
   Section(perf::Suite& suite, std::string ruler) : suite_(suite), ruler_(std::move(ruler)) {}

@@ -1,4 +1,5 @@
-// The twelve memset calls. A size is in bytes: the length of a fill, or the width of its rows.
+// Measures the twelve memset calls, on aligned and unaligned targets. A size given to `--sizes` is
+// in bytes: the length of a linear fill, or the width of a row.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -36,7 +37,7 @@ constexpr Layout volume{1, of8Bits.content, 16, 4};
 struct Fill {
   void* dst;
   size_t pitch;
-  hipExtent extent;  // its width counts elements
+  hipExtent extent;  // The width counts elements, not bytes.
   hipStream_t stream;
 
   hipPitchedPtr pitched() const {
@@ -85,7 +86,8 @@ constexpr Api apis[] = {
      [](const Fill& f) { HIPCHECK(hipMemset3DAsync(f.pitched(), value8, f.extent, f.stream)); }},
 };
 
-// An unaligned target starts one element past an aligned address and has an odd number of them.
+// The memory to fill. An unaligned target starts one element past an aligned address, and has an
+// odd number of elements.
 struct Target {
   Memory memory;
   size_t widthBytes;
@@ -110,7 +112,7 @@ void measure(perf::Case& c, const Api& api, const Target& target) {
     }
     c.timeOn(stream, [&] { api.call(fill); });
   } else {
-    // These calls may return with the fill still queued.
+    // The calls without Async may return with the fill still queued, so the time includes a wait.
     c.timeOnHost([&] {
       api.call(fill);
       HIPCHECK(hipStreamSynchronize(nullptr));
@@ -118,7 +120,8 @@ void measure(perf::Case& c, const Api& api, const Target& target) {
   }
 }
 
-// The sizes, rounded up to whole elements, without the repeats that this may cause.
+// Returns the sizes, each rounded up to a whole number of elements, and to an odd number if `odd`.
+// Sizes that become equal are kept once.
 std::vector<size_t> widthsOf(const std::vector<size_t>& sizes, size_t elementBytes, bool odd) {
   std::vector<size_t> widths;
   for (const size_t bytes : sizes) {
@@ -148,7 +151,7 @@ perf::Name nameOf(const Api& api, const Target& target) {
 }
 
 void runAll(perf::Suite& suite, const Api& api, Memory memory) {
-  // The short rows of a smoke test have padding, and are quick to check.
+  // --smoke gives the 2D and 3D calls rows of 200 bytes, which have padding and are quick to check.
   const size_t smokeBytes = api.layout.isLinear() ? 4_KiB : 200;
   for (const bool unaligned : {false, true}) {
     const std::vector<size_t> sizes = !unaligned ? suite.sizes({4_KiB, 4_MiB, 16_MiB}, smokeBytes)

@@ -1,5 +1,5 @@
-// The rate at which the threads of a 2048 x 2048 domain read one element from each of several
-// square buffers, which tile the domain.
+// Measures the read bandwidth when each thread of a 2048 x 2048 domain reads one element from each
+// of several square buffers. A buffer that is smaller than the domain is repeated to tile it.
 
 /* HIT_START
  * BUILD: %t %s
@@ -33,8 +33,8 @@ struct Buffers {
   }
 };
 
-// The floats at one position, through all buffers, count up from this. Their sum is below 2^24,
-// and so exact.
+// Returns the first float at a position. The others at that position count up from it, through all
+// the buffers. Their sum is below 2^24, and so is exact.
 __device__ unsigned firstValueAt(unsigned position) { return (position * 2654435761U >> 16) + 1; }
 
 __global__ void fillSamplesKernel(Buffers buffers, unsigned width) {
@@ -46,7 +46,8 @@ __global__ void fillSamplesKernel(Buffers buffers, unsigned width) {
   }
 }
 
-// A thread writes one byte, not its sum, so that the writes weigh little beside the reads.
+// Each thread checks its own sum and writes one byte, so that the writes cost little beside the
+// reads.
 template <unsigned width>
 __global__ void sampleKernel(Buffers buffers, uint8_t* verdicts) {
   const unsigned block = (blockIdx.z * gridSide + blockIdx.y) * gridSide + blockIdx.x;
@@ -67,7 +68,8 @@ __global__ void sampleKernel(Buffers buffers, uint8_t* verdicts) {
 
 template <unsigned width>
 void measure(perf::Case& c, unsigned count, unsigned side) {
-  // A GPU goes over the domain four times in a launch, the CPU once, and --smoke over four rows.
+  // A launch covers the domain four times on a GPU, and once on the host platform. Under --smoke it
+  // covers only four rows.
   const dim3 grid(gridSide, perf::repeats(gridSide), perf::smokeOr(1, perf::gpuOrCpu(64, 16)));
   const size_t threadCount = size_t{grid.x} * grid.y * grid.z * threadsPerBlock;
   const size_t floats = size_t{side} * side * width;
@@ -83,7 +85,8 @@ void measure(perf::Case& c, unsigned count, unsigned side) {
   c.expectFill(verdicts, perf::Content::repeating(rightSum));
   c.setTraffic(
       {threadCount * sizeof(Element<width>) * count, perf::Path::deviceMemory, memory.bytes()});
-  // The stopping rule would take several times as long over so many cases.
+  // The counts are fixed, because the stopping rule would take several times as long over so many
+  // cases.
   c.setCounts({1, perf::gpuOrCpu(10, 1)});
   c.setBatch(perf::gpuOrCpu(4, 1));
   c.timeOn(stream, [&] {

@@ -1,4 +1,5 @@
-// Bandwidth of reading shared memory. The writes that fill it are timed but not counted.
+// Measures the bandwidth of reading shared memory. The time includes the writes that fill it, but
+// their bytes are not counted.
 
 /* HIT_START
  * BUILD: %t %s
@@ -17,10 +18,12 @@ constexpr unsigned threadsPerBlock = 64;
 constexpr unsigned stridedWords = 8_KiB / sizeof(float);
 constexpr unsigned broadcastWords = 1_KiB / sizeof(float);
 
-// Word i of a block holds this plus i: small whole numbers, which add up exactly in any order.
+// Word i of a block's shared memory holds this value plus i. These are small whole numbers, which
+// add up exactly in any order.
 __host__ __device__ unsigned firstValueOf(unsigned block) { return block % 1021 + 1; }
 
-// A thread reads what the next one wrote, which neither a register nor a lost barrier can supply.
+// Each thread reads what the next thread wrote. So the compiler cannot take the value from a
+// register, and a barrier that does not work gives a wrong sum.
 __host__ __device__ unsigned neighborOf(unsigned lane) { return (lane + 1) % threadsPerBlock; }
 
 template <unsigned words>
@@ -59,7 +62,7 @@ struct Kernel {
   int number;
   const char* name;
   unsigned words;
-  unsigned stride;  // between the words that one thread reads
+  unsigned stride;  // the distance between the words that one thread reads
 
   bool broadcasts() const { return stride == 1; }
   unsigned reads() const { return words / stride; }
@@ -90,7 +93,7 @@ void measure(perf::Case& c, const Kernel& kernel, unsigned threads) {
   const unsigned blocks = threads / threadsPerBlock;
   c.setTraffic({sizeof(float) * kernel.reads() * threads});
   c.expect([&] { sums.poison({}); }, [&] { verify(sums, kernel); });
-  // Short kernels need the longer run to hide the wait at its end.
+  // Short kernels get more launches in a sample, so that the wait at its end does not matter.
   originals::timeLaunchRun(c, threads <= 262144 ? 1000 : 100, [&] {
     if (kernel.broadcasts()) {
       HIP_LAUNCH(sharedMemReadSpeed2, blocks, threadsPerBlock, stream, sums.data<float>());

@@ -1,5 +1,5 @@
-// The module that hipPerfModuleLoad loads unless the user names one: kernel00 to kernel7f, each of
-// which signs its own place in an array.
+// The module that hipPerfModuleLoad loads unless the user names one. It holds kernel00 to kernel7f.
+// Kernel number n writes n + 1 to element n of an array, which shows that it ran.
 //
 // On nvidia it holds machine code for every generation, so that no load waits for a PTX compiler.
 

@@ -1,4 +1,5 @@
-// Nanoseconds to load a module and to look up its kernels, on each device.
+// Measures the nanoseconds that it takes to load a module and to look up its kernels, on each
+// device.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS DEPENDS built_module
@@ -11,7 +12,7 @@
 
 namespace {
 
-// The chosen module on the current device, and the kernels that have been found in it.
+// Loads the chosen module on the current device, and holds the kernels that have been looked up.
 class Loader : perf::NotCopied {
  public:
   Loader(const modules::Module& chosen, int device)
@@ -40,7 +41,8 @@ class Loader : perf::NotCopied {
 
   void forget(size_t kernel) { kernels_[kernel] = nullptr; }
 
-  // Of the first `count` kernels. Those of a user's module take unknown arguments, and are not run.
+  // Checks that the first `count` kernels were found, and runs them. The kernels of a user's module
+  // are not run, because their arguments are unknown.
   void verify(size_t count) {
     for (size_t kernel = 0; kernel < count; ++kernel) {
       if (kernels_[kernel] == nullptr) {

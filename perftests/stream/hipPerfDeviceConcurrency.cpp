@@ -1,4 +1,4 @@
-// Seconds for one long kernel on one device, and for one on each device at once.
+// Measures the seconds that a long kernel takes on one device, and then on every device at once.
 
 /* HIT_START
  * BUILD: %t %s
@@ -15,7 +15,7 @@ namespace {
 
 unsigned imageSide() { return perf::smokeOr(16, perf::gpuOrCpu(256, 32)); }
 
-// Made while its device is current.
+// One device's image and stream. Construct it while that device is current.
 struct Job {
   explicit Job(int device) : device(device), image(mandelbrot::interior, imageSide(), device) {}
 

@@ -1,4 +1,5 @@
-// What each event call costs the host.
+// Measures the time that the host spends in each event call, from hipEventCreate to
+// hipEventDestroy.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -99,8 +100,8 @@ void elapsedTime(Case& c) {
     recordAndWait(stop);
   });
   float milliseconds = 0;
-  // The margins allow for the device's clock not being the host's. --smoke judges no time, and only
-  // asks for an answer.
+  // The margins allow for the device's clock differing from the host's. --smoke judges no time, and
+  // only checks that the call gave an answer.
   const double leastSeconds = perf::smokeOr(0, 0.8 * pauseSeconds);
   const double mostSeconds = perf::smokeOr(HUGE_VAL, 1.2 * outerSeconds);
   c.expect([&] { milliseconds = -1; },

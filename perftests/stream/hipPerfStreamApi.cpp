@@ -1,4 +1,5 @@
-// What each stream call costs.
+// Measures what each stream call costs: creating, destroying, querying and waiting, callbacks,
+// compute unit masks, and waiting for or writing a value.
 
 /* HIT_START
  * BUILD: %t %s
@@ -25,7 +26,7 @@ Streams batchOf(std::function<void(hipStream_t*)> create,
 
 void createPlain(hipStream_t* stream) { HIPCHECK(hipStreamCreate(stream)); }
 
-// The least and the greatest. A greater priority has a lower number.
+// Returns the least and the greatest stream priority. A greater priority has a lower number.
 std::pair<int, int> priorityRange() {
   std::pair<int, int> range;
   HIPCHECK(hipDeviceGetStreamPriorityRange(&range.first, &range.second));
@@ -83,7 +84,7 @@ void queryIdle(Case& c) {
 }
 
 void queryBusy(Case& c) {
-  // On the host platform the first poll ends the work.
+  // The host platform makes only one query, because there the first query finishes the work.
   const size_t queries = perf::gpuOrCpu(16, 1);
   const perf::Stream stream;
   calls::Relay relay;
@@ -140,7 +141,8 @@ void getPriorityRange(Case& c) {
   c.timeOnHost([&] { HIPCHECK(hipDeviceGetStreamPriorityRange(&least, &greatest)); });
 }
 
-// Each event is another stream's, and still pending: a runtime may ignore any other.
+// Times waits for events that belong to another stream and are still pending. A runtime may ignore
+// a wait for any other event.
 void waitEvent(Case& c, hipStream_t stream) {
   constexpr size_t waits = 8;
   const perf::Stream other(hipStreamNonBlocking);
@@ -175,7 +177,8 @@ void countCallback(hipStream_t /*stream*/, hipError_t status, void* count) {
 
 void addCallback(Case& c) {
   const perf::Stream stream;
-  // Its release waits for any callbacks that a failed case leaves behind.
+  // The count is in Mapped memory, whose destructor waits for the device. So callbacks that a
+  // failed case leaves behind cannot write to freed memory.
   const perf::Mapped<size_t> called;
   size_t added = 0;
   c.expect([&] { *called = added = 0; },
@@ -187,7 +190,8 @@ void addCallback(Case& c) {
   });
 }
 
-// One bit for each compute unit (on RDNA, for each pair of them), set for the first half of them.
+// Returns a mask that selects the first half of the compute units. It has one bit for each unit, or
+// on RDNA for each pair of them.
 Mask halfOfTheComputeUnits() {
   perf::skipUnless(perf::platform::hasExtCalls, "needs a call that only AMD's runtime has");
   perf::skipUnless(std::getenv("ROC_GLOBAL_CU_MASK") == nullptr,

@@ -1,4 +1,5 @@
-// Seconds for several long kernels, each far too small to fill the device, dealt out to streams.
+// Measures the seconds that several long kernels take when they are dealt out to streams. Each is
+// far too small to fill the device, so the time shows whether the streams run side by side.
 
 /* HIT_START
  * BUILD: %t %s
@@ -12,7 +13,7 @@
 
 namespace {
 
-// Four blocks.
+// With these sizes, each kernel has only four blocks.
 constexpr unsigned side = 32;
 constexpr unsigned pixelsPerThread = 4;
 constexpr unsigned warmUpLimit = 256;

@@ -1,4 +1,5 @@
-// Milliseconds for one stream's life: its creation, a blocking copy to each buffer, and its end.
+// Measures the milliseconds that it takes to create a stream, make a blocking copy on it to each of
+// several buffers, and destroy it.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -17,12 +18,12 @@ constexpr size_t bufferBytes = 16_KiB;
 
 struct Load {
   unsigned buffers;
-  unsigned streamsInAll;  // over all iterations
+  unsigned streamsInAll;  // the number of streams created over all iterations
 };
 
 constexpr Load loads[] = {{1, 128}, {100, 64}, {1000, 32}, {5000, 16}};
 
-// Without guards, which would multiply the cost of checking thousands of these.
+// A destination has no guard bytes, which would multiply the cost of checking thousands of them.
 struct Destination {
   perf::Allocation memory{perf::Memory::device, bufferBytes};
   perf::Region region{perf::Memory::device, memory.data(), bufferBytes, 0, 0};

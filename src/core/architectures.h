@@ -1,4 +1,4 @@
-// Whether device code that was built for some GPU architectures fits a device.
+// Decides whether device code that was built for some GPU architectures can run on a device.
 #pragma once
 
 #include <string>

@@ -17,7 +17,7 @@ constexpr int64_t maxCount = 1'000'000'000;
 constexpr double maxSeconds = 1e6;
 constexpr size_t maxTextLength = 4000;
 
-// How the value of an option is read, and what an error says about it.
+// Holds the parser of an option's value, and the words with which --help and errors describe it.
 template <typename Parse>
 struct Reader {
   const char* placeholder;
@@ -81,8 +81,8 @@ class Parser {
   }
 
  private:
-  // An error names the option as the original programs did, with `originalName`. If the option is
-  // repeated, the last value counts.
+  // Adds an option that sets `value`. If the option is repeated, the last value counts. An error
+  // calls it `originalName`, if that is given, as the original programs did.
   template <typename Value, typename Parse>
   void add(const std::string& names, Value& value, const Reader<Parse>& reader, const char* help,
            const char* originalName = nullptr) {
@@ -90,7 +90,7 @@ class Parser {
     addEach(names, store, reader, help, originalName);
   }
 
-  // Calls `store` for each time that the option is given.
+  // Adds an option that calls `store` each time that it is given.
   template <typename Store, typename Parse>
   void addEach(const std::string& names, Store store, const Reader<Parse>& reader, const char* help,
                const char* originalName = nullptr) {
@@ -169,7 +169,8 @@ class Parser {
         "textureFilterMode (0)");
   }
 
-  // Only whole names count. CLI11 would read a program's own "-threads" as "-t hreads".
+  // Returns the words that are our options and their values, and records the others as unknown.
+  // Only whole names count, because CLI11 would read a program's own "-threads" as "-t hreads".
   std::vector<std::string> takeKnownWords(const std::vector<std::string>& words) {
     std::vector<std::string> known;
     for (size_t position = 1; position < words.size(); ++position) {

@@ -10,15 +10,15 @@ namespace perf {
 
 struct CommandLine {
   Options options;
-  std::vector<size_t> unknown;  // positions of the words that are no option of ours
-  std::string reply;            // to --help or --version
+  std::vector<size_t> unknown;  // the positions of the words that are not our options
+  std::string reply;            // the text to print for --help or --version
 };
 
-// The words start with the program's path. Throws UsageError for a bad value.
+// Parses a command line whose first word is the program's path. Throws UsageError for a bad value.
 CommandLine parseCommandLine(const std::vector<std::string>& words,
                              const std::string& ownHelp = "");
 
-// What setOwnHelp was given.
+// Returns the text that setOwnHelp was given.
 const char* ownHelp();
 
 }  // namespace perf

@@ -1,4 +1,4 @@
-// The harness's lines on stdout and stderr.
+// Prints the harness's lines on stdout and stderr.
 #pragma once
 
 #include <cstdio>
@@ -7,24 +7,26 @@
 
 namespace perf {
 
-// The results cannot be delivered, so there is no point in going on.
+// Thrown when the results cannot be printed or saved. It ends the run, as measuring more is
+// useless.
 struct OutputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// A closed pipe or a file size limit then shows as a failed write, and the results can be saved.
+// Ignores SIGPIPE and SIGXFSZ. A closed pipe or a file size limit then makes a write fail instead
+// of killing the process, so the results can still be saved.
 void ignoreWriteSignals();
 
-// These add the newline and flush. They throw OutputError.
+// These two print a line on stdout and flush it. They throw OutputError if that fails.
 void printLine(const std::string& line);
 void printPassed();
 
 void printError(FILE* stream, const std::string& text);
-// The two lines with which the original programs fail.
+// Prints the two lines with which the original programs fail: the reason, and "TEST FAILED".
 void printFailed(const std::string& reason);
 void printUsageError(const std::string& text);
 
-// On a terminal, whatever is printed next takes its place.
+// Prints a progress line on stderr. On a terminal, the next line that is printed replaces it.
 void printProgress(const std::string& text);
 
 }  // namespace perf

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct GroupVersion {
-  const char* entry;  // ahead of the group's path in /proc/self/cgroup
+  const char* entry;  // the text before the group's path in /proc/self/cgroup
   const char* mount;
   const char* limitFile;
   const char* usageFile;
@@ -26,7 +26,8 @@ constexpr GroupVersion groupVersions[] = {
      "total_"},
 };
 
-// The rest of the first line that holds the key. A newline in the key stands for a line's start.
+// Returns what follows `key` in the first line that holds it. A key that starts with a newline
+// matches only at the start of a line.
 std::optional<std::string> readField(const fs::path& file, const std::string& key) {
   std::ifstream stream(file);
   for (std::string line; std::getline(stream, line);) {
@@ -48,7 +49,7 @@ size_t roomInGroup(const fs::path& folder, const GroupVersion& version) {
   if (!limit) {
     return SIZE_MAX;
   }
-  // Cached files count as used, but give way.
+  // The group's usage includes cached files, but Linux drops those when needed, so they are room.
   size_t room = *limit;
   for (const std::string cache : {"active_file ", "inactive_file "}) {
     room += readCount(folder / "memory.stat", version.statPrefix + cache).value_or(0);

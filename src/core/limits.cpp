@@ -3,7 +3,8 @@
 namespace perf {
 namespace {
 
-// Up to this many times the cache's size, enough of a working set stays in it to lift the figure.
+// A working set of up to this many times the cache's size stays in the cache enough to raise the
+// bandwidth.
 constexpr size_t partlyCachedFactor = 4;
 
 Limit limitOf(Path path, const Hardware& hardware) {

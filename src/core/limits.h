@@ -1,4 +1,4 @@
-// Sets a bandwidth against what the hardware allows.
+// Compares a measured bandwidth with the limit of the hardware.
 #pragma once
 
 #include "perf/hardware.h"

@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view runtimePrefixes[] = {
     "AMD_",          "CUDA_", "DEBUG_CLR_",      "DEBUG_GPU_", "DEBUG_HIP_", "GPU_", "HIP_",
     "HIPPERF_HOST_", "HSA_",  "LD_LIBRARY_PATH", "LD_PRELOAD", "ROC_",       "ROCR_"};
-// Result files get passed around.
+// A variable with one of these words in its name is not recorded, because people share result
+// files.
 constexpr std::string_view secretWords[] = {"KEY", "PASSW", "SECRET", "TOKEN"};
 
 constexpr const char* blockingOrProfilerVariables[] = {"AMD_OCL_WAIT_COMMAND",

@@ -7,18 +7,19 @@
 namespace perf {
 
 std::string hostName();
-std::string currentDate();  // ISO 8601, UTC
+std::string currentDate();  // in ISO 8601 form, in UTC
 
-// As an MPI or Slurm launcher numbered this process; 0 without one.
+// Returns the rank that an MPI or Slurm launcher gave this process, or 0 if there is no launcher.
 int launcherRank();
 
-// The real path of the loaded library whose file name starts so, or an empty string.
+// Returns the real path of the loaded library whose file name starts with `namePrefix`, or an empty
+// string if there is none.
 std::string loadedLibrary(const std::string& namePrefix);
 
-// The variables that can change how the runtime behaves.
+// Returns the environment variables that can change how the runtime behaves.
 std::map<std::string, std::string> runtimeEnvironment();
 
-// Whether a variable makes launches block, or shows that a profiler is attached.
+// Returns whether an environment variable makes launches block, or shows an attached profiler.
 bool launchesBlockOrAreProfiled();
 
 }  // namespace perf

@@ -1,5 +1,5 @@
-// hwloc chooses among the kernel's policies by itself, and cannot set back the very one that it
-// found. So these are system calls.
+// This file makes system calls instead of using hwloc. hwloc chooses among the kernel's policies by
+// itself, and cannot restore exactly the one that it found.
 #include "perf/numa.h"
 
 #include <linux/mempolicy.h>
@@ -18,7 +18,7 @@ namespace {
 
 constexpr unsigned long nodesPerMaskWord = sizeof(unsigned long) * CHAR_BIT;
 
-// The kernel takes one bit fewer than it is told.
+// Returns the mask's bits plus one, because the kernel reads one bit fewer than it is told.
 template <typename Mask>
 unsigned long maskLength(const Mask& mask) {
   return mask.size() * nodesPerMaskWord + 1;
@@ -52,7 +52,8 @@ NumaPolicy::~NumaPolicy() {
   }
 }
 
-// Containers that allow the policy calls often forbid move_pages, the other way to ask.
+// This uses get_mempolicy, because containers that allow it often forbid move_pages, the other call
+// that can tell.
 int numaNodeOfPage(const void* page) {
   int node = -1;
   skipIfRefused(syscall(SYS_get_mempolicy, &node, nullptr, 0UL, page,

@@ -9,7 +9,8 @@ namespace {
 
 const char* ownHelpText = "";
 
-// A function's static, because a program may read the options in its own static initializers.
+// The options are a static of this function, because a program may read them in its own static
+// initializers, before a global would have been constructed.
 Options& currentOptions() {
   static Options options;
   return options;

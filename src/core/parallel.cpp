@@ -28,7 +28,7 @@ void inParallel(size_t count, const std::function<void(size_t, size_t)>& work) {
       std::clamp<size_t>(count / leastPerThread, 1, std::min(mostThreads, usableCpus()));
   std::vector<std::future<void>> others;
   for (size_t thread = 1; thread < threads; ++thread) {
-    // Without a thread to spare, the part is done by get().
+    // If no thread can be started, `deferred` makes get() do this part on the calling thread.
     others.push_back(std::async(std::launch::async | std::launch::deferred, work,
                                 count * thread / threads, count * (thread + 1) / threads));
   }

@@ -7,7 +7,7 @@
 namespace perf {
 namespace {
 
-// Zero if the file is absent or says "Unknown".
+// Returns the number at the start of a file, or zero if the file is absent or says "Unknown".
 double readNumber(const std::filesystem::path& file) {
   double number = 0;
   std::ifstream(file) >> number;
@@ -37,8 +37,8 @@ double PciLink::bytesPerSecond() const {
   return gigatransfersPerSecond * 1e9 * lanes * coding / 8;
 }
 
-// An idle GPU slows its link down, so the speed is the highest that every hop supports. The width
-// is the one in use, so a badly seated card shows.
+// An idle GPU slows its link down, so this reports the highest speed that every hop supports. It
+// reports the width that is in use, so that a badly seated card is noticed.
 PciLink readPciLink(const std::string& pciAddress, const std::string& devicesFolder) {
   std::error_code absent;
   const auto device =

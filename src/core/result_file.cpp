@@ -16,9 +16,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int maxLinks = 40;  // as in Linux
+constexpr int maxLinks = 40;  // Linux follows no more symbolic links than this.
 
-// Sets errno if it fails.
+// Writes the text to a new file. Returns false and sets errno if that fails.
 bool writeNewFile(const std::string& path, const std::string& text) {
   unlink(path.c_str());
   FILE* file = std::fopen(path.c_str(), "wx");
@@ -29,7 +29,8 @@ bool writeNewFile(const std::string& path, const std::string& text) {
   return std::fclose(file) == 0 && written;
 }
 
-// weakly_canonical alone stops at a link whose target does not exist yet.
+// Resolves every symbolic link in a path. weakly_canonical alone stops at a link whose target does
+// not exist yet.
 fs::path followLinks(const fs::path& path, std::error_code& error) {
   fs::path resolved = fs::weakly_canonical(path, error);
   std::error_code absent;
@@ -52,7 +53,8 @@ fs::path followLinks(const fs::path& path, std::error_code& error) {
 
 std::string expandResultPath(const std::string& pattern, const std::string& host,
                              const std::string& program, int rank) {
-  // The path was left out, and this is the next option; or it is "-", for the standard output.
+  // A path with a leading dash is a mistake. Either the user left the path out and this is the next
+  // option, or it is "-" for the standard output, which is not supported.
   if (pattern[0] == '-') {
     refuse(pattern, "it takes a file's path; put ./ ahead of one that starts with a dash");
   }
@@ -84,7 +86,8 @@ std::string expandResultPath(const std::string& pattern, const std::string& host
 
 ResultFile::ResultFile(const std::string& path) {
   std::error_code error;
-  // Renaming over a link, a device or a pipe would destroy it.
+  // The file is replaced by renaming, which would destroy a link, a device or a pipe. So links are
+  // followed, and anything else but a regular file is refused.
   const fs::file_status status = fs::status(path, error);
   if (fs::exists(status) && !fs::is_regular_file(status)) {
     refuse(path, "not a regular file");

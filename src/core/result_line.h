@@ -1,4 +1,4 @@
-// The printed lines of the programs that have no original format.
+// Formats the printed lines of the programs that have no original format.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace perf {
 
-// "hipPerfMemcpy1D[12]"
+// Returns a label such as "hipPerfMemcpy1D[12]".
 std::string caseLabel(const std::string& program, int index);
 
 std::string bannerLine(const Options& options, const Hardware& hardware);
@@ -22,7 +22,7 @@ struct ColumnWidths {
 std::string resultLine(const std::string& program, const Result& result,
                        const ColumnWidths& widths);
 
-// The line of a case that passed under --smoke. It holds no figure.
+// Returns the line of a case that passed under --smoke. It holds no figure.
 std::string smokeLine(const std::string& program, const Result& result, const ColumnWidths& widths);
 
 }  // namespace perf

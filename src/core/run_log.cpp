@@ -72,7 +72,8 @@ void RunLog::save(const std::string& incompleteReason) {
   if (file_ && saving_) {
     const Clock::time_point start = Clock::now();
     file_->replace(toJson(record_, incompleteReason));
-    // Saving takes at most 2% of the run, however many cases there are.
+    // Waiting 50 times as long as this save took keeps saving under 2% of the run, however many
+    // cases there are.
     nextSave_ = Clock::now() + 50 * (Clock::now() - start);
   }
 }

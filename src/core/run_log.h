@@ -17,19 +17,21 @@ class RunLog {
   // Throws UsageError if the result file cannot be written.
   explicit RunLog(const Options& options);
 
-  // No file is written before this: a run that finds no device leaves an old file alone.
+  // Writes the result file for the first time. Nothing is written earlier, so a run that finds no
+  // device leaves an old file alone.
   void start(const Context& context, std::vector<Unmeasured> selected = {});
   void startCase(const Name& name, int index);
   void addResult(const Result& result);
   void addSkip(const Unmeasured& skip);
   void addFailure(const Unmeasured& failure);
 
-  // For --list: writes this text in place of any results.
+  // Writes the catalogue of --list to the result file, in place of any results.
   void saveCatalogue(const std::string& text) const;
 
   // Writes the file, prints the verdict and returns the exit code.
   int finish();
-  // Writes the file and prints the reason. With `blameCase`, the case in progress has failed.
+  // Ends the run early: writes the file and prints the reason. If `blameCase` is true, the case in
+  // progress is recorded as failed.
   void abandon(const std::string& reason, bool blameCase);
 
  private:

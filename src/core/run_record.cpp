@@ -10,7 +10,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr int formatVersion = 1;
 
-// Rounded to picoseconds, which keeps the text short.
+// Converts to nanoseconds, and rounds to picoseconds to keep the file short.
 double nanoseconds(double seconds) { return std::round(seconds * 1e12) / 1e3; }
 
 template <typename Number>
@@ -115,7 +115,7 @@ Json metricsJson(const Result& result) {
   constexpr const char* directions[] = {"none", "lower", "higher"};
   Json list = Json::array();
   for (const Metric& metric : metrics) {
-    // JSON has no way to write such a value.
+    // A value that is infinite or NaN is left out, because JSON has no way to write it.
     if (std::isfinite(metric.value)) {
       list.push_back({{"name", metric.name},
                       {"unit", metric.unit},
@@ -172,12 +172,12 @@ Json unmeasuredJson(const Unmeasured& entry, const std::string& program) {
   return row;
 }
 
-// Paths and variables need not be UTF-8.
+// Bytes that are not UTF-8 are replaced, because paths and environment variables may hold any.
 std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-// One row a line, so that a file can be searched and compared as text.
+// Writes each row on a line of its own, so that a file can be searched and compared as text.
 template <typename Row, typename Convert>
 std::string rowsText(const std::vector<Row>& rows, const std::string& program, Convert convert) {
   std::string text = "[";

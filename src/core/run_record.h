@@ -29,7 +29,7 @@ struct Context {
   std::map<std::string, std::string> environment;
 };
 
-// A case with no figure.
+// A case that has no figure, because it was skipped, failed or has not ended yet.
 struct Unmeasured {
   std::string name;
   std::optional<int> index;
@@ -45,10 +45,10 @@ struct RunRecord {
   std::vector<Unmeasured> pending;  // the selected cases that have not ended, in order
 };
 
-// An empty `incompleteReason` says that the run is complete.
+// Returns the text of the result file. An empty `incompleteReason` says that the run is complete.
 std::string toJson(const RunRecord& record, const std::string& incompleteReason);
 
-// The file of `--list --json`: the selected cases of a program, with their axes.
+// Returns the text that `--list --json` writes: the selected cases of a program, with their axes.
 std::string catalogueJson(const Context& context, const std::vector<Name>& cases,
                           const std::vector<int>& selected);
 

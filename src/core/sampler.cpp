@@ -21,7 +21,7 @@ constexpr size_t maxDefaultWarmups = 100;
 constexpr size_t minSamplesToStop = 10;
 constexpr size_t maxReportedSamples = 128;
 
-// The time that a case has spent of its budget.
+// Measures how much of its time budget a case has spent.
 class BudgetClock {
  public:
   // Fails the case if the clock has stepped back, which would stretch the budget by as much.
@@ -50,7 +50,8 @@ double perOperation(double seconds, size_t operations) {
 SamplingPlan planSampling(std::optional<size_t> ownWarmups, std::optional<size_t> ownIterations,
                           const Options& options) {
   if (options.smoke) {
-    // The warm-up is part of the real path: the poison follows it, and the gate needs it.
+    // The self-test keeps one warm-up pass, because that is part of the real code path: the poison
+    // is written after it, and the gate is used only from the second batch on.
     SamplingPlan once{options.warmups.value_or(std::min<size_t>(ownWarmups.value_or(1), 1)),
                       options.iterations.value_or(1)};
     once.timed = false;

@@ -13,14 +13,15 @@ struct SamplingPlan {
   std::optional<size_t> warmups;
   std::optional<size_t> iterations;
   double budgetSeconds = 0;
-  // Whether the budget may end the warm-up, or the sampling, short of its count.
+  // These say whether the time budget may end the warm-up, or the sampling, before its count.
   bool budgetEndsWarmups = false;
   bool budgetEndsIterations = false;
-  // False under --smoke, where every sample is zero whatever the clock said.
+  // This is false under --smoke, which runs the passes but records their times as zero.
   bool timed = true;
 };
 
-// A case's own counts give way to the command line's, and to a budget that the user chose.
+// Combines a case's own counts with the options. --warmups and --iterations replace those counts,
+// and a time budget that the user chose (--quick or --max-time) may cut them short.
 SamplingPlan planSampling(std::optional<size_t> ownWarmups, std::optional<size_t> ownIterations,
                           const Options& options);
 
@@ -30,10 +31,11 @@ struct Samples {
   double enqueueSeconds;
 };
 
-// Returns the number of passes made.
+// Runs the warm-up, and returns the number of passes that it made.
 size_t warmUp(const SamplingPlan& plan, const std::function<void()>& pass);
 
-// Each pass holds `operations` operations. Throws Failure for a timing that is no duration.
+// Takes the samples, and divides the time of each pass by `operations`. Throws Failure if a time is
+// negative or not finite.
 Samples sample(const SamplingPlan& plan, size_t operations, const std::function<Timing()>& pass);
 
 bool isSteady(const Summary& summary);

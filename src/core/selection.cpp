@@ -13,7 +13,8 @@
 namespace perf {
 namespace {
 
-// With backtracking, a filter such as "(.*)*Q" would never end. The price is back-references.
+// libstdc++'s polynomial mode avoids backtracking, with which a filter such as "(.*)*Q" would never
+// end. In return, a filter cannot have back-references.
 #ifdef __GLIBCXX__
 constexpr auto filterSyntax = std::regex::ECMAScript | std::regex_constants::__polynomial;
 #else
@@ -36,7 +37,8 @@ bool inRanges(int index, const std::vector<CaseRange>& ranges) {
   });
 }
 
-// An amount may be followed by its unit, and a number of bytes may be written as a size.
+// Returns whether an axis has the value that --axis gave. An amount may be followed by its unit,
+// and a number of bytes may be written as a size, such as 4k.
 bool hasValue(const Axis& axis, const std::string& value) {
   if (!axis.amount) {
     return axis.text == value;
@@ -51,7 +53,8 @@ bool hasValue(const Axis& axis, const std::string& value) {
   return bytes && static_cast<double>(*bytes) == *axis.amount;
 }
 
-// The values of one axis are alternatives, and every axis that is named must have one of them.
+// Returns whether a case matches --axis. For each axis that was named, the case must have one of
+// the values that were given for it.
 bool hasAxes(const Name& name, const Options& options) {
   std::set<std::string> named;
   std::set<std::string> matched;
@@ -85,7 +88,8 @@ std::string hintAfterNoMatch(const std::vector<Name>& cases, const Options& opti
   return "--list shows the cases";
 }
 
-// Cases are of one kind if they differ only in their amounts, such as a size or a count.
+// Returns the case with the smallest amounts of each kind. Cases are of one kind if they differ
+// only in their amounts, such as a size or a count.
 std::vector<int> smallestOfEachKind(const std::vector<Name>& cases, const std::vector<int>& among) {
   using Kind = std::vector<std::pair<std::string, std::string>>;
   using AmountsAndIndex = std::pair<std::vector<double>, int>;

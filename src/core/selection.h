@@ -1,4 +1,4 @@
-// Which of a program's cases the command line asks for.
+// Decides which of a program's cases the command line asks for.
 #pragma once
 
 #include <vector>
@@ -8,8 +8,8 @@
 
 namespace perf {
 
-// The numbers of the selected cases, in order. Throws UsageError if there are none, or if a number
-// or the filter is bad.
+// Returns the numbers of the selected cases, in order. Throws UsageError if there are none, or if a
+// number or the filter is bad.
 std::vector<int> selectCases(const std::vector<Name>& cases, const Options& options);
 
 constexpr size_t defaultSmokeBytes = 4_KiB;

@@ -14,12 +14,12 @@ class SampleSet {
  public:
   explicit SampleSet(size_t capacity = 1 << 16);
 
-  // Neither of these allocates.
+  // add and summarize allocate no memory.
   void add(double sample);
   Summary summarize();
 
   size_t count() const { return count_; }
-  // Evenly spaced among the samples kept.
+  // Returns at most `most` samples, evenly spaced among those that are kept.
   std::vector<double> thinned(size_t most) const;
 
  private:
@@ -37,8 +37,8 @@ class SampleSet {
 // Fewer samples than this cannot give a 95% interval for the median.
 constexpr size_t samplesForInterval = 6;
 
-// How many samples to leave out at each end for the narrowest interval that holds the true median
-// with at least 95% confidence, whatever the distribution.
+// Returns how many sorted samples to leave out at each end, to get the narrowest interval that
+// holds the true median with at least 95% confidence, whatever the distribution.
 size_t samplesOutsideMedianInterval(size_t count);
 
 }  // namespace perf

@@ -21,7 +21,8 @@ constexpr int stopSignals[] = {SIGINT, SIGTERM, SIGHUP};
 constexpr char noSignal = 0;
 
 std::atomic<bool> progressed = false;
-// Carries a signal's number out of its handler, or noSignal when the run ends by itself.
+// This pipe carries a signal's number from its handler to the supervisor's thread. It carries
+// noSignal when the run ends by itself.
 int messagePipe[2];
 
 void sendMessage(int signal) {
@@ -29,7 +30,7 @@ void sendMessage(int signal) {
   [[maybe_unused]] const ssize_t written = write(messagePipe[1], &message, 1);
 }
 
-// A signal that the caller ignores, as under nohup, stays ignored.
+// Sets the handler of the stop signals. One that was already ignored, as under nohup, stays so.
 void handleStopSignals(void (*handler)(int)) {
   for (const int signal : stopSignals) {
     if (std::signal(signal, handler) == SIG_IGN) {
@@ -40,7 +41,8 @@ void handleStopSignals(void (*handler)(int)) {
 
 void supervise(double timeoutSeconds, const Supervisor::Handler& beforeExit) {
   const int pollMilliseconds = static_cast<int>(std::clamp(timeoutSeconds * 100, 1.0, 1000.0));
-  // Polls are counted, as a clock would take a pause by Ctrl-Z or a debugger for a hang.
+  // Idle time is counted in polls. A clock would mistake a pause by Ctrl-Z or a debugger for a
+  // hang.
   double idleSeconds = 0;
   pollfd messages{messagePipe[0], POLLIN, 0};
   while (poll(&messages, 1, pollMilliseconds) <= 0) {
@@ -58,7 +60,7 @@ void supervise(double timeoutSeconds, const Supervisor::Handler& beforeExit) {
                                        : signal == SIGTERM ? "SIGTERM"
                                                            : "SIGHUP"),
                false);
-    // Dying of the signal lets a calling shell know that it should stop too.
+    // The process dies of the same signal, so that a calling shell knows that it should stop too.
     std::raise(signal);
     std::_Exit(128 + signal);
   }

@@ -8,7 +8,7 @@
 
 namespace perf {
 
-// At most one exists at a time.
+// Only one Supervisor may exist at a time.
 class Supervisor {
  public:
   // `beforeExit` gets the reason, and whether that was a hang. The process ends when it returns.

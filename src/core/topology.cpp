@@ -20,8 +20,8 @@ Topology load() {
   hwloc_topology_t raw = nullptr;
   Topology loaded(hwloc_topology_init(&raw) == 0 ? raw : nullptr, hwloc_topology_destroy);
   if (loaded) {
-    // Linux lists the devices itself. This plugin, if present, only adds their names, and leaks
-    // them.
+    // Leave out hwloc's "pci" plugin. Linux lists the devices itself, and the plugin only adds
+    // their names, whose memory it leaks.
     hwloc_topology_set_components(raw, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "pci");
   }
   if (loaded &&
@@ -32,7 +32,7 @@ Topology load() {
   return loaded;
 }
 
-// Null if the machine cannot be read.
+// Returns the machine's topology, or null if it cannot be read.
 hwloc_topology_t topology() {
   static const Topology loaded = load();
   return loaded.get();
@@ -60,7 +60,8 @@ std::vector<int> numaNodes() {
   std::vector<int> nodes;
   for (int index = 0; index < nodeCount(); ++index) {
     hwloc_obj_t node = hwloc_get_obj_by_type(topology(), HWLOC_OBJ_NUMANODE, index);
-    // A lone node has the memory, even where the system does not say how much.
+    // Nodes without memory are left out. A machine's only node is always kept, even where the
+    // system does not say how much memory it has.
     if (node->attr->numanode.local_memory > 0 || nodeCount() == 1) {
       nodes.push_back(static_cast<int>(node->os_index));
     }
@@ -89,7 +90,7 @@ std::optional<std::string> bindToNumaNode(int node) {
   }
   hwloc_obj_t target = hwloc_get_numanode_obj_by_os_index(topology(), node);
   const Bitmap cpus = newBitmap();
-  // A launcher's or the user's binding is narrowed, never widened.
+  // Keep to the CPUs that a launcher or the user has allowed, and choose the node's among them.
   if (target == nullptr || hwloc_get_cpubind(topology(), cpus.get(), HWLOC_CPUBIND_THREAD) != 0 ||
       hwloc_bitmap_and(cpus.get(), cpus.get(), target->cpuset) != 0 ||
       hwloc_bitmap_iszero(cpus.get()) != 0) {

@@ -15,7 +15,8 @@
 namespace perf {
 namespace {
 
-// Smaller blocks are cheap to allocate, and too small to be worth a look at free memory.
+// A block below this size is cheap to allocate, so it is not kept as a spare, and free memory is
+// not checked for it.
 constexpr size_t largeBytes = 32_MiB;
 
 size_t managedBytesInUse = 0;
@@ -33,7 +34,8 @@ bool isKeptAsSpare(Memory memory, size_t bytes) {
 
 void skipUnlessRoomFor(Memory memory, size_t bytes) {
   if (memory == Memory::managed) {
-    // Oversubscription can hang a GPU.
+    // Managed memory gets at most half of the free device memory, because oversubscribing a GPU can
+    // hang it.
     requireRoom(managedBytesInUse + bytes, freeDeviceBytes() / 2,
                 "the half of device memory that managed memory may use");
   }
@@ -84,7 +86,7 @@ Allocation::Allocation(Place place, size_t bytes)
 
 Allocation::~Allocation() {
   if (isHostMemory(place_.memory)) {
-    // A case that failed may have left work that uses the block.
+    // Wait for the device, because a case that failed may have left work that uses the block.
     HIPCHECK_LATER(hipDeviceSynchronize());
   }
   managedBytesInUse -= place_.memory == Memory::managed ? bytes_ : 0;

@@ -49,7 +49,7 @@ void Array::skipUnlessCopiesWorkWith(const Buffer& linear) const {
   skipUnless(
       platform::arrayCopiesTakeAnyPitch || linear.pitch() % elementBytesOf(shape().width) == 0,
       "ROCm's array copies need a pitch of whole elements");
-  // A buffer starts behind its guard bytes.
+  // A Buffer's data follows its guard bytes, so it is always a pointer into an allocation.
   skipUnless(
       platform::loadedRuntimeTakesInnerPointers() || linear.place().memory == Memory::pageable,
       "needs ROCm 6.1 to copy between an array and the inside of an allocation");

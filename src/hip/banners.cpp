@@ -1,4 +1,4 @@
-// The first lines of the original programs.
+// The lines that the original programs print first.
 
 #include "perf/device.h"
 #include "perf/suite.h"
@@ -10,7 +10,7 @@ std::string setDeviceBanner(const Device& device) {
   return format("Set device to %d : %s", device.id, device.name.c_str());
 }
 
-// The bus is decimal in spite of the 0x, as scripts expect.
+// The bus number is decimal in spite of the 0x, because users' scripts expect the original line.
 std::string busBanner(const Device& device) {
   return format("info: running on bus 0x%d %s with %d CUs", device.properties.pciBusID,
                 device.name.c_str(), device.computeUnits);

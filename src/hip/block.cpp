@@ -71,7 +71,8 @@ void checkAllocation(hipError_t error, const char* call, Memory memory) {
   checkHip(error, call, __FILE__, __LINE__);
 }
 
-// The thread is bound to the node of the --gpu device. Another GPU's host memory goes to its own.
+// The thread is already bound to the NUMA node of the device that --gpu chose. Host memory for a
+// GPU on another node is placed on that other node instead.
 void* allocateNearDevice(const Place& place, size_t bytes) {
   std::optional<NumaPolicy> policy;
   const std::optional<int> node = device(place.device).numaNode;

@@ -1,4 +1,4 @@
-// The calls that get and give back each kind of memory.
+// The calls that allocate and free each kind of memory.
 #pragma once
 
 #include "perf/allocation.h"
@@ -11,7 +11,8 @@ struct Block {
   void* data;
 };
 
-// The place's device must be current. Skips the case if the memory is not to be had.
+// Allocates a block. The place's device must be current. Skips the case if the memory has run out,
+// or the platform has none of this kind.
 void* allocateNearDevice(const Place& place, size_t bytes);
 void releaseBlock(const Block& block);
 

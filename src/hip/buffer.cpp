@@ -17,7 +17,8 @@ constexpr size_t guardBytes = 4_KiB;
 constexpr Content sourceGuard = Content::repeating(uint8_t{0x5A});
 constexpr Content destinationGuard = Content::repeating(uint8_t{0xA5});
 
-// A GPU goes through large pinned blocks faster than the CPU.
+// Returns whether the CPU, rather than a kernel, writes and compares this span. A kernel does large
+// pinned blocks, because a GPU goes through them faster than the CPU.
 bool hostDoesTheWork(const Span& span, Memory memory) {
   const bool kernelIsFaster = platform::isGpu && span.width * span.rows >= 32_MiB;
   return memory == Memory::pageable || memory == Memory::registered ||

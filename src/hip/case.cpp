@@ -71,7 +71,8 @@ void Case::timeOn(hipStream_t stream, const Action& enqueue) {
   EventTimer timer(stream, !mayBlock_);
   result_.timedByEvents = knowsEnqueue_ = true;
   measure(calls, [&] { return timer.time(enqueue, calls); });
-  // Without a warm-up, the first batch, which is never gated, is a sample.
+  // The first batch never runs behind the gate. Without a warm-up, that batch is one of the
+  // samples.
   if (!mayBlock_ && (!timer.gated() || result_.warmups == 0)) {
     addFlag("ungated");
   }

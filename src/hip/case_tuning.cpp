@@ -84,7 +84,8 @@ void CaseTuning::measure(size_t calls, const std::function<Timing()>& pass) {
   }
   result_.warmups = warmUp(
       plan, warmUp_ ? warmUp_ : [&] { pass(); });
-  // Waiting for the device is itself a first use of the runtime.
+  // A cold case does not wait for the device here, because that wait would itself be the first use
+  // of the runtime.
   if (!cold_) {
     HIPCHECK(hipDeviceSynchronize());
   }

@@ -1,4 +1,4 @@
-// How a failed check ends: by an exception inside a suite, by exit elsewhere.
+// Decides how a failed check ends: with an exception inside a suite, and with an exit elsewhere.
 #pragma once
 
 #include <optional>
@@ -6,7 +6,7 @@
 
 namespace perf {
 
-// While one lives, fail() throws.
+// While an object of this class exists, fail() throws Failure instead of exiting.
 class FailuresThrow {
  public:
   FailuresThrow();
@@ -15,7 +15,7 @@ class FailuresThrow {
   FailuresThrow& operator=(const FailuresThrow&) = delete;
 };
 
-// The first error that HIPCHECK_LATER has seen since the last call.
+// Returns the first error that HIPCHECK_LATER has seen since the last call, and forgets it.
 std::optional<std::string> takeLateFailure();
 
 }  // namespace perf

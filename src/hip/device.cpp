@@ -47,7 +47,8 @@ Device describe(int id) {
   device.cacheBytes =
       std::max<size_t>(properties.l2CacheSize, platform::cacheBytesBeyondL2(device.architecture));
   device.hostCacheBytes = hostLastLevelCacheBytes();
-  // An integrated GPU shares the host's memory, so neither limit describes it.
+  // An integrated GPU shares the host's memory, so neither the PCIe limit nor the limit of device
+  // memory applies to it.
   if (properties.integrated == 0) {
     device.link = readPciLink(device.pciAddress);
     device.memoryBytesPerSecond = 1e3 * properties.memoryClockRate * properties.memoryBusWidth / 8 *

@@ -18,7 +18,8 @@ bool isNamedByBuild(int id) {
   return namesArchitecture(builtArchitectures(), device(id).architecture);
 }
 
-// ROCm stops looking for code at the first GPU that has none, so such a GPU spoils the later ones.
+// Returns the first GPU before `id` that the build does not name, or else `id`. ROCm stops loading
+// code at the first GPU for which it has none, so the GPUs after that one get no code either.
 int firstUnnamedDeviceUpTo(int id) {
   int first = 0;
   while (first < id && isNamedByBuild(first)) {
@@ -28,8 +29,9 @@ int firstUnnamedDeviceUpTo(int id) {
 }
 
 bool runsKernels(int id) {
-  // Loading code would take a part of the cold cases' time away, so the runtime is asked only in
-  // doubt. It may still have code that fits, such as that of a generic target.
+  // Loading the code now would take that cost out of the cold cases, so the runtime is asked only
+  // if the build does not name the GPU. The program may still have code that fits, such as that of
+  // a generic target.
   if (!platform::launchWithoutCodeCrashes || isNamedByBuild(firstUnnamedDeviceUpTo(id))) {
     return true;
   }

@@ -1,4 +1,4 @@
-// Whether this program holds kernels that a GPU can run.
+// Finds out whether this program holds kernels that a GPU can run.
 #pragma once
 
 #include <hip/hip_runtime.h>
@@ -9,14 +9,15 @@
 
 namespace perf {
 
-// The GPU architectures that the harness's kernels were compiled for.
+// Returns the GPU architectures that the harness's kernels were compiled for.
 std::vector<std::string> builtArchitectures();
 
-// Names the device, the architectures that the program was built for, and the remedy.
+// Returns the message for a GPU without code. It names the device, the architectures that the
+// program was built for, and the remedy.
 std::string wrongGpuText(int id);
 
-// Returns that text if the device can run none of the program's kernels. Ask before the first
-// launch on a device, because ROCm 7 crashes in a launch for which it has no code.
+// Returns wrongGpuText(id) if the device can run none of the program's kernels. Call it before the
+// first launch on a device, because ROCm 7 crashes in a launch for which it has no code.
 std::optional<std::string> whyNoKernelRunsOn(int id);
 
 // Makes the runtime load the harness's kernels on the current device, without a launch.

@@ -22,7 +22,8 @@ constexpr Direction table[] = {
      Peer::accessDisabled},
 };
 
-// Both peer directions use the same pair, so that each is the other's baseline.
+// Returns the other GPU of a peer copy. The cases with and without peer access use the same pair,
+// so that they can be compared.
 int peerOf(int self) {
   skipUnless(deviceCount() > 1, "needs two GPUs");
   for (int step = 1; step < deviceCount(); ++step) {

@@ -14,7 +14,8 @@ EventTimer::EventTimer(hipStream_t stream, bool wantGate)
 }
 
 Timing EventTimer::time(const Action& enqueue, size_t calls) {
-  // A kernel's first launch may load its code, which waits for the device, and so for the gate.
+  // The first batch runs without the gate. A kernel's first launch may load its code, which waits
+  // for the device, and so would wait for the closed gate.
   const bool behindGate = !std::exchange(firstBatch_, false) && useGate_;
   double enqueueSeconds = 0;
   {

@@ -14,7 +14,8 @@ class EventTimer {
 
   Timing time(const Action& enqueue, size_t calls);
 
-  // Whether the host's gaps stayed out of every batch but the first.
+  // Returns whether every batch but the first ran behind the gate, which keeps the host's pauses
+  // between calls out of the time.
   bool gated() const { return useGate_; }
 
  private:

@@ -1,4 +1,5 @@
-// Holds a stream back while the host queues a batch, so that the host's gaps stay out of the time.
+// The gate is a kernel that holds a stream back while the host queues a batch of calls. The batch
+// then runs back to back, so the host's pauses between the calls stay out of the time.
 #pragma once
 
 #include "perf/allocation.h"
@@ -12,7 +13,7 @@ class Gate {
     volatile int timedOut;
   };
 
-  // The stream stands still for as long as this lives, or until the gate times out.
+  // Holds the stream back until this object is destroyed, or until the gate times out.
   class Closed : NotCopied {
    public:
     Closed(Gate& gate, hipStream_t stream);
@@ -22,10 +23,11 @@ class Gate {
     Flags* flags_;
   };
 
-  // False under a profiler or with blocking launches, where only the timeout would open it.
+  // Returns false under a profiler or with blocking launches. There the host cannot go on to open
+  // the gate, so only the timeout would.
   static bool worksInThisProcess();
 
-  // Ask once the stream has passed the gate.
+  // Returns whether the gate gave up waiting. Call it only after the stream has passed the gate.
   bool timedOut() const { return flags_->timedOut != 0; }
 
  private:

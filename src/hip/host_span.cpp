@@ -28,7 +28,7 @@ void forWords(const Span& span, uint64_t begin, uint64_t end, Visit visit) {
 
 void writeOnHost(const Span& span) {
   inParallel(span.wordsPerRow() * span.rows, [&](uint64_t begin, uint64_t end) {
-    // A copy of the span is one that the stores cannot alias.
+    // The lambda copies the span, so the compiler knows that the stores cannot change its fields.
     forWords(span, begin, end, [span](uint64_t row, uint64_t word) {
       span.writeWord(row, word);
       return true;

@@ -15,7 +15,8 @@
 namespace perf {
 namespace {
 
-// Throws Skip, or any other exception for a failure.
+// Runs one case's body and returns its result. Throws Skip for a skip, and any other exception for
+// a failure.
 Result measureCase(const std::function<void(Case&)>& body) {
   // Clear the last error, or this case's first launch would report an earlier case's.
   static_cast<void>(hipGetLastError());

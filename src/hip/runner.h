@@ -21,10 +21,10 @@ class Runner : public Suite {
   void setHeading(const std::string& heading) override { heading_ = heading; }
   void fail(const std::string& name, const std::string& reason) override;
 
-  // Prints a line of the harness's own, which only --no-display holds back.
+  // Prints one of the harness's own lines. Unlike print(), it prints under --smoke too.
   void printCommon(const std::string& line);
 
-  // Fails the run for a release that went wrong outside any case.
+  // Fails the run if releasing a resource went wrong outside any case.
   void checkCleanUp();
 
  private:

@@ -1,5 +1,5 @@
-// Rows of bytes with the content that they should have, written and compared a word at a time by
-// the host or by a kernel.
+// A Span is rows of bytes together with the content that they should have. The host or a kernel
+// writes and compares it one word at a time.
 #pragma once
 
 #include <cstdint>
@@ -33,7 +33,7 @@ struct Span {
     }
   }
 
-  // The offset from `data` of the word's first wrong byte, or noMismatch.
+  // Returns the offset from `data` of the word's first wrong byte, or noMismatch.
   __host__ __device__ uint64_t compareWord(uint64_t row, uint64_t word) const {
     const uint64_t value = expectedWord(row, word);
     const unsigned char* bytes = address(row, word);
@@ -81,10 +81,10 @@ struct Mismatch {
 void writeOnHost(const Span& span);
 Mismatch compareOnHost(const Span& span);
 
-// On the current device. Both wait for their kernels.
+// These two run kernels on the current device, and wait for them.
 void writeOnDevice(const Span& span);
 Mismatch compareOnDevice(const Span& span);
-// compareOnDevice keeps some pinned memory from call to call.
+// Frees the pinned memory that compareOnDevice keeps from call to call.
 void releaseComparisonMemory();
 
 }  // namespace perf

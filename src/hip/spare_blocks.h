@@ -1,4 +1,4 @@
-// Host memory that one case leaves for the next.
+// Keeps large blocks of host memory that one case has finished with, so that the next can use them.
 #pragma once
 
 #include <optional>
@@ -8,7 +8,8 @@
 namespace perf {
 
 void keepSpareBlock(const Block& block);
-// The smallest that will do. If there is none, the smaller ones of that place are released.
+// Returns the smallest spare block of this place that has at least `bytes`. If none is large
+// enough, it frees the spares of this place and returns nothing.
 std::optional<Block> takeSpareBlock(const Place& place, size_t bytes);
 void releaseSpareBlocks();
 

@@ -23,7 +23,7 @@ namespace {
 
 using Declare = std::function<void(Suite&)>;
 
-// The suite of the first pass, which only learns the names.
+// The suite for the first call of `declare`. It collects the names of the cases and runs none.
 class Catalogue : public Suite {
  public:
   std::optional<Result> run(const Name& name, const std::function<void(Case&)>& /*body*/) override {
@@ -49,7 +49,7 @@ class Catalogue : public Suite {
   std::set<std::string> known_;
 };
 
-// Releases what the cases have left for one another, however the run ends.
+// Frees the memory that is kept from case to case, however the run ends.
 struct KeptMemory : NotCopied {
   ~KeptMemory() {
     releaseSpareBlocks();
@@ -105,7 +105,8 @@ const char* causeOf(const std::exception& error) {
   return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? outOfHostMemory : error.what();
 }
 
-// Without a banner, the program has the common lines.
+// Lists or measures the selected cases. `originalBanner` has a value only for an original program;
+// any other program gets the harness's common lines.
 int listOrMeasure(RunLog& log, std::optional<Banner> originalBanner, const Declare& declare) {
   Catalogue catalogue;
   declare(catalogue);
@@ -115,7 +116,7 @@ int listOrMeasure(RunLog& log, std::optional<Banner> originalBanner, const Decla
   const std::vector<int> selected = selectCases(catalogue.cases, options());
   if (options().list) {
     log.saveCatalogue(catalogueJson(describeProgram(), catalogue.cases, selected));
-    // In one piece, so that `--list | head` seldom meets a closed pipe.
+    // The list is printed in one write, so that `--list | head` seldom meets a closed pipe.
     std::string lines;
     for (const int index : selected) {
       lines += format("\n%4d  %s", index, catalogue.cases[index].text().c_str());
@@ -163,7 +164,7 @@ int supervised(std::optional<Banner> originalBanner, const Declare& declare) {
   } catch (const UsageError&) {
     throw;
   } catch (const Skip& skip) {
-    // The program found outside any case that this machine cannot run the rest.
+    // A Skip from outside any case means that this machine cannot run the rest of the program.
     log.addSkip({options().program, std::nullopt, skip.what()});
     printNote(format("%s skipped: %s", options().program.c_str(), skip.what()));
     return log.finish();

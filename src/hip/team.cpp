@@ -29,7 +29,8 @@ class Team::Helper {
     });
   }
 
-  // The caller polls, because being woken would add tens of microseconds to what is measured.
+  // Waits for the helper's work, and returns its exception if it threw. It polls, because sleeping
+  // and being woken would add tens of microseconds to what is measured.
   std::exception_ptr finish() {
     while (work_ != nullptr) {
       std::this_thread::yield();

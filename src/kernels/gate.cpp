@@ -7,8 +7,8 @@
 namespace perf {
 namespace {
 
-// A poll crosses to host memory and back, so this is about a second on any GPU, and needs no
-// device clock.
+// The gate times out after this many polls. Each poll crosses to host memory and back, so they take
+// about a second on any GPU, and no device clock is needed.
 constexpr unsigned maxPolls = 1'000'000;
 
 bool launchSeenToBlock = false;

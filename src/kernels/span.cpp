@@ -13,8 +13,8 @@ namespace {
 constexpr unsigned blockThreads = 256;
 constexpr size_t maxBlocks = 1 << 20;
 
-// The offset's bits are inverted. Zero then means "none", so a fresh device needs no setting up,
-// and the largest value is the first offset.
+// The offset of the first wrong byte, with its bits inverted. Zero then means "none", so a fresh
+// device needs no setting up, and atomicMax keeps the first offset.
 __device__ unsigned long long invertedFirstMismatch;
 __device__ bool compared;
 
@@ -50,7 +50,8 @@ __global__ void compareSpan(Span span) {
   });
 }
 
-// A kernel brings the answer back, because a copy call may be what is being checked.
+// This kernel writes the answer to host memory. A copy call cannot be trusted with that, because it
+// may be the very call that is being checked.
 __global__ void reportComparison(Span span, Report* report) {
   report->mismatch.offset = ~invertedFirstMismatch;
   report->mismatch.found = invertedFirstMismatch == 0 ? 0 : span.data[~invertedFirstMismatch];
@@ -59,8 +60,9 @@ __global__ void reportComparison(Span span, Report* report) {
   compared = false;
 }
 
-// Allocating pinned memory costs more than most comparisons, so this is kept. It has no owner,
-// because at exit the runtime may be gone before a destructor could free it.
+// The report is kept between calls, because allocating pinned memory costs more than most
+// comparisons. It is a raw pointer, because at exit the runtime may be gone before a destructor
+// could free it.
 Mapped<Report>* keptReport = nullptr;
 
 unsigned blocksFor(const Span& span) {

@@ -10,7 +10,8 @@
 
 namespace bandwidth {
 
-// No element has this value: no int is negative below 2 GiB, and as a double it is no number.
+// No right element consists of this byte. As an int it is -1, and no int of a buffer up to 2 GiB is
+// negative. As a double it is NaN.
 constexpr int poisonByte = 0xFF;
 
 template <typename T>
@@ -41,7 +42,7 @@ __global__ void verifyKernel(Elements<T> elements, perf::Findings* findings) {
   }
 }
 
-// One thread an element, as far as a grid allows.
+// Returns enough blocks to give each element its own thread, as far as a grid allows.
 inline unsigned blocksFor(size_t count) {
   const size_t threads = std::min<size_t>(count, 1_GiB);
   return static_cast<unsigned>(perf::divideRoundingUp(threads, perf::options().threadsPerBlock));
@@ -68,8 +69,8 @@ inline bool isDeviceMemory(perf::Memory memory) {
   return memory == perf::Memory::device || memory == perf::Memory::fineGrained;
 }
 
-// Each read through the BAR is a round trip across the link, so memcpy makes them as wide as it
-// can.
+// Checks the elements with the CPU. Each read of device memory through the BAR is a round trip
+// across the link, so such memory is first copied with memcpy, which makes the widest reads.
 template <typename T>
 void hostVerify(Elements<T> elements, perf::Memory memory) {
   if (!isDeviceMemory(memory)) {

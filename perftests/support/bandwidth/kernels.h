@@ -1,7 +1,7 @@
 // The read, write, copy and triad kernels of hipPerfMemBandwidth.
 //
-// A block takes one contiguous run of items and ends. The hardware then works through memory in
-// order, which keeps DRAM pages open better than a grid-stride loop does.
+// Each block of threads handles one contiguous run of items and ends. The hardware then works
+// through memory in order, which keeps DRAM pages open better than a grid-stride loop does.
 #pragma once
 
 #include <cstring>
@@ -31,9 +31,10 @@ struct Access {
   }
 };
 
-// An operation has two halves, so that a thread can issue all its loads before it uses any.
+// Each operation below has two halves, get and put, so that a thread can issue all its loads before
+// it uses any of them.
 
-// Every word that is read is compared with the pattern, so no load can be left out.
+// Read compares every word with the pattern, so the compiler cannot leave out any load.
 struct Read {
   const Item* src;
   perf::Content content;
@@ -90,7 +91,7 @@ __device__ To sameBits(From from) {
   return to;
 }
 
-// a = b + 3c, in double precision.
+// Triad computes a = b + 3c, in double precision.
 struct Triad {
   Item* a;
   const Item* b;
@@ -165,9 +166,9 @@ constexpr unsigned tileThreads = 256;
 constexpr unsigned tileSteps = 8;
 constexpr size_t tileBytes = tileThreads * tileSteps * sizeof(Item);
 
-// Reads with so few instructions that a first-level cache is the bottleneck: a thread only sums its
-// words. The pattern is linear, so the first and the last word give what the sum must be. Each row
-// of the grid (y) passes over all the tiles once.
+// This kernel reads with so few instructions that even a first-level cache is the bottleneck: a
+// thread only sums its words. The pattern is linear in the index, so the first and the last word
+// give the expected sum. Each row of the grid (y) passes over all the tiles once.
 static __global__ void readTiles(Read read) {
   const size_t first = size_t{blockIdx.x} * tileThreads * tileSteps + threadIdx.x;
   unsigned long long sum = 0;

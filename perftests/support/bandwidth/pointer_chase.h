@@ -1,11 +1,12 @@
-// The latency of one load, from a single thread that follows pointers in a scattered order.
+// Measures the latency of one load, with a single thread that follows pointers in a scattered
+// order.
 #pragma once
 
 #include "perf/perf.h"
 
 namespace bandwidth {
 
-// No two nodes share a cache line.
+// Nodes are aligned so that no two share a cache line.
 struct alignas(128) Node {
   const Node* next;
 };
@@ -15,8 +16,8 @@ struct Cursor {
   size_t steps;
 };
 
-// One cycle through all nodes: a congruential sequence of full period over the next power of two,
-// less the values that are too large.
+// A scattered order that visits every node once in a cycle. It is a linear congruential sequence of
+// full period modulo the next power of two, which skips the values that are too large.
 struct Order {
   explicit Order(size_t nodes) : nodes(nodes) {
     while (mask < nodes - 1) {
@@ -78,12 +79,13 @@ inline void measureLatency(perf::Case& c, perf::Memory memory, size_t bytes) {
   const perf::Stream stream;
   HIP_LAUNCH(linkNodes, perf::divideRoundingUp(order.nodes, 256), 256, stream, nodes.data<Node>(),
              order, cursor.data<Cursor>());
-  // A chase from a cursor that was never set would fault.
+  // Check that linkNodes has set the cursor, because a chase from an unset cursor would fault.
   verify(read(cursor), nodes.data<Node>(), order, 0);
 
   const bool onHost = perf::isHostMemory(memory);
-  // A set that fits the cache needs many steps to be loaded by the warm-up, and to hide the misses
-  // with which every launch starts. The counts are prime, so that a launch ends at another node.
+  // A working set that fits the cache gets more steps, so that the warm-up loads all of it and the
+  // misses at the start of each launch do not matter. The counts are prime, so that a launch ends
+  // at another node than it started from.
   const bool fitsCache = !onHost && bytes <= perf::device().cacheBytes;
   const unsigned steps = perf::smokeOr(11, fitsCache ? 65537 : 4099);
   // Volatile loads keep host memory out of the device's caches.

@@ -1,4 +1,4 @@
-// Device blocks that come straight from the call being measured, and so have no guard bytes.
+// Checks device blocks that come straight from the call being measured, and so have no guard bytes.
 #pragma once
 
 #include "perf/perf.h"
@@ -9,7 +9,8 @@ inline perf::Region regionAt(void* data, size_t bytes) {
   return {perf::Memory::device, data, bytes, 0, 0};
 }
 
-// All are written before any is read, so blocks that overlap fail.
+// Writes a pattern to each block and reads it back. All blocks are written before any is read, so
+// two that overlap fail the check.
 inline void checkUsable(const std::vector<void*>& blocks, size_t bytes) {
   std::vector<perf::Content> patterns;
   for (void* data : blocks) {

@@ -7,7 +7,8 @@
 
 namespace calls {
 
-// For calls that only read or set a value, and so are too short for the clock.
+// The calls in one sample, for a call that only reads or sets a value. One such call is too short
+// for the clock.
 constexpr size_t shortCallBatch = 256;
 
 struct Row {
@@ -35,12 +36,13 @@ inline void skipUnlessSupported(hipError_t (*ask)(int*, int), const char* featur
   perf::skipUnless(supported != 0, std::string("needs ") + feature);
 }
 
-// For a case whose check needs nothing to be spoiled after the warm-up.
+// Sets the check of a case that has nothing to poison after the warm-up.
 inline void verifyAtEnd(perf::Case& c, perf::Action verify) {
   c.expect([] {}, std::move(verify));
 }
 
-// For a call that leaves its answer in `answer`, which is spoiled after the warm-up.
+// Times a call that leaves its result in `answer`. That is set to `wrong` after the warm-up, and
+// must be `right` at the end.
 template <typename Value>
 void timeAnswer(perf::Case& c, Value& answer, const Value& wrong, const Value& right,
                 const perf::Action& call) {
@@ -79,7 +81,7 @@ class Batch : perf::NotCopied {
   std::function<void(Handle)> release_;
 };
 
-// `check` tries each resource of the last batch that was timed.
+// Times the making of a batch's resources. `check` then tries each resource of the last batch.
 template <typename Handle, typename Check>
 void timeMaking(perf::Case& c, Batch<Handle>& batch, const Check& check) {
   const std::vector<Handle>& handles = batch.handles();
@@ -98,7 +100,8 @@ void timeMaking(perf::Case& c, Batch<Handle>& batch, const Check& check) {
   });
 }
 
-// Nothing may be asked of a released handle, so such a case stays `unverified`.
+// Times the release of a batch's resources. A released handle must not be used, so there is nothing
+// to check, and the case is flagged `unverified`.
 template <typename Handle>
 void timeReleasing(perf::Case& c, Batch<Handle>& batch) {
   c.setOperationsPerCall(batch.handles().size());

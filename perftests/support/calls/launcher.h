@@ -1,22 +1,24 @@
-// A stream of empty kernels, with proof that they ran.
+// Launches empty kernels on a stream, and checks that they ran.
 #pragma once
 
 #include "perf/perf.h"
 
 namespace calls {
 
-// Empty unless it is given a counter, in which it signs.
+// Does nothing unless it is given a counter. Then it adds one to the counter, which is called
+// "signing" below.
 static __global__ void emptyKernel(unsigned* signatures) {
   if (signatures != nullptr) {
     atomicAdd(signatures, 1U);
   }
 }
 
-// A stream runs in order, so a launch that signs vouches for those before it, and they can stay
-// empty. Aligned so that the launchers of two threads share no cache line.
+// Only every 256th kernel increments the counter, to keep the others empty. Kernels in a stream run
+// in order, so a correct count shows that they all ran. The class is aligned so that the launchers
+// of two threads share no cache line.
 class alignas(128) Launcher {
  public:
-  // Too few sign to decide a 99th percentile.
+  // Fewer than 1% of the launches sign, so they do not decide the 99th percentile.
   static constexpr size_t launchesPerSignature = 256;
 
   void launch() {
@@ -25,7 +27,7 @@ class alignas(128) Launcher {
     enqueue(signs);
   }
 
-  // For stream capture. Only the last one signs.
+  // Launches a chain of kernels for a stream capture. Only the last kernel signs.
   void launchChain(size_t kernels) const {
     for (size_t kernel = 1; kernel <= kernels; ++kernel) {
       enqueue(kernel == kernels);
@@ -52,7 +54,7 @@ class alignas(128) Launcher {
   }
 
   void verify() const {
-    enqueue(true);  // for the launches since the last signature
+    enqueue(true);  // This one shows that the launches since the last signature ran too.
     HIPCHECK(hipStreamSynchronize(stream_));
     unsigned found = 0;
     HIPCHECK(hipMemcpy(&found, signatures_.data(), sizeof found, hipMemcpyDeviceToHost));

@@ -1,5 +1,5 @@
-// A slow kernel that keeps a stream busy, and a second that shows whether it ran after the first.
-// Neither waits for anything, so neither can hang.
+// A Relay has two kernels. The leader is slow and keeps a stream busy, and the follower records
+// whether it ran after the leader. Neither waits for anything, so neither can hang.
 #pragma once
 
 #include "call_cost.h"
@@ -13,7 +13,8 @@ struct Tickets {
 
 static __global__ void leadingKernel(Tickets* tickets, uint64_t ticket, volatile uint64_t* word,
                                      uint64_t value) {
-  // A read crosses to host memory and back, so this takes about half a millisecond on any GPU.
+  // Each read crosses to host memory and back, so this loop takes about half a millisecond on any
+  // GPU.
   for (int reads = 0; reads < 500 && tickets->seen != UINT64_MAX; ++reads) {
   }
   tickets->finished = ticket;
@@ -27,15 +28,17 @@ static __global__ void followingKernel(Tickets* tickets) { tickets->seen = ticke
 
 class Relay {
  public:
-  // A kernel's first launch may wait for the device, which would hide a missing dependency.
+  // Launches the follower once in advance. A kernel's first launch may wait for the whole device,
+  // which would hide a missing dependency between the streams.
   Relay() {
     follow(nullptr);
     HIPCHECK(hipStreamSynchronize(nullptr));
   }
 
-  // The leader's last act is to write `value` to `word`, if there is one.
+  // Launches the leader. If `word` is given, the leader writes `value` to it as its last step.
   void lead(hipStream_t stream, volatile uint64_t* word = nullptr, uint64_t value = 0) {
-    // A runtime may keep a poll's "not ready" as the last error, which the launch would report.
+    // Clear the last error. A runtime may keep a query's "not ready" there, and the check of this
+    // launch would report it.
     static_cast<void>(hipGetLastError());
     HIP_LAUNCH(leadingKernel, 1, 1, stream, tickets_.get(), ++ticket_, word, value);
   }
@@ -49,8 +52,8 @@ class Relay {
   uint64_t ticket_ = 0;
 };
 
-// For a pass that gives no time if the leader finished too early. Such a pass is made again,
-// except under --smoke, which needs no time.
+// Times calls that need a busy stream. `pass` returns nothing if the leader finished too early, and
+// is then tried again, up to 20 times in all. --smoke needs no time, so it makes one attempt.
 inline void timeWhileBusy(perf::Case& c, const std::function<std::optional<double>()>& pass) {
   c.timeCustom([&] {
     std::optional<double> seconds = pass();

@@ -30,7 +30,8 @@ constexpr Condition conditions[] = {
     {"nor", hipStreamWaitValueNor, 1, UINT64_MAX},
 };
 
-// A word that streams can wait for and the host can write. It lets them through before it goes.
+// A word that streams can wait for and the host can write. The destructor writes the passing value,
+// so that no stream is still waiting when the word is freed.
 class Signal : perf::NotCopied {
  public:
   Signal() {
@@ -57,8 +58,9 @@ inline void skipUnlessWordsSupported(const WordApi& api) {
   }
 }
 
-// The timed waits find their condition true. Only the check meets one that is not. It cannot hang:
-// the kernel that makes it true is launched before the wait is queued, and the host does so too.
+// Times waits whose condition already holds. Only the verification waits for a condition that is
+// false at first. That cannot hang: the kernel that makes it true is launched before the wait is
+// queued, and the host later writes the passing value too.
 inline void waitValue(perf::Case& c, const WordApi& api, const Condition& condition) {
   skipUnlessWordsSupported(api);
   if (condition.flags == hipStreamWaitValueNor) {
@@ -74,7 +76,8 @@ inline void waitValue(perf::Case& c, const WordApi& api, const Condition& condit
     relay.lead(other, signal.word(), passingWord);
     wait();
     relay.follow(stream);
-    // A poll starts the work where the runtime holds it back.
+    // A runtime may hold queued work back until it is asked about it, so this query starts the
+    // work.
     HIP_IS_READY(hipStreamQuery(stream));
     HIPCHECK(hipStreamSynchronize(other));
     *signal.word() = passingWord;

@@ -1,13 +1,14 @@
-// What the copy programs share: each lists its calls, and these run one case of a call.
+// The code that the copy programs share. Each program lists its calls, and these functions run the
+// cases of a call.
 #pragma once
 
 #include "perf/perf.h"
 
 namespace copies {
 
-// How a call ends, which decides how it is timed.
+// Says when a call's copy is complete, which decides how the call is timed.
 enum class Completion {
-  nullStream,  // blocks, but may return with a device copy still queued on the null stream
+  nullStream,  // The call blocks, but may leave a device copy queued on the null stream.
   onReturn,
   queued,
 };
@@ -15,16 +16,16 @@ enum class Completion {
 struct Copy {
   void* dst;
   void* src;
-  perf::Shape shape;  // of the linear memory, at either end
+  perf::Shape shape;  // the shape of the linear memory, at either end
   hipMemcpyKind kind;
   hipStream_t stream;
-  hipArray_t array = nullptr;  // in place of dst or src
-  size_t offset = 0;           // into a symbol
+  hipArray_t array = nullptr;  // For a copy to or from an array, this replaces dst or src.
+  size_t offset = 0;           // the offset into a symbol
 };
 
 struct NamedShape {
   perf::Shape shape;
-  std::string name;  // "16KiBx32"
+  std::string name;  // such as "16KiBx32"
 };
 
 struct Api {
@@ -38,7 +39,7 @@ struct OneWayApi {
   Api api;
 };
 
-// Creates the copy's stream, if the call takes one.
+// Times a copy in the way that suits its call. Creates the copy's stream, if the call takes one.
 inline void time(perf::Case& c, const Api& api, Copy copy) {
   const auto call = [&] { api.call(copy); };
   if (api.completion == Completion::nullStream) {
@@ -79,8 +80,8 @@ inline std::vector<NamedShape> linearShapes(const std::vector<size_t>& sizes) {
   return shapes;
 }
 
-// 32 rows of each width. Unless --sizes chose the widths, one shape of many short rows follows,
-// with an aligned pitch and with an odd one.
+// Returns a shape of 32 rows for each width. Unless --sizes chose the widths, it adds two shapes of
+// many short rows: one with an aligned pitch, and one with an odd pitch.
 inline std::vector<NamedShape> pitchedShapes(const std::vector<size_t>& widths) {
   std::vector<NamedShape> shapes;
   const auto add = [&](const perf::Shape& shape) {
@@ -97,7 +98,8 @@ inline std::vector<NamedShape> pitchedShapes(const std::vector<size_t>& widths) 
   return shapes;
 }
 
-// Pageable memory takes seconds to fill at the largest pitched shapes, and shows nothing new there.
+// Returns false for the largest pitched shapes in pageable memory, unless --sizes asked for them.
+// They take seconds to fill, and show nothing that the smaller ones do not.
 inline bool isWorthRunning(const perf::Direction& direction, const perf::Shape& shape) {
   const bool pageable =
       direction.source == perf::Memory::pageable || direction.destination == perf::Memory::pageable;

@@ -9,7 +9,9 @@ namespace heap {
 
 struct Block {
   void* data = nullptr;
-  uint64_t ticket = 0;  // of the pass that asked for it, so that no stale pointer is followed
+  // The ticket of the pass that allocated the block. It keeps a later pass from following a stale
+  // pointer.
+  uint64_t ticket = 0;
   bool checked = false;
   bool damaged = false;
   bool freed = false;
@@ -19,7 +21,8 @@ struct Block {
   }
 };
 
-// A group of threads for each block. The blocks hold consecutive stretches of one pattern.
+// Calls visit(stored, expected) on a heap block's words and last bytes. One group of threads serves
+// each heap block, and the blocks hold consecutive stretches of one pattern.
 template <typename Visit>
 __device__ void visitContent(void* data, size_t bytes, perf::Content pattern, Visit visit) {
   const size_t words = bytes / sizeof(uint64_t);
@@ -61,13 +64,13 @@ class Ledger {
 
   Block* blocks() const { return onDevice_.data<Block>(); }
 
-  // Gives the ticket for this pass's blocks.
+  // Starts a pass, and returns the ticket for its blocks.
   uint64_t startPass() {
     pattern_ = perf::Content::newPattern();
     return pattern_.seed;
   }
 
-  // Every block is written before any is read, so of two that overlap, one is found damaged.
+  // Every block is written before any is read, so if two blocks overlap, one is found damaged.
   void writeAndCheck(hipStream_t stream) const {
     constexpr unsigned groupSize = perf::gpuOrCpu(256, 1);
     const auto groups = static_cast<unsigned>(onHost_.size());
@@ -75,7 +78,7 @@ class Ledger {
     HIP_LAUNCH(checkBlocks, groups, groupSize, stream, blocks(), blockBytes_, pattern_);
   }
 
-  // Once the pass's kernels are complete.
+  // Reads back the blocks' records, and notes the first fault. The pass's kernels must be complete.
   void endPass() {
     HIPCHECK(
         hipMemcpy(onHost_.data(), blocks(), onHost_.size() * sizeof(Block), hipMemcpyDeviceToHost));
@@ -87,7 +90,7 @@ class Ledger {
       }
       refused += onHost_[index].data == nullptr ? 1 : 0;
     }
-    // This is also how a free that gives nothing back shows.
+    // A free that gives no memory back is caught here too, because it leaves the heap full.
     if (refused == onHost_.size() && firstFault_.empty()) {
       firstFault_ = "malloc gave nothing but null pointers";
     }
@@ -95,7 +98,7 @@ class Ledger {
     ++passes_;
   }
 
-  // A fault of the warm-up is kept.
+  // Resets the counts after the warm-up. A fault that the warm-up found is kept.
   void forgetPasses() { passes_ = refusals_ = 0; }
 
   void verify() const { perf::verifyThat(firstFault_.empty(), firstFault_.c_str()); }

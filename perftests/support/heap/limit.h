@@ -1,11 +1,12 @@
-// The size of the heap from which kernels allocate.
+// Sets the size of the heap from which kernels allocate.
 #pragma once
 
 #include "perf/perf.h"
 
 namespace heap {
 
-// A runtime refuses or ignores a new limit once a kernel has used the heap.
+// Only the first call sets the size, because a runtime refuses or ignores a new limit once a kernel
+// has used the heap.
 inline void setHeapLimitOnce(size_t bytes) {
   static bool isSet = false;
   if (!isSet) {

@@ -1,7 +1,7 @@
 // The Mandelbrot kernel, and an image that can launch and verify it.
 //
-// Every multiply-add is an explicit fma. That leaves a compiler nothing to fuse, so the host
-// repeats a GPU's arithmetic to the bit.
+// Every multiply-add is an explicit fma. That leaves a compiler nothing to fuse, so the host gets
+// exactly the same results as a GPU.
 #pragma once
 
 #include <algorithm>
@@ -35,7 +35,7 @@ struct Point {
   Real y;
 
   __host__ __device__ Real norm() const { return fused(x, x, y * y); }
-  // False also once the point has overflowed.
+  // This is also false once the point has overflowed to infinity or NaN.
   __host__ __device__ bool bounded() const { return norm() <= 4; }
   __host__ __device__ Point next(const Point& c) const {
     return {fused(x, x, fused(-y, y, c.x)), fused(x + x, y, c.y)};
@@ -56,7 +56,8 @@ struct Raster {
   }
 };
 
-// Unrolled, it looks for the escape only after each run of steps, and takes the last run singly.
+// Returns the number of steps until the point escapes, up to `limit`. The unrolled form tests for
+// the escape only after each run of 16 steps, and then repeats the last run one step at a time.
 template <bool unrolled, typename Real>
 __host__ __device__ unsigned iterationsAt(const Point<Real>& c, unsigned limit) {
   Point<Real> z = c;
@@ -98,7 +99,7 @@ class Image {
                 side},
         counts_({perf::Memory::device, device}, raster_.pixels() * sizeof(unsigned)) {}
 
-  // The image's device must be current.
+  // Launches the kernel. The image's device must be current.
   void launch(hipStream_t stream, unsigned limit, unsigned pixelsPerThread = 1) const {
     const unsigned blocks = raster_.pixels() / pixelsPerThread / threadsPerBlock;
     HIP_LAUNCH((mandelbrotKernel<Real, unrolled>), blocks, threadsPerBlock, stream, raster_, limit,
@@ -107,7 +108,7 @@ class Image {
 
   void poison() const { counts_.poison({}); }
 
-  // Returns the iterations of all pixels together.
+  // Checks every pixel, and returns the sum of their iteration counts.
   uint64_t verify(unsigned limit) const {
     std::vector<unsigned> counts(raster_.pixels());
     HIPCHECK(hipMemcpy(counts.data(), counts_.data(), counts_.bytes(), hipMemcpyDeviceToHost));
@@ -124,8 +125,8 @@ class Image {
   }
 
  private:
-  // The host would need seconds to repeat a large image. So it follows every pixel of that for a
-  // few steps, and an evenly spread sample to the end.
+  // The host would need seconds to compute a large image again. So it follows an evenly spread
+  // sample of the pixels to the end, and the other pixels only for a few steps.
   bool isRight(unsigned pixel, unsigned count, unsigned limit) const {
     const Point<Real> c = raster_.at(pixel);
     // No point within 1/4 of the origin escapes.

@@ -7,8 +7,8 @@ namespace mandelbrot {
 
 using LongImage = Image<float, true>;
 
-// Iterations for each pixel, by the speed of the device that --gpu chose. The CPU, --quick and
-// --smoke do a part of that, so the case records the number.
+// Returns the iterations for each pixel, in proportion to the speed of the device that --gpu chose.
+// The host platform, --quick and --smoke do fewer, so the case records the number as a metric.
 inline unsigned chooseIterationLimit(perf::Case& c) {
   const perf::Device& device = perf::device();
   const double gigahertz = device.properties.clockRate / 1e6;

@@ -1,4 +1,4 @@
-// Which module hipPerfModuleLoad loads, and which kernels it looks up.
+// Decides which module hipPerfModuleLoad loads, and which kernels it looks up.
 #pragma once
 
 #include <sys/stat.h>
@@ -21,16 +21,16 @@ Options of hipPerfModuleLoad:
   --kernel-names PATH       Its kernels, one a line (kernel_names.txt beside the module)
 )";
 
-constexpr unsigned builtKernelCount = 128;  // in built_module.cpp
+constexpr unsigned builtKernelCount = 128;  // the number of kernels in built_module.cpp
 constexpr size_t maxNamesBytes = 64_MiB;
 
 struct Module {
   std::string path;
-  std::vector<std::string> kernels;  // at least one, and none twice
-  bool built;                        // so its kernels are known, and can be run
+  std::vector<std::string> kernels;  // There is at least one name, and none appears twice.
+  bool built;                        // True for built_module.cpp, whose kernels can be run.
 };
 
-// With the slash; empty for a bare name.
+// Returns a path's folder with its last slash, or an empty string for a bare file name.
 inline std::string folderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
 [[noreturn]] inline void refuse(const char* option, const std::string& path, const char* cause) {
@@ -57,8 +57,8 @@ inline std::string readNamesFile(const std::string& path) {
 }
 
 inline std::vector<std::string> readKernelNames(const std::string& path) {
-  // No symbol holds white space, a spreadsheet's punctuation, or the bytes of a byte-order mark or
-  // of a no-break space.
+  // All of these can separate names, because no symbol contains them: white space, a spreadsheet's
+  // punctuation, and the bytes of a byte-order mark or a no-break space.
   constexpr const char* separators = " \t\r\n\f\v\x1A,;\"\xEF\xBB\xBF\xC2\xA0";
   const std::string text = readNamesFile(path);
   std::vector<std::string> names;
@@ -103,7 +103,8 @@ inline Module namedModule(const std::string& path, const std::string& namesPath)
           false};
 }
 
-// From the arguments that are no common option. Throws UsageError.
+// Chooses the module from the arguments that the harness did not know. Throws UsageError if one is
+// bad.
 inline Module fromArguments(const std::vector<std::string>& words) {
   std::string path;
   std::string namesPath;

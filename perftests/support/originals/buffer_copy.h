@@ -36,7 +36,8 @@ struct Variant {
   size_t nominalBytes;
   size_t copies;
 
-  // One memory serves both the reads and the writes, and both count.
+  // Within the host or within the device, one memory serves both the reads and the writes. So such
+  // a copy counts its bytes twice.
   bool countsTraffic() const {
     return perf::isHostMemory(source.memory) == perf::isHostMemory(destination.memory);
   }

@@ -5,7 +5,8 @@
 
 namespace originals {
 
-// `pattern` formats the offset (%zu), the byte found and the byte expected (both unsigned).
+// Runs `measure`, and reports a wrong byte with `pattern`. That is a printf format for the offset
+// (%zu), the byte found and the byte expected (both unsigned).
 inline void rewordMismatch(const char* pattern, const perf::Action& measure) {
   try {
     measure();

@@ -33,11 +33,11 @@ struct Variant {
   int to;
   size_t bytes;
 
-  // The first so many copies cover the buffers once.
+  // Returns the number of parts in each buffer. That many copies cover the buffers once.
   size_t slots() const { return std::clamp<size_t>(walkBytes / bytes, 1, copies); }
 };
 
-// The line that stands in for the table of a pair without peer access.
+// Returns the line to print in place of a pair's table, if the pair has no peer access.
 inline std::optional<std::string> refusalOf(const Variant& v) {
   const auto reaches = [](int from, int to) { return from == to || perf::canAccessPeer(from, to); };
   if (!reaches(v.from, v.to)) {
@@ -80,7 +80,8 @@ inline std::string lineOf(const Variant& v, const perf::Result& result) {
                                          figures(result.counter("back_ns")));
 }
 
-// The two tables that end a mode, for the largest size that was measured.
+// Collects and prints the time table and the bandwidth table that end each mode. They show the
+// largest size that was measured.
 class Matrices {
  public:
   void add(const Variant& v, const perf::Result& result) {

@@ -1,4 +1,4 @@
-// What the programs that copy between GPUs share.
+// The copy kernel and the buffers that the programs which copy between GPUs share.
 #pragma once
 
 #include <algorithm>
@@ -19,7 +19,8 @@ static __global__ void copyKernel(Item* dst, const Item* src, size_t count) {
   }
 }
 
-// One thread an item, up to `mostBlocks`. The stream's device must be current.
+// Launches the copy kernel with one thread for each item, in at most `mostBlocks` blocks. The
+// stream's device must be current.
 static void launchCopy(void* dst, const void* src, size_t bytes, size_t mostBlocks,
                        hipStream_t stream) {
   const size_t count = bytes / sizeof(Item);
@@ -33,7 +34,8 @@ inline void skipUnlessWholeItems(size_t bytes) {
   perf::skipUnless(bytes % sizeof(Item) == 0, "the copy kernel needs a multiple of 8 bytes");
 }
 
-// Streams and events belong to the device that is current when they are made.
+// Makes a stream or an event on `device`. These belong to the device that is current when they are
+// made.
 template <typename Handle>
 Handle makeOn(int device, unsigned flags) {
   const perf::DeviceScope scope(device);
@@ -47,7 +49,8 @@ struct Transfer {
         dst(to, bytes),
         device(device),
         stream(makeOn<perf::Stream>(device, hipStreamNonBlocking)) {}
-  // A case that failed may have left copies queued, and hipFree need not wait for a peer's.
+  // Waits for the stream. A case that failed may have left copies queued, and hipFree need not wait
+  // for the copies of another GPU.
   ~Transfer() { HIPCHECK_LATER(hipStreamSynchronize(stream)); }
 
   const perf::Buffer src;

@@ -43,7 +43,8 @@ inline std::string peersOf(const std::vector<Reach>& answers, int gpu, bool poss
   return list.empty() ? "NONE " : list;
 }
 
-// Its figure, in the result file alone, is the time that the survey takes.
+// Runs the case and prints the lists. Its figure is the time that the queries take, and appears
+// only in the result file.
 inline void runSupportQuery(perf::Suite& suite) {
   std::vector<Reach> answers;
   const auto result = suite.run({"p2p", perf::axis("method", "support-query")}, [&](perf::Case& c) {

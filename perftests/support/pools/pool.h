@@ -1,4 +1,4 @@
-// The owners of a memory pool and of what comes out of one.
+// Classes that own a memory pool and the blocks that are allocated from it.
 #pragma once
 
 #include "../calls/bare_blocks.h"
@@ -72,7 +72,7 @@ class Pool {
     return attributeOf<uint64_t>(*this, hipMemPoolAttrReservedMemCurrent);
   }
 
-  // These are freed on the pool's stream.
+  // Returns a batch of blocks that `allocate` makes, and that are freed on the pool's stream.
   Blocks blocksFrom(size_t count, std::function<void(void**)> allocate) const {
     return {count, std::move(allocate),
             [this](void* data) { HIPCHECK_LATER(hipFreeAsync(data, stream_)); }};
@@ -89,7 +89,8 @@ class Pool {
   perf::Stream stream_;
 };
 
-// Stays in use, so that the pool keeps as many bytes again when they are freed.
+// A block that stays in use. Some runtimes give up a pool's free memory once there is more of it
+// than is in use, so this makes the pool keep the same number of freed bytes.
 class Ballast {
  public:
   Ballast(const Pool& pool, size_t bytes)
@@ -106,7 +107,7 @@ class Ballast {
   uint64_t usedBytes_ = 0;
 };
 
-// Makes hipMallocAsync draw on a pool for as long as it lives.
+// Makes hipMallocAsync draw on this pool, and restores the previous pool when it is destroyed.
 class CurrentPool : perf::NotCopied {
  public:
   explicit CurrentPool(hipMemPool_t pool) {

@@ -50,7 +50,7 @@ inline calls::Batch<int> descriptorOf(const std::function<hipMemPool_t()>& pool)
           [](int descriptor) { close(descriptor); }};
 }
 
-// Both runtimes take the descriptor itself in place of a pointer.
+// Imports a pool. ROCm and CUDA both take the descriptor's value in place of a pointer to it.
 inline calls::Batch<hipMemPool_t> importOf(int descriptor) {
   return {1,
           [handle = reinterpret_cast<void*>(static_cast<intptr_t>(descriptor)),
@@ -81,7 +81,7 @@ class Exporter {
     exportTrial_.check(hipMemPoolExportPointer(&exported_, block_.handles()[0]));
   }
 
-  // The exported block, as seen through an imported pool.
+  // Returns the exported block, as seen through an imported pool.
   Blocks viewThrough(hipMemPool_t imported) {
     return {1,
             [this, imported, trial = Trial("hipMemPoolImportPointer")](void** data) mutable {
@@ -105,7 +105,7 @@ class Exporter {
   Trial exportTrial_{"hipMemPoolExportPointer"};
 };
 
-// Each sample has a new pool: ROCm answers a second export with the first one's descriptor.
+// Each sample has a new pool, because ROCm answers a second export with the first one's descriptor.
 inline void exportPool(perf::Case& c) {
   auto pool = newPools(1, shareable());
   auto descriptor = descriptorOf([&] { return pool.handles()[0]; });

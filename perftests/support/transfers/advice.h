@@ -18,7 +18,8 @@ struct Cost {
 
 struct Row {
   size_t bytes;
-  std::vector<Cost> costs;  // of the strategies that gave a figure, the simplest first
+  // The costs of the strategies that gave a figure, with the simplest strategy first.
+  std::vector<Cost> costs;
 
   const Cost* find(const std::string& strategy) const {
     const auto found = std::find_if(costs.begin(), costs.end(),
@@ -36,7 +37,8 @@ inline const Cost& winner(const Row& row, Seconds seconds) {
                            [&](const Cost& a, const Cost& b) { return seconds(a) < seconds(b); });
 }
 
-// Small transfers vary by this much from one case to the next.
+// Returns whether `strategy` is more than 10% faster than `other`. Small transfers vary by that
+// much from one case to the next.
 inline bool clearlyBeats(const Row& row, const std::string& strategy, const std::string& other,
                          Seconds seconds) {
   const Cost* ours = row.find(strategy);
@@ -44,7 +46,8 @@ inline bool clearlyBeats(const Row& row, const std::string& strategy, const std:
   return ours != nullptr && (theirs == nullptr || 1.1 * seconds(*ours) < seconds(*theirs));
 }
 
-// The number of transfers after which a strategy has saved its set-up, against pageable memory.
+// Returns the number of transfers after which a strategy has saved the cost of its set-up, compared
+// with pageable memory.
 inline std::string transfersToRepay(const Row& row, const std::string& strategy) {
   const Cost* pageable = row.find("pageable");
   const Cost* other = row.find(strategy);
@@ -58,8 +61,9 @@ inline std::string transfersToRepay(const Row& row, const std::string& strategy)
                                         (pageable->transferSeconds - other->transferSeconds)));
 }
 
-// The simplest strategy leads until another clearly beats it. In a fine sweep that must hold at
-// the next size too, so that noise does not list a crossover at every size.
+// Returns a text such as "pageable from 1B, pinned from 64KiB". The simplest strategy leads until
+// another clearly beats it. Where the sizes are close together, that must hold at the next size
+// too, so that noise does not list a crossover at every size.
 inline std::string crossovers(const std::vector<Row>& rows, Seconds seconds) {
   std::string text;
   std::string leader = rows.front().costs.front().strategy;
@@ -78,7 +82,8 @@ inline std::string crossovers(const std::vector<Row>& rows, Seconds seconds) {
   return text;
 }
 
-// Empty unless some size has strategies to choose from.
+// Returns the lines of advice for one direction. There are none unless at least two strategies gave
+// a figure at some size.
 inline std::vector<std::string> adviceLines(const char* direction, std::vector<Row> rows) {
   rows.erase(
       std::remove_if(rows.begin(), rows.end(), [](const Row& row) { return row.costs.size() < 2; }),

@@ -10,7 +10,7 @@ namespace transfers {
 using Item = ulonglong2;
 constexpr unsigned blockThreads = 256;
 
-// Both pointers are aligned for an Item.
+// The two ends of one copy, which is called a leg. Both pointers must be aligned for an Item.
 struct LegPointers {
   void* dst;
   const void* src;

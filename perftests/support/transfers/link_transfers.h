@@ -1,4 +1,4 @@
-// Transfers across links that start together and end together.
+// Runs several transfers across links so that they start together and end together.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,8 @@ struct Route {
   int from;
   int to;
 
-  // The GPU that does the work. Between GPUs it is the sender, because writes need no reply.
+  // Returns the GPU that does the work. Between GPUs it is the sender, because writes need no
+  // reply.
   int worker() const { return from == host ? to : from; }
   bool betweenGpus() const { return from != host && to != host; }
   perf::Place place(int end) const {
@@ -39,8 +40,8 @@ struct Leg {
   const perf::Buffer dst;
 };
 
-// The work of one stream: one leg, or a GPU's two legs if a kernel copies. Create it with its
-// worker current.
+// A lane is the work of one stream: one leg, or both legs of a GPU if a kernel does the copying.
+// Construct it while the GPU that does its work is current.
 struct Lane {
   int worker() const { return legs.front().route.worker(); }
   double seconds() const { return perf::elapsedSeconds(begin, end); }
@@ -60,14 +61,14 @@ struct Lane {
   }
 
   std::list<Leg> legs;
-  size_t bytes = 0;  // of each leg, from the start of its buffers
+  size_t bytes = 0;  // the bytes that each leg copies, from the start of its buffers
   const perf::Stream stream{hipStreamNonBlocking};
   const perf::Event begin;
   const perf::Event end;
 };
 
-// The time on stream() runs from the lanes' common start to the last end, so an aggregate is never
-// a sum of rates that were measured at different moments.
+// The lanes of one case. The time on stream() runs from their common start to the last end, so the
+// total bandwidth is never a sum of rates that were measured at different moments.
 class Transfers {
  public:
   Transfers(const std::vector<Route>& routes, Method method, size_t bytes)
@@ -112,11 +113,13 @@ class Transfers {
     HIPCHECK(hipEventRecord(end_, joining_));
   }
 
-  // Shortens the slower lanes until all end together: one that ran on alone would measure a link
-  // that it no longer shares. Returns the share of the buffers' bytes that a pass then moves.
+  // Gives the slower lanes fewer bytes until all end together, because a lane that ran on alone
+  // would measure a link that it no longer shares. Returns the share of the buffers' bytes that a
+  // pass then moves.
   double balance() {
     constexpr int rounds = 4;
-    // A smaller transfer's time is mostly overhead, which does not shrink with it.
+    // No lane is cut below this size. A smaller transfer's time is mostly overhead, which does not
+    // shrink with its bytes.
     const size_t leastBytes = perf::gpuOrCpu(8_MiB, 1_MiB);
     if (lanes_.size() == 1 || bufferBytes_ <= leastBytes) {
       return 1;
@@ -142,7 +145,8 @@ class Transfers {
     return shares / static_cast<double>(lanes_.size());
   }
 
-  // The part of a destination that its lane leaves out serves as guard bytes.
+  // Tells the case what to verify. The part of a destination that its lane does not copy serves as
+  // guard bytes.
   void expectIn(perf::Case& c) {
     const auto movedPart = [&](const perf::Buffer& buffer, size_t bytes) -> const perf::Region& {
       return bytes == bufferBytes_ ? static_cast<const perf::Region&>(buffer)
@@ -156,7 +160,7 @@ class Transfers {
     }
   }
 
-  // The share of the last pass for which even the quickest lane was under way.
+  // Returns the time of the quickest lane in the last pass, as a share of that whole pass.
   double overlap() const {
     double share = 1;
     for (const Lane& lane : lanes_) {
@@ -165,8 +169,8 @@ class Transfers {
     return share;
   }
 
-  // A lane that only waits for another's engine seems to overlap it, but balance() keeps cutting
-  // it.
+  // Returns whether balance() has cut a lane to under a quarter. That happens to a lane that only
+  // waits for another lane's copy engine, although overlap() sees the two as running together.
   bool starvesALane() const {
     return std::any_of(lanes_.begin(), lanes_.end(),
                        [&](const Lane& lane) { return shareOf(lane) < 0.25; });

@@ -16,10 +16,10 @@ namespace transfers {
 
 class StagedCopier {
  public:
-  // Less than this is not worth waking a thread for.
+  // A chunk below this size is not worth waking a thread for.
   static constexpr size_t leastChunkBytes = 256_KiB;
 
-  // For copies of this many bytes.
+  // Makes a copier whose every copy has this many bytes.
   explicit StagedCopier(size_t bytes)
       : bytes_(bytes),
         threads_(std::min(
