@@ -132,9 +132,7 @@ void reportPassed() {
       !options.axes.empty() || severalTests) {
     perf::printWarning(
         "this program has only the classic interface: it ignores --json, --list, --filter, --axis, "
-        "--smoke "
-        "and all "
-        "but the first of --tests");
+        "--smoke and all but the first of --tests");
   }
   printOrExit(perf::printPassed);
 }

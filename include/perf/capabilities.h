@@ -5,7 +5,8 @@
 // in the namespace perf::platform:
 //
 //   name, runtimeLibrary, isGpu      "amd", "nvidia" or "host"; the runtime's file; false on host
-//   optionToBuildFor(architecture)   the CMake option that builds the kernels for a GPU
+//   targetsOption, targetOf(architecture)   the CMake variable that lists the GPUs to build for,
+//                                    and a GPU's name in that list
 //   launchWithoutCodeCrashes         a launch on a GPU that was not built for may crash
 //
 //   kernelAddress(kernel)            the address by which hipLaunchKernel knows a kernel

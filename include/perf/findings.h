@@ -32,11 +32,16 @@ class DeviceFindings {
   Findings* get() const { return memory_.data<Findings>(); }
   void clear() const { HIPCHECK(hipMemset(get(), 0, sizeof(Findings))); }
 
+  Findings read() const {
+    Findings found{};
+    HIPCHECK(hipMemcpy(&found, get(), sizeof found, hipMemcpyDeviceToHost));
+    return found;
+  }
+
   // Returns the first bad position, if there is one. Fails the case unless exactly this many
   // launches have run since clear().
   std::optional<size_t> firstBadAfter(size_t launches) const {
-    Findings found{};
-    HIPCHECK(hipMemcpy(&found, get(), sizeof found, hipMemcpyDeviceToHost));
+    const Findings found = read();
     if (found.launches != launches) {
       failVerification("%llu of %zu launches ran", found.launches, launches);
     }

@@ -59,10 +59,15 @@ enum class Better { none, lower, higher };
 struct Metric {
   std::string name;
   double value;
-  std::string unit = "";  // NOLINT(readability-redundant-string-init): lets {name, value} omit it
-  Better better = Better::none;
+  std::string unit;
+  Better better;
 };
-using Counter = Metric;
+
+// A metric's name and value alone.
+struct Counter {
+  std::string name;
+  double value;
+};
 
 // Returns a metric whose unit and direction follow from the end of its name: `setup_ns` is a time
 // in ns, and `calls_per_second` a rate. Any other name gives neither.
@@ -71,7 +76,6 @@ Metric metricByName(const std::string& name, double value);
 struct Result {
   std::string name;
   int index = 0;
-  std::vector<Axis> axes;
   Summary seconds;
   std::vector<double> sampleSeconds;  // A bounded number of the samples, evenly spaced.
   std::optional<double> enqueueSeconds;
@@ -82,8 +86,11 @@ struct Result {
   Traffic traffic;
   std::optional<Limit> limit;
   std::vector<std::string> flags;
-  std::vector<Metric> counters;
+  std::vector<Counter> counters;
+  std::vector<Metric> metrics;  // These are the counters, with their units and directions.
+  std::vector<Axis> axes;
 
+  void add(const Metric& metric);
   double bytesPerSecond() const { return static_cast<double>(traffic.bytes) / seconds.median; }
   // Returns the value of a metric. Throws Failure if the case has none of that name.
   double counter(const std::string& counterName) const;

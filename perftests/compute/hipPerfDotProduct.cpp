@@ -143,7 +143,8 @@ constexpr Product products[] = {{"xy", measure<false>}, {"xx", measure<true>}};
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runOriginalSuite(perf::busAndIdBanner, [](perf::Suite& suite) {
-    for (const unsigned count : {8'000'000, 27'000'000, perf::smokeOr(100'000, 3'000'000)}) {
+    // 600,000 elements give each thread enough rounds to enter the unrolled loop.
+    for (const unsigned count : {8'000'000, 27'000'000, perf::smokeOr(600'000, 3'000'000)}) {
       suite.setHeading(perf::format("\nVector Size: %u", count));
       for (const Product& product : products) {
         const perf::Name name =

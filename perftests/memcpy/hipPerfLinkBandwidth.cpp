@@ -120,7 +120,10 @@ int main(int argc, char* argv[]) {
   return perf::runSuite([](perf::Suite& suite) {
     for (const Scenario& scenario : scenarios()) {
       for (const Method method : {Method::engine, Method::kernel}) {
-        for (const size_t bytes : suite.sizes({perf::gpuOrCpu(512_MiB, 2_MiB)})) {
+        // ROCm gives a copy of 16 KiB or less to a kernel, so --smoke needs more to reach an
+        // engine.
+        for (const size_t bytes :
+             suite.sizes({perf::gpuOrCpu(512_MiB, 2_MiB)}, /*smokeBytes=*/32_KiB)) {
           const perf::Name name = scenario.name.then(
               {perf::axis("method", method == Method::engine ? "engine" : "kernel"), bytes});
           suite.run(name.quickIf(scenario.quick), [&](perf::Case& c) {

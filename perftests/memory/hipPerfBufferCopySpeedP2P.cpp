@@ -7,7 +7,6 @@
  * HIT_END
  */
 
-#include "../support/originals/passes.h"
 #include "../support/peers/pair_tables.h"
 #include "../support/peers/peer_copy.h"
 #include "../support/peers/support_query.h"

@@ -11,7 +11,6 @@
 
 #include "../support/bandwidth/kernels.h"
 #include "../support/bandwidth/pointer_chase.h"
-#include "../support/originals/passes.h"
 #include "perf/search.h"
 
 using namespace bandwidth;

@@ -20,11 +20,16 @@ Metric metricByName(const std::string& name, double value) {
       return {name, value, unit, better};
     }
   }
-  return {name, value};
+  return {name, value, "", Better::none};
+}
+
+void Result::add(const Metric& metric) {
+  counters.push_back({metric.name, metric.value});
+  metrics.push_back(metric);
 }
 
 double Result::counter(const std::string& counterName) const {
-  for (const Metric& candidate : counters) {
+  for (const Counter& candidate : counters) {
     if (candidate.name == counterName) {
       return candidate.value;
     }

@@ -45,7 +45,7 @@ std::string resultLine(const std::string& program, const Result& result,
   if (result.enqueueSeconds) {
     line += fmt::format("  enqueue_us={:.3f}", *result.enqueueSeconds * 1e6);
   }
-  for (const Metric& counter : result.counters) {
+  for (const Counter& counter : result.counters) {
     line += fmt::format("  {}={:.6g}", counter.name, counter.value);
   }
   for (const std::string& flag : result.flags) {

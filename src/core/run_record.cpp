@@ -108,7 +108,7 @@ Json caseJson(const std::string& name, const std::string& program, std::optional
 }
 
 Json metricsJson(const Result& result) {
-  std::vector<Metric> metrics = result.counters;
+  std::vector<Metric> metrics = result.metrics;
   if (result.enqueueSeconds) {
     metrics.push_back(metricByName("enqueue_us", nanoseconds(*result.enqueueSeconds) / 1e3));
   }
@@ -150,7 +150,7 @@ Json resultJson(const Result& result, const std::string& program) {
     row["limit"] = {{"name", result.limit->name},
                     {"bytes_per_second", result.limit->bytesPerSecond}};
   }
-  for (const Metric& counter : result.counters) {
+  for (const Counter& counter : result.counters) {
     row["counters"][counter.name] = counter.value;
   }
   row["metrics"] = metricsJson(result);

@@ -60,7 +60,7 @@ void Case::expectFill(const Data& dst, const Content& content) {
 
 void Case::addMetric(const std::string& name, double value, const std::string& unit,
                      Better better) {
-  result_.counters.push_back({name, value, unit, better});
+  result_.add({name, value, unit, better});
 }
 
 void Case::timeOnHost(const Action& call) { measureOnHost(call); }

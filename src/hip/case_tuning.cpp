@@ -33,7 +33,7 @@ void CaseTuning::setCold() {
 }
 
 void CaseTuning::addCounter(const std::string& name, double value) {
-  result_.counters.push_back(metricByName(name, value));
+  result_.add(metricByName(name, value));
 }
 
 void CaseTuning::addFlag(const std::string& flag) { result_.flags.push_back(flag); }

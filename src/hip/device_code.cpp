@@ -4,6 +4,7 @@
 
 #include <iterator>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "core/architectures.h"
@@ -31,8 +32,9 @@ int firstUnnamedDeviceUpTo(int id) {
 bool runsKernels(int id) {
   // Loading the code now would take that cost out of the cold cases, so the runtime is asked only
   // if the build does not name the GPU. The program may still have code that fits, such as that of
-  // a generic target.
-  if (!platform::launchWithoutCodeCrashes || isNamedByBuild(firstUnnamedDeviceUpTo(id))) {
+  // a generic target. The list is empty where hipcc itself chose the GPUs of the machine.
+  if (!platform::launchWithoutCodeCrashes || builtArchitectures().empty() ||
+      isNamedByBuild(firstUnnamedDeviceUpTo(id))) {
     return true;
   }
   const DeviceScope scope(id);
@@ -49,20 +51,20 @@ std::vector<std::string> builtArchitectures() {
 }
 
 std::string wrongGpuText(int id) {
-  const Device& lacking = device(
-      platform::launchWithoutCodeCrashes && isNamedByBuild(id) ? firstUnnamedDeviceUpTo(id) : id);
-  const std::vector<std::string> built = builtArchitectures();
-  const std::string text = fmt::format(
+  const int first = platform::launchWithoutCodeCrashes ? 0 : id;
+  std::set<std::string> targets;
+  for (int needed = first; needed <= id; ++needed) {
+    targets.insert(platform::targetOf(device(needed).architecture));
+  }
+  const Device& lacking = device(first == id ? id : firstUnnamedDeviceUpTo(id));
+  const char* quote = targets.size() > 1 ? "'" : "";
+  const char* otherRemedy =
+      lacking.id == id ? "" : ", or hide that GPU: the runtime loads no code for the GPUs after it";
+  return fmt::format(
       "this program has no code for GPU {}, {} ({}). It was built for {}. Configure the build with "
-      "{} and build again",
-      lacking.id, lacking.name, lacking.architecture,
-      built.empty() ? "the compiler's default" : fmt::format("{}", fmt::join(built, ", ")),
-      platform::optionToBuildFor(lacking.architecture));
-  return lacking.id == id ? text
-                          : text + fmt::format(
-                                       ", or hide that GPU with HIP_VISIBLE_DEVICES={}: "
-                                       "the runtime loads no code for the GPUs after it",
-                                       id);
+      "-D{}={}{}{} and build again{}",
+      lacking.id, lacking.name, lacking.architecture, fmt::join(builtArchitectures(), ", "),
+      platform::targetsOption, quote, fmt::join(targets, ";"), quote, otherRemedy);
 }
 
 std::optional<std::string> whyNoKernelRunsOn(int id) {

@@ -60,7 +60,7 @@ def test_a_program_that_knows_nothing_of_it_does_the_least_work():
 
 
 def test_a_large_size_is_cut_down_and_named_for_what_ran():
-    assert case_names("hipPerfDevMemReadSpeed", "--smoke") == ["device-memory/read/4KiB"]
+    assert case_names("hipPerfDevMemReadSpeed", "--smoke") == ["device-memory/read/16KiB"]
 
 
 def test_cases_that_are_chosen_one_by_one_run_as_they_are():

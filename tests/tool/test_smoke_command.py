@@ -60,7 +60,7 @@ def test_the_table_gives_each_reason_and_the_file_the_versions(tmp_path):
     ],
 )
 def test_a_case_that_never_ends_is_named_and_the_rest_still_run(tmp_path, words, reason):
-    fault = "hang:hipEventQuery"  # which three cases call
+    fault = "hang:hipEventQuery"  # Three cases call this.
     done = hipperf(
         tmp_path, "smoke", BUILD, "--programs", "*EventApi", *words, HIPPERF_HOST_FAULT=fault
     )
@@ -80,6 +80,15 @@ def test_a_launcher_that_finds_a_fault_at_the_end_fails_the_program(tmp_path):
     assert "failed: hipPerfMemcpy: exit code 3: 2 leaks" in done.stdout
 
 
+@pytest.mark.parametrize("launcher", ["true", """sh -c 'timeout -s KILL 0.5 "$@"; exit 0' hide"""])
+def test_a_launcher_that_always_succeeds_passes_nothing(tmp_path, launcher):
+    words = ("--programs", "hipPerfMemcpy", "--launcher", launcher)
+    done = hipperf(tmp_path, "smoke", BUILD, *words, HIPPERF_HOST_FAULT="hang:hipMemcpy")
+    [failure] = saved(tmp_path)["failed"]
+    assert done.returncode == 1
+    assert failure["reason"].startswith("ended without passing")
+
+
 def test_without_a_gpu_it_says_why(tmp_path):
     done = hipperf(tmp_path, "smoke", BUILD, "--programs", "compute", HIPPERF_HOST_DEVICES="0")
     assert done.returncode == 1
@@ -88,7 +97,7 @@ def test_without_a_gpu_it_says_why(tmp_path):
 
 @pytest.mark.parametrize(("code", "verdict"), [(0, "passed"), (77, "skipped"), (1, "failed")])
 def test_a_classic_program_is_judged_by_its_exit_code(tmp_path, code, verdict):
-    add_program(tmp_path / "build", "classic", then=f"exit {code}")
+    add_program(tmp_path / "build", "classic", then=f"echo PASSED; exit {code}")
     assert hipperf(tmp_path, "smoke").returncode == code
     assert [row["name"] for row in saved(tmp_path)[verdict]] == ["classic"]
 

@@ -103,6 +103,9 @@ class KernelCheck {
   }
 
   void conclude() const {
+    if (findings_.read().launches < launches_) {
+      perf::fail("kernelVerify failed: the kernel did not run");
+    }
     if (const std::optional<size_t> i = findings_.firstBadAfter(launches_)) {
       perf::fail(perf::format("kernelVerify failed:\nfailed at %zu: val=%s, expected=%s", *i,
                               valueText(elements_.data[*i]).c_str(),

@@ -63,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--time-limit",
         type=arguments.number(0.1, 1_000_000, "s"),
-        default=600,
+        default=120,
         metavar="SECONDS",
         help="ends a process that runs for longer (%(default)s)",
     )
@@ -93,11 +93,11 @@ def execute(options: argparse.Namespace) -> int:
             show(summary.header(width))
             for path in programs.values():
                 outcome = check_program(path, settings, stop)
-                if stop.requested:
-                    show(f"The self-test was {stop.reason} in {outcome.program}.")
-                    break
                 outcomes.append(outcome)
                 show(*summary.lines(outcome, width))
+                if stop.requested:
+                    show(f"The self-test was {stop.reason}.")
+                    break
             show("", summary.machine(outcomes), summary.conclusion(outcomes))
         finally:
             run = {

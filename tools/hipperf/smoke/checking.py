@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hipperf.errors import EXIT_OK, EXIT_SKIPPED
+from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED
 from hipperf.running.process import Ending, run_process
 from hipperf.running.stopping import Stop
 
 SECTIONS = ("passed", "skipped", "failed")
+MAX_TIMEOUT_SECONDS = 1_000_000
 Json = dict[str, Any]
 
 
@@ -39,14 +40,6 @@ class Outcome:
         self.rows[section].append({"name": name, "program": self.program, "index": index, **more})
 
 
-def _cause(ending: Ending, settings: Settings) -> str:
-    if ending.timed_out:
-        return f"did not end within {settings.limit_seconds:g} s (--time-limit)"
-    if ending.code < 0:
-        return f"crashed: {signal.strsignal(-ending.code)}"
-    return f"exit code {ending.code}: {ending.complaint}".removesuffix(": ")
-
-
 class _Check:
     def __init__(self, path: Path, settings: Settings, stop: Stop) -> None:
         self._path = path
@@ -59,39 +52,54 @@ class _Check:
         with tempfile.TemporaryDirectory() as folder:
             result = Path(folder, "result.json")
             command = [*settings.launcher, str(self._path), "--smoke", *settings.arguments, *words]
+            # The program's own watchdog must not end a slow case before the time limit does.
+            command += ["--timeout", str(min(2 * settings.limit_seconds, MAX_TIMEOUT_SECONDS))]
             command += ["--json", str(result).replace("%", "%%")]
             ending = run_process(command, {}, settings.limit_seconds, self._stop, lambda: None)
             return ending, json.loads(result.read_bytes()) if result.exists() else None
 
+    def _take_without_file(self, ending: Ending) -> None:
+        """The program could not start, or it has only the classic interface and writes no file."""
+        outcome = self.outcome
+        code = None if ending.timed_out else ending.code
+        if code == EXIT_OK and "PASSED" in ending.output:
+            outcome.add("passed", outcome.program, None)
+        else:
+            section = "skipped" if code == EXIT_SKIPPED else "failed"
+            outcome.add(section, outcome.program, None, reason=self._cause(ending))
+            outcome.output += ending.output
+
     def _take(self, ending: Ending, document: Json | None) -> list[Json]:
         """Records one process, and returns the cases that it did not reach."""
         outcome = self.outcome
-        clean = ending.code in (EXIT_OK, EXIT_SKIPPED) and not ending.timed_out
-        if not clean:
-            outcome.output += ending.output
         if document is None:
-            # It could not start, or it has only the classic interface and so writes no file.
-            section = (
-                {EXIT_OK: "passed", EXIT_SKIPPED: "skipped"}[ending.code] if clean else "failed"
-            )
-            details = {} if section == "passed" else {"reason": _cause(ending, self._settings)}
-            outcome.add(section, outcome.program, None, **details)
+            self._take_without_file(ending)
             return []
-
         outcome.context = outcome.context or document["context"]
         for section in SECTIONS:
             outcome.rows[section] += document.get(section, [])
-        pending: list[Json] = document.get("pending", [])
-        # A program names a case that hangs for its --timeout by itself, and exits with 1.
-        explained = ending.code == 1 and document["failed"] and not ending.timed_out
-        if clean:
+        # The file is asked as well, because a launcher may hide a crash's exit code.
+        if ending.code in (EXIT_OK, EXIT_SKIPPED) and document["context"]["complete"]:
             return []
-        if explained or self._stop.requested:
+
+        outcome.output += ending.output
+        pending: list[Json] = document.get("pending", [])
+        # Exit code 1 follows the failures that the program has recorded by itself.
+        if ending.code == EXIT_BAD and document["failed"]:
             return pending
         culprit: Json = pending[0] if pending else {"name": outcome.program, "index": None}
-        reason = _cause(ending, self._settings)
-        outcome.add("failed", culprit["name"], culprit["index"], reason=reason)
+        outcome.add("failed", culprit["name"], culprit["index"], reason=self._cause(ending))
         return pending[1:]
+
+    def _cause(self, ending: Ending) -> str:
+        if self._stop.requested:
+            return self._stop.reason
+        if ending.timed_out:
+            return f"did not end within {self._settings.limit_seconds:g} s (--time-limit)"
+        if ending.code < 0:
+            return f"crashed: {signal.strsignal(-ending.code)}"
+        how = "ended without passing" if ending.code == EXIT_OK else f"exit code {ending.code}"
+        return f"{how}: {ending.complaint}".removesuffix(": ")
 
     def run(self) -> Outcome:
         pending = self._take(*self._start())

@@ -25,9 +25,10 @@ inline bool loadedRuntimeIsAtLeast(int major, int minor) {
   return hipRuntimeGetVersion(&version) == hipSuccess && version >= (major * 100 + minor) * 100'000;
 }
 
-inline std::string optionToBuildFor(std::string_view architecture) {
-  return "-DGPU_TARGETS=" + std::string(chipOf(architecture));
+inline std::string targetOf(std::string_view architecture) {
+  return std::string(chipOf(architecture));
 }
+constexpr const char* targetsOption = "GPU_TARGETS";
 // ROCm 7 does so. ROCm 6 returns an error that does not name the cause.
 constexpr bool launchWithoutCodeCrashes = true;
 

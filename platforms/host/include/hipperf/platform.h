@@ -19,9 +19,8 @@ constexpr const char* runtimeLibrary = "";
 constexpr bool isGpu = false;
 
 // Only HIPPERF_HOST_FOREIGN_DEVICE makes a device that lacks code, and it stands in for AMD's.
-inline std::string optionToBuildFor(std::string_view architecture) {
-  return "-DGPU_TARGETS=" + std::string(architecture);
-}
+inline std::string targetOf(std::string_view architecture) { return std::string(architecture); }
+constexpr const char* targetsOption = "GPU_TARGETS";
 constexpr bool launchWithoutCodeCrashes = true;
 
 template <typename... Parameters>

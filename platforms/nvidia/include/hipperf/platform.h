@@ -16,10 +16,10 @@ constexpr const char* runtimeLibrary = "libcuda.so";
 constexpr bool isGpu = true;
 
 // CMake calls sm_90 just 90.
-inline std::string optionToBuildFor(std::string_view architecture) {
-  return "-DCMAKE_CUDA_ARCHITECTURES=" +
-         std::string(architecture.substr(architecture.find('_') + 1));
+inline std::string targetOf(std::string_view architecture) {
+  return std::string(architecture.substr(architecture.find('_') + 1));
 }
+constexpr const char* targetsOption = "CMAKE_CUDA_ARCHITECTURES";
 constexpr bool launchWithoutCodeCrashes = false;
 
 template <typename... Parameters>
