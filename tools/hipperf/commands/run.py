@@ -7,7 +7,7 @@ from hipperf import arguments
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, UserError
 from hipperf.output import check_writable
 from hipperf.running import launcher
-from hipperf.running.discovery import choose_programs, find_programs
+from hipperf.running.discovery import add_folder, choose_programs, find_programs
 from hipperf.running.options import add_options, make_series
 from hipperf.running.progress import showing_progress
 from hipperf.running.record import Record
@@ -16,12 +16,7 @@ from hipperf.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "folder",
-        nargs="?",
-        type=arguments.path,
-        help="a build folder or an installation (., ./build, or on PATH)",
-    )
+    add_folder(parser)
     parser.add_argument(
         "-o",
         "--output",

@@ -10,7 +10,7 @@ from pathlib import Path
 from hipperf import arguments
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED
 from hipperf.output import check_writable, write_text
-from hipperf.running.discovery import choose_programs, find_programs
+from hipperf.running.discovery import add_folder, add_program_choice, choose_programs, find_programs
 from hipperf.running.stopping import catching_signals
 from hipperf.smoke import summary
 from hipperf.smoke.checking import Outcome, Settings, check_program
@@ -28,12 +28,7 @@ def _command(text: str) -> list[str]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "folder",
-        nargs="?",
-        type=arguments.path,
-        help="a build folder or an installation (., ./build, or on PATH)",
-    )
+    add_folder(parser)
     parser.add_argument(
         "-o",
         "--output",
@@ -49,14 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COMMAND",
         help="starts each program, as in 'compute-sanitizer --error-exitcode 3'",
     )
-    parser.add_argument(
-        "--programs",
-        type=arguments.names,
-        action="extend",
-        default=[],
-        metavar="LIST",
-        help="programs or groups, with wildcards and commas between them",
-    )
+    add_program_choice(parser)
     parser.add_argument(
         "--gpu", type=arguments.whole_number(0, 4095), default=0, metavar="N", help="the device (0)"
     )

@@ -1,16 +1,38 @@
 """Finds the programs of a build folder or an installation."""
 
+import argparse
 import os
 from fnmatch import fnmatchcase
 from pathlib import Path
 from stat import S_ISDIR
 
+from hipperf import arguments
 from hipperf.errors import UserError
 
 LAYOUT = "performance_tests/**/*"
 IN_INSTALLATION = "lib/hipperf"
 # These files are no programs, although linkers mark them as executable.
 CODE_OBJECT_SUFFIXES = {".co", ".code", ".cubin", ".fatbin", ".hsaco", ".ptx", ".so"}
+
+
+def add_folder(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=arguments.path,
+        help="a build folder or an installation (., ./build, or on PATH)",
+    )
+
+
+def add_program_choice(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--programs",
+        type=arguments.names,
+        action="extend",
+        default=[],
+        metavar="LIST",
+        help="names of programs or groups, with commas between them; * is a wildcard",
+    )
 
 
 def _programs_in(folder: Path) -> list[Path]:

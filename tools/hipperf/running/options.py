@@ -6,6 +6,7 @@ from typing import Any
 
 from hipperf import arguments
 from hipperf.errors import OptionError
+from hipperf.running.discovery import add_program_choice
 from hipperf.running.record import Record
 from hipperf.running.series import Series
 from hipperf.selection import AxisChoice, add_axis_option
@@ -49,14 +50,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help="cases whose name holds a match",
     )
     add_axis_option(parser)
-    parser.add_argument(
-        "--programs",
-        type=arguments.names,
-        action="extend",
-        default=[],
-        metavar="LIST",
-        help="names of programs or groups, with commas between them; * is a wildcard",
-    )
+    add_program_choice(parser)
     parser.add_argument(
         "--rounds",
         type=arguments.whole_number(1, MAX_ROUNDS),
