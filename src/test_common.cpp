@@ -6,6 +6,7 @@
 #include "core/command_line.h"
 #include "core/console.h"
 #include "core/numbers.h"
+#include "perf/capabilities.h"
 #include "perf/device.h"
 
 size_t N;
@@ -82,6 +83,7 @@ int parseStandardArguments(int argc, char* argv[], bool failOnUndefinedArg) {
     if (failOnUndefinedArg && !parsed.unknown.empty()) {
       throw perf::UsageError(perf::format("Bad argument '%s'", argv[parsed.unknown.front()]));
     }
+    perf::platform::translateVariables();
     perf::setOptions(parsed.options);
     setGlobals(parsed.options);
     int kept = 1;

@@ -5,6 +5,7 @@
 // in the namespace perf::platform:
 //
 //   name, runtimeLibrary, isGpu      "amd", "nvidia" or "host"; the runtime's file; false on host
+//   translateVariables()             passes HIP's environment variables on to another runtime
 //   targetsOption, targetOf(architecture)   the CMake variable that lists the GPUs to build for,
 //                                    and a GPU's name in that list
 //   launchWithoutCodeCrashes         a launch on a GPU that was not built for may crash

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "perf/handles.h"
+#include "perf/buffer.h"
 #include "perf/result.h"
 
 namespace perf {
@@ -75,10 +75,14 @@ class CaseTuning : NotCopied {
 
   void addTraffic(size_t bytes, Path path, size_t workingSetBytes, double limitFactor);
   void measureOnHost(const Action& call);
-  void measure(size_t calls, const std::function<Timing()>& pass);
+  // `timesAllWork` is false for a pass that times a part of itself.
+  void measure(size_t calls, const std::function<Timing()>& pass, bool timesAllWork);
 
   Result result_;
   std::vector<Expectation> expectations_;
+  // The destination of the last expectCopy or expectFill, if it is linear memory, and its content.
+  const Region* destination_ = nullptr;
+  Content expected_;
   Counts counts_;
   Action warmUp_;
   std::optional<size_t> callsPerSample_;

@@ -62,11 +62,6 @@ std::optional<WrongByte> findWrongByte(const Span& span, const Region& region, c
                    mismatch.offset, mismatch.found, expected);
 }
 
-Span rowsOf(const Region& region, const Content& content) {
-  const Shape& shape = region.shape();
-  return {region.data<unsigned char>(), shape.width, shape.rows, shape.pitch, content};
-}
-
 std::array<Span, 3> surroundingsOf(const Region& region, size_t bytesBefore, size_t bytesAfter,
                                    const Content& guard) {
   auto* data = region.data<unsigned char>();
@@ -77,6 +72,11 @@ std::array<Span, 3> surroundingsOf(const Region& region, size_t bytesBefore, siz
 }
 
 }  // namespace
+
+Span rowsOf(const Region& region, const Content& content) {
+  const Shape& shape = region.shape();
+  return {region.data<unsigned char>(), shape.width, shape.rows, shape.pitch, content};
+}
 
 Content Content::newPattern() {
   // Seeds lie so far apart that no pattern is a shifted copy of another within any buffer.

@@ -33,6 +33,11 @@ size_t defaultBatch(const Traffic& traffic) {
 }  // namespace
 
 void Case::expect(Action poison, Action verify) {
+  if (result_.seconds.count > 0) {
+    fail(
+        "expectCopy, expectFill or expect was called after the timing call, so nothing was "
+        "verified. Say what the work must leave behind first, and time it last");
+  }
   expectations_.push_back({std::move(poison), std::move(verify)});
 }
 
@@ -40,6 +45,8 @@ void Case::expectCopy(const Data& dst, const Data& src) {
   const Content pattern = Content::newPattern();
   src.fill(pattern);
   expect([&dst, pattern] { dst.poison(pattern); }, [&dst, pattern] { dst.check(pattern); });
+  destination_ = dynamic_cast<const Region*>(&dst);
+  expected_ = pattern;
 
   const Memory from = src.place().memory;
   const Memory to = dst.place().memory;
@@ -54,6 +61,8 @@ void Case::expectCopy(const Data& dst, const Data& src) {
 
 void Case::expectFill(const Data& dst, const Content& content) {
   expect([&dst, content] { dst.poison(content); }, [&dst, content] { dst.check(content); });
+  destination_ = dynamic_cast<const Region*>(&dst);
+  expected_ = content;
   addTraffic(dst.bytes(), pathOf(dst.place(), {Memory::device, dst.place().device}), dst.bytes(),
              1);
 }
@@ -68,9 +77,11 @@ void Case::timeOnHost(const Action& call) { measureOnHost(call); }
 void Case::timeOn(hipStream_t stream, const Action& enqueue) {
   const size_t calls =
       repeats(callsPerSample_.value_or(mayBlock_ || cold_ ? 1 : defaultBatch(result_.traffic)));
-  EventTimer timer(stream, !mayBlock_);
+  EventTimer timer(stream, calls, !mayBlock_);
   result_.timedByEvents = knowsEnqueue_ = true;
-  measure(calls, [&] { return timer.time(enqueue, calls); });
+  measure(
+      calls, [&] { return timer.time(enqueue); }, true);
+  result_.batch = timer.calls() * operationsPerCall_;
   // The first batch never runs behind the gate. Without a warm-up, that batch is one of the
   // samples.
   if (!mayBlock_ && (!timer.gated() || result_.warmups == 0)) {

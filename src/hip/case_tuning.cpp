@@ -2,6 +2,7 @@
 
 #include "core/limits.h"
 #include "core/sampler.h"
+#include "hip/timing_audit.h"
 #include "perf/clock.h"
 #include "perf/device.h"
 #include "perf/workload.h"
@@ -40,7 +41,8 @@ void CaseTuning::addFlag(const std::string& flag) { result_.flags.push_back(flag
 
 void CaseTuning::measureOnHost(const Action& call) {
   const size_t calls = repeats(callsPerSample_.value_or(1));
-  measure(calls, [&] { return timeByHostClock(call, calls); });
+  measure(
+      calls, [&] { return timeByHostClock(call, calls); }, true);
 }
 
 void CaseTuning::timeBlockingCopy(const Action& copy) {
@@ -56,12 +58,13 @@ void CaseTuning::timeBlockingCopy(const Action& copy) {
 
 void CaseTuning::timeCustom(const std::function<double()>& pass, Timer timer) {
   result_.timedByEvents = timer == Timer::events;
-  measure(1, [&] { return Timing{pass()}; });
+  measure(
+      1, [&] { return Timing{pass()}; }, false);
 }
 
 void CaseTuning::timeCustomWithEnqueue(const std::function<Timing()>& pass) {
   knowsEnqueue_ = true;
-  measure(1, pass);
+  measure(1, pass, false);
 }
 
 void CaseTuning::timeAlso(const std::string& name, const Counts& counts, const Action& call) {
@@ -73,7 +76,12 @@ void CaseTuning::timeAlso(const std::string& name, const Counts& counts, const A
              1e9 * sample(plan, 1, [&] { return timeByHostClock(call, 1); }).seconds.median);
 }
 
-void CaseTuning::measure(size_t calls, const std::function<Timing()>& pass) {
+void CaseTuning::measure(size_t calls, const std::function<Timing()>& pass, bool timesAllWork) {
+  if (calls == 0 || operationsPerCall_ == 0 || !(workShare_ > 0)) {
+    fail(
+        "a sample would hold no work, so there is nothing to divide its time by. setBatch, "
+        "setOperationsPerCall and setWorkShare each take a value above 0");
+  }
   if (result_.seconds.count > 0) {
     fail("the case is timed twice");
   }
@@ -93,14 +101,33 @@ void CaseTuning::measure(size_t calls, const std::function<Timing()>& pass) {
     expectation.poison();
   }
 
+  // A case without bytes claims no bandwidth, and may time only the enqueue on purpose.
+  std::optional<TimingAudit> audit;
+  if (timesAllWork && plan.timed && !cold_ && result_.traffic.bytes > 0 &&
+      destination_ != nullptr && destination_->bytes() > 0) {
+    audit.emplace(*destination_, expected_);
+  }
+
   result_.batch = calls * operationsPerCall_;
   Samples samples = sample(plan, result_.batch, [&] {
+    if (audit) {
+      audit->beforePass();
+    }
     const Timing timing = pass();
+    if (audit) {
+      audit->afterPass();
+    }
     return Timing{timing.seconds / workShare_, timing.enqueueSeconds};
   });
   HIPCHECK(hipDeviceSynchronize());
+  if (audit) {
+    audit->failIfOnlyTheFirstPassWorked();
+  }
   for (const Expectation& expectation : expectations_) {
     expectation.verify();
+  }
+  if (audit) {
+    audit->failIfTheWorkCameLate(result_.timedByEvents);
   }
   if (plan.timed && samples.seconds.median == 0) {
     fail("the work is too short for the clock");

@@ -78,12 +78,17 @@ struct Mismatch {
   unsigned char found = 0;
 };
 
+class Region;
+
+// Returns the rows of a region, without their padding.
+Span rowsOf(const Region& region, const Content& content);
+
 void writeOnHost(const Span& span);
 Mismatch compareOnHost(const Span& span);
 
 // These two run kernels on the current device, and wait for them.
 void writeOnDevice(const Span& span);
-Mismatch compareOnDevice(const Span& span);
+Mismatch compareOnDevice(const Span& span, hipStream_t stream = nullptr);
 // Frees the pinned memory that compareOnDevice keeps from call to call.
 void releaseComparisonMemory();
 

@@ -77,15 +77,15 @@ void writeOnDevice(const Span& span) {
   HIPCHECK(hipStreamSynchronize(nullptr));
 }
 
-Mismatch compareOnDevice(const Span& span) {
+Mismatch compareOnDevice(const Span& span, hipStream_t stream) {
   if (keptReport == nullptr) {
     keptReport = new Mapped<Report>;
   }
   const Mapped<Report>& report = *keptReport;
   *report = {};
-  HIP_LAUNCH(compareSpan, blocksFor(span), blockThreads, nullptr, span);
-  HIP_LAUNCH(reportComparison, 1, 1, nullptr, span, report.get());
-  HIPCHECK(hipStreamSynchronize(nullptr));
+  HIP_LAUNCH(compareSpan, blocksFor(span), blockThreads, stream, span);
+  HIP_LAUNCH(reportComparison, 1, 1, stream, span, report.get());
+  HIPCHECK(hipStreamSynchronize(stream));
   if (!report->compared) {
     failVerification("the kernel that checks the data did not run");
   }

@@ -19,6 +19,7 @@ namespace perf::platform {
 constexpr const char* name = "amd";
 constexpr const char* runtimeLibrary = "libamdhip64";
 constexpr bool isGpu = true;
+inline void translateVariables() {}
 
 inline bool loadedRuntimeIsAtLeast(int major, int minor) {
   int version = 0;

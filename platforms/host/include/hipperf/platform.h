@@ -17,6 +17,7 @@ namespace perf::platform {
 constexpr const char* name = "host";
 constexpr const char* runtimeLibrary = "";
 constexpr bool isGpu = false;
+inline void translateVariables() {}
 
 // Only HIPPERF_HOST_FOREIGN_DEVICE makes a device that lacks code, and it stands in for AMD's.
 inline std::string targetOf(std::string_view architecture) { return std::string(architecture); }

@@ -3,6 +3,7 @@
 
 #include <hip/hip_runtime.h>
 
+#include <cstdlib>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,16 @@ namespace perf::platform {
 constexpr const char* name = "nvidia";
 constexpr const char* runtimeLibrary = "libcuda.so";
 constexpr bool isGpu = true;
+
+// CUDA knows these two settings only by its own names. A CUDA variable that is already set wins.
+inline void translateVariables() {
+  for (const std::string setting : {"_VISIBLE_DEVICES", "_LAUNCH_BLOCKING"}) {
+    const char* value = std::getenv(("HIP" + setting).c_str());
+    if (value != nullptr && *value != '\0') {
+      setenv(("CUDA" + setting).c_str(), value, /*overwrite=*/0);
+    }
+  }
+}
 
 // CMake calls sm_90 just 90.
 inline std::string targetOf(std::string_view architecture) {
