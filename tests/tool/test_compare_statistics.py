@@ -63,26 +63,28 @@ def test_no_number_of_cases_needs_more_than_eight_rounds():
     assert statistics.rounds_needed(10**6) == 8
 
 
-def test_real_rounds_raise_few_false_alarms_and_show_planted_losses():
+def test_real_rounds_raise_few_false_alarms_and_show_detectable_losses():
     lines = (Path(__file__).parent / "h200_rounds.csv").read_text().splitlines()
     rows = csv.reader(line for line in lines if not line.startswith("#"))
     measured = {name: list(map(float, times)) for name, *times in rows}
-    planted = {"bandwidth/copy/traffic/2GiB": 1 / 0.95, "hipLaunchKernel/4080B/single/events": 1.15}
     generator = random.Random(1)
 
     def side(rounds, losses):
         return {
-            name: [times[i] * losses.get(name, 1) for i in rounds]
+            name: [times[i] * (1 + losses.get(name, 0)) for i in rounds]
             for name, times in measured.items()
         }
 
-    false_alarms, caught = 0, []
-    for _ in range(40):
+    false_alarms, caught = 0, 0
+    for _ in range(12):
         # Whole rounds are dealt, so that cases that were disturbed together stay together.
         rounds = generator.sample(range(16), k=16)
-        cases = compare(side(rounds[:8], {}), side(rounds[8:], planted)).cases
-        slower = {case.name for case in cases if case.verdict is comparison.Verdict.SLOWER}
-        false_alarms += bool(slower - planted.keys())
-        caught += slower
-    assert false_alarms <= 2
-    assert min(map(caught.count, planted)) >= 36
+        old = side(rounds[:8], {})
+        unchanged = compare(old, side(rounds[8:], {}))
+        false_alarms += unchanged.exit_code != 0
+        chosen = generator.sample([case for case in unchanged.cases if case.is_case], k=25)
+        planted = {case.name: case.detectable for case in chosen}
+        cases = compare(old, side(rounds[8:], planted)).cases
+        caught += sum(case.verdict.value == "slower" and case.name in planted for case in cases)
+    assert false_alarms <= 1
+    assert 0.8 < caught / (12 * 25) < 0.97

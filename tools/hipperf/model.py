@@ -56,6 +56,7 @@ class Measurement(Row):
     # The migration makes metrics from these two in files that have none.
     counters: dict[str, Finite | None] | None = None
     cpu_time: Positive | None = None
+    index: int | None = None  # the case's number in its program
 
     @property
     def row(self) -> Json:

@@ -95,12 +95,13 @@ class AxisChoice:
 
 
 def _narrowed(side: Results, chosen: set[str], by_program: dict[str, set[str]]) -> Results:
-    reached = {(row.name, row.round) for row in side.rows}
+    reached = {(row.program, row.name, row.round) for row in side.rows}
 
     def matters(failure: Unmeasured) -> bool:
         """A crash is recorded under the program's name. It matters if it cost a chosen case."""
         return failure.name in chosen or any(
-            (name, failure.round) not in reached for name in by_program.get(failure.name, ())
+            (failure.name, name, failure.round) not in reached
+            for name in by_program.get(failure.name, ())
         )
 
     return replace(
@@ -125,7 +126,8 @@ def select(
     by_program: dict[str, set[str]] = defaultdict(set)
     for side in sides:
         for name in chosen & side.cases.keys():
-            by_program[side.cases[name][0].program].add(name)
+            for row in side.cases[name]:
+                by_program[row.program].add(name)
     selected = [_narrowed(side, chosen, by_program) for side in sides]
     if any(side.cases or side.failed for side in selected):
         return selected

@@ -1,5 +1,7 @@
 """The words and figures that the terminal and Markdown share."""
 
+from collections import Counter
+
 from hipperf.comparison.model import REGRESSIONS, Case, Comparison, Verdict
 
 HEADINGS = ("Verdict", "Change", "90% interval", "Old us", "New us", "Rounds", "Case")
@@ -18,24 +20,42 @@ def row(case: Case) -> tuple[str, ...]:
         _microseconds(case.old_ns),
         _microseconds(case.new_ns),
         f"{case.old_rounds}/{case.new_rounds}",
-        case.name,
+        case.name if case.metric is None else f"{case.name} [{case.metric}]",
     )
 
 
+def remark(comparison: Comparison, case: Case) -> str:
+    """Returns the reason, and what else the row's columns do not show."""
+    parts = [case.reason] if case.reason else []
+    if case.name in comparison.shared_names:
+        parts.append(f"in {case.program}")
+    if case.verdict is Verdict.NOISY and case.detectable is not None:
+        parts.append(f"the smallest detectable loss is {case.detectable:.1%}")
+    return "; ".join(parts)
+
+
 def listed(comparison: Comparison, everything: bool) -> list[Case]:
-    """Returns the cases to list: every finding, and the first few vanished or undecided cases."""
+    """Returns the rows to list: the findings, but only the first few of the kinds that abound."""
     if everything:
         return comparison.cases
-    vanished = [case.name for case in comparison.cases if case.verdict is Verdict.VANISHED]
-    undecided = [
-        case.name
-        for case in comparison.cases
-        if case.verdict is Verdict.TOO_FEW_ROUNDS
-        or (case.verdict is Verdict.NOISY and comparison.looks_slower(case))
-    ]
-    some = vanished[:MAX_LISTED_OF_A_KIND] + undecided[:MAX_LISTED_OF_A_KIND]
-    findings = (Verdict.FAILED, Verdict.SLOWER, Verdict.STILL_FAILING, Verdict.FASTER)
-    return [case for case in comparison.cases if case.verdict in findings or case.name in some]
+    seen: Counter[object] = Counter()
+
+    def among_first(*kind: object) -> bool:
+        seen[kind] += 1
+        return seen[kind] <= MAX_LISTED_OF_A_KIND
+
+    def is_listed(case: Case) -> bool:
+        verdict = case.verdict
+        if verdict is Verdict.VANISHED or case.metric is not None:
+            return among_first(verdict)
+        if verdict in (Verdict.TOO_FEW_ROUNDS, Verdict.NOISY):
+            is_suspect = verdict is Verdict.TOO_FEW_ROUNDS or comparison.looks_slower(case)
+            return is_suspect and not case.part_of and among_first("undecided")
+        if verdict is Verdict.SLOWER and case.part_of:
+            return among_first("group", case.part_of)
+        return verdict not in (Verdict.SAME, Verdict.ADDED)
+
+    return list(filter(is_listed, comparison.cases))
 
 
 def needs_command(comparison: Comparison, case: Case) -> bool:

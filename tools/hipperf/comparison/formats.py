@@ -25,6 +25,10 @@ COLUMNS = (
     "new_rounds",
     "reason",
     "command",
+    "detectable",
+    "metric",
+    "group",
+    "part_of",
 )
 
 
@@ -43,6 +47,8 @@ def as_json(comparison: Comparison, _everything: bool) -> str:
         "exit_code": comparison.exit_code,
         "conclusion": comparison.conclusion,
         "counts": comparison.counts,
+        "must_catch": comparison.must_catch,
+        "coverage": asdict(comparison.coverage),
         "notes": comparison.notes,
         "context_differences": list(map(asdict, comparison.differences)),
         "cases": list(map(_record, comparison.cases)),
@@ -78,7 +84,8 @@ def as_markdown(comparison: Comparison, everything: bool) -> str:
     cases = cells.listed(comparison, everything)
     blocks = [f"**{comparison.conclusion}**", _escaped(cells.title(comparison))]
     if cases:
-        blocks.append(_table((*cells.HEADINGS, "Note"), [(*cells.row(c), c.reason) for c in cases]))
+        rows = [(*cells.row(case), cells.remark(comparison, case)) for case in cases]
+        blocks.append(_table((*cells.HEADINGS, "Note"), rows))
     blocks += map(_escaped, cells.notes(comparison, len(cases)))
     if comparison.differences:
         blocks.append(_table(("Context", "Old", "New"), cells.differences(comparison)))

@@ -31,6 +31,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help="the smallest change in time that matters (default: %(default)g)",
     )
     parser.add_argument(
+        "--must-catch",
+        type=arguments.number(LEAST_MIN_EFFECT_PERCENT, MAX_MIN_EFFECT_PERCENT, "%"),
+        metavar="PERCENT",
+        help="exit 125 unless a loss of this size would be caught in 90%% of the warm cases",
+    )
+    parser.add_argument(
         "--format", choices=FORMATS, help="default: by the suffix of --output, or else terminal"
     )
     parser.add_argument(
@@ -58,7 +64,10 @@ def compare(
     related = bool(old.names & new.names or new.failed)
     old, new = selection.select([old, new], only, axes)
     min_effect = options.min_effect / 100
-    rounds_needed = statistics.rounds_needed(len(old.cases.keys() & new.cases.keys()))
+    must_catch = getattr(options, "must_catch", None)
+    in_both = old.cases.keys() & new.cases.keys()
+    count = sum(len({row.program for row in new.cases[name]}) for name in in_both)
+    rounds_needed = statistics.rounds_needed(count)
     return Comparison(
         old=old.source,
         new=new.source,
@@ -67,6 +76,7 @@ def compare(
         cases=verdicts.judge(old, new, min_effect, rounds_needed) if related else [],
         differences=context.differences(old, new),
         notes=context.notes(old, new),
+        must_catch=must_catch / 100 if must_catch else None,
     )
 
 

@@ -30,8 +30,8 @@ def _styled_lines(comparison: Comparison, everything: bool) -> Iterator[tuple[st
         yield heading, "bold"
         for case, line in zip(cases, lines, strict=True):
             yield line, STYLES.get(case.verdict, "")
-            if case.reason:
-                yield f"    {case.reason}", ""
+            if remark := cells.remark(comparison, case):
+                yield f"    {remark}", ""
             if cells.needs_command(comparison, case):
                 yield f"    $ {case.command}", "dim"
     yield "", ""

@@ -1,116 +1,117 @@
-"""Gives each case its verdict."""
+"""Gives each case its verdict, and adds the groups and metrics that changed."""
 
 import math
 
-from hipperf.comparison import reproduce, statistics
+from hipperf.comparison import evidence, groups, intermittent, metrics, reproduce, statistics
+from hipperf.comparison.cells import MAX_LISTED_OF_A_KIND
+from hipperf.comparison.evidence import Key, Pair
 from hipperf.comparison.model import Case, Verdict
-from hipperf.comparison.statistics import Shift, Side
-from hipperf.results import Results, Unmeasured
+from hipperf.comparison.rows import case_row, group_row, metric_row
+from hipperf.comparison.statistics import Shift
+from hipperf.results import Results
 
-# exp() overflows above this value. Only a damaged file has such a ratio.
-MAX_LOG_RATIO = 700.0
 ORDER = {verdict: place for place, verdict in enumerate(Verdict)}
+# The rule for far slower processes has no p-value. This much of ALPHA is set aside for it.
+FAR_SLOWER_ALPHA = 0.005
+# The kinds of test divide the rest in these proportions.
+WEIGHTS = {"times": 6, "failures": 2, "groups": 1, "metrics": 1}
 
 
-class _Evidence:
-    """The times, failures and skips of one file, each by the name of the case."""
-
-    def __init__(self, results: Results) -> None:
-        self.rounds: dict[str, int] = {}
-        self.sides: dict[str, Side] = {}
-        for name, measurements in results.cases.items():
-            # A case that one process measured twice is still one piece of evidence.
-            times = {measurement.round: measurement.p10 for measurement in measurements}
-            self.rounds[name] = len(times)
-            self.sides[name] = statistics.summarize(list(times.values()))
-        self.failed = _by_name(results.failed)
-        self.skipped = _by_name(results.skipped)
-        self.programs = {name: rows[0].program for name, rows in results.cases.items()}
-        self.programs |= {row.name: row.program for row in results.failed + results.skipped}
-
-    def nanoseconds(self, name: str) -> float | None:
-        return math.exp(self.sides[name].center) if name in self.sides else None
+def _alphas(**tests: int) -> dict[str, float]:
+    """Shares the chance of a false alarm among the kinds that have something to test."""
+    total = sum(WEIGHTS[kind] for kind, count in tests.items() if count) or 1
+    return {kind: (statistics.ALPHA - FAR_SLOWER_ALPHA) * WEIGHTS[kind] / total for kind in tests}
 
 
-def _by_name(rows: list[Unmeasured]) -> dict[str, str]:
-    return {row.name: row.reason for row in rows}
-
-
-def _fraction(log_ratio: float) -> float:
-    return math.expm1(min(log_ratio, MAX_LOG_RATIO))
-
-
-def _untimed_verdict(name: str, old: _Evidence, new: _Evidence) -> tuple[Verdict, str] | None:
+def _untimed_verdict(pair: Pair) -> tuple[Verdict, str] | None:
     """Returns the verdict and its reason, or None if the verdict depends on the times."""
-    in_old, in_new = name in old.sides, name in new.sides
-    if name in new.failed:
-        if name not in old.failed or (in_old and not in_new):
-            return Verdict.FAILED, new.failed[name]
-        if not (in_old and in_new):
-            return Verdict.STILL_FAILING, new.failed[name]
-    if not in_new:
-        skipped = name in new.skipped
-        return Verdict.VANISHED, f"skipped: {new.skipped[name]}" if skipped else "not in NEW"
-    if not in_old:
-        return Verdict.ADDED, "failed in OLD" if name in old.failed else ""
+    old, new = pair.old, pair.new
+    if new.failures:
+        if not old.failures or (old.rounds and not new.rounds):
+            return Verdict.FAILED, new.failures[-1].reason
+        if not pair.rounds:
+            return Verdict.STILL_FAILING, new.failures[-1].reason
+    if not new.rounds:
+        return Verdict.VANISHED, f"skipped: {new.skips[-1].reason}" if new.skips else "not in NEW"
+    if not old.rounds:
+        return Verdict.ADDED, "failed in OLD" if old.failures else ""
     return None
 
 
-def _timed_verdicts(shifts: dict[str, Shift], min_effect: float) -> dict[str, Verdict]:
-    margin = math.log1p(min_effect)
-    slower = statistics.holm({name: shift.p_above(margin) for name, shift in shifts.items()})
-    faster = statistics.holm({name: shift.p_below(-margin) for name, shift in shifts.items()})
+def _testable(pairs: dict[Key, Pair], rounds_needed: int) -> dict[Key, Pair]:
+    """Returns the cases with enough rounds, and, if there are any, those that lost one round."""
+    if all(pair.rounds < rounds_needed for pair in pairs.values()):
+        return {}
+    return {key: pair for key, pair in pairs.items() if pair.rounds >= rounds_needed - 1}
 
-    def verdict(name: str) -> Verdict:
-        if name in slower:
+
+def timed_verdicts(shifts: dict[Key, Shift], margin: float, alpha: float) -> dict[Key, Verdict]:
+    """Judges estimates of log(new time / old time), however they were measured."""
+    slower = statistics.holm({key: shift.p_above(margin) for key, shift in shifts.items()}, alpha)
+    faster = statistics.holm({key: shift.p_below(-margin) for key, shift in shifts.items()})
+
+    def verdict(key: Key) -> Verdict:
+        if key in slower:
             return Verdict.SLOWER
-        if name in faster:
+        if key in faster:
             return Verdict.FASTER
-        low, high = shifts[name].interval()
+        low, high = shifts[key].interval()
         return Verdict.SAME if -margin < low and high < margin else Verdict.NOISY
 
-    return {name: verdict(name) for name in shifts}
+    return {key: verdict(key) for key in shifts}
+
+
+def _timed_verdict(pair: Pair, tested: Verdict | None, rounds_needed: int) -> tuple[Verdict, str]:
+    if tested is not Verdict.SLOWER:
+        if reason := intermittent.far_slower(pair):
+            return Verdict.SLOWER, reason
+        if pair.rounds < rounds_needed:
+            tested = None
+    failures = pair.new.failures
+    reason = f"fails at times in both: {failures[-1].reason}" if failures else ""
+    return tested or Verdict.TOO_FEW_ROUNDS, reason
+
+
+def _says_more(group: groups.Group, verdicts: dict[Key, Verdict]) -> bool:
+    """A group adds nothing if each of its cases is slower alone and they are few enough to list."""
+    is_long = len(group.members) > MAX_LISTED_OF_A_KIND
+    return is_long or any(verdicts[key] is not Verdict.SLOWER for key in group.members)
 
 
 def judge(
     old_results: Results, new_results: Results, min_effect: float, rounds_needed: int
 ) -> list[Case]:
     """Judges every case that either file measured or that failed in NEW. The worst come first."""
-    old, new = _Evidence(old_results), _Evidence(new_results)
-    names = old.sides.keys() | new.sides.keys() | new.failed.keys()
-    untimed = {name: found for name in names if (found := _untimed_verdict(name, old, new))}
-    for name in names - untimed.keys():
-        if min(old.rounds[name], new.rounds[name]) < rounds_needed:
-            untimed[name] = Verdict.TOO_FEW_ROUNDS, ""
-    shifts = {
-        name: statistics.shift(old.sides[name], new.sides[name]) for name in names - untimed.keys()
-    }
-    timed = _timed_verdicts(shifts, min_effect)
+    pairs = evidence.pair_up(old_results, new_results)
+    margin = math.log1p(min_effect)
+    outcomes = {key: found for key, pair in pairs.items() if (found := _untimed_verdict(pair))}
+    flaky = intermittent.flaky(pairs)
+    timed = {key: pair for key, pair in pairs.items() if key not in outcomes}
+    tested = _testable(timed, rounds_needed)
+    sets, readings = groups.candidates(tested), metrics.readings(tested)
+    alpha = _alphas(times=len(tested), failures=len(flaky), groups=len(sets), metrics=len(readings))
+
+    shifts = {key: pair.shift for key, pair in tested.items()}
+    verdicts = timed_verdicts(shifts, margin, alpha["times"])
+    for key, pair in timed.items():
+        outcomes[key] = _timed_verdict(pair, verdicts.get(key), rounds_needed)
+    for key, reason in intermittent.failing_more(flaky, alpha["failures"]).items():
+        outcomes[key] = Verdict.FAILED, reason
+    slow_groups = groups.slower(sets, tested, margin, alpha["groups"], rounds_needed - 1)
+    reported = {key: verdict for key, (verdict, _) in outcomes.items()}
+    slow_groups = [group for group in slow_groups if _says_more(group, reported)]
+    group_of = {key: group.name for group in reversed(slow_groups) for key in group.members}
+    reported |= dict.fromkeys(group_of, Verdict.SLOWER)
+
     commands = reproduce.Commands(new_results)
-
-    def case(name: str) -> Case:
-        verdict, reason = untimed.get(name) or (timed[name], "")
-        if name in new.failed and not reason:
-            reason = f"fails at times in both: {new.failed[name]}"
-        change = interval = None
-        if name in old.sides and name in new.sides:
-            change = _fraction(new.sides[name].center - old.sides[name].center)
-        if name in shifts:
-            low, high = shifts[name].interval()
-            interval = _fraction(low), _fraction(high)
-        program = new.programs[name] if name in new.programs else old.programs[name]
-        return Case(
-            name=name,
-            program=program,
-            verdict=verdict,
-            old_rounds=old.rounds.get(name, 0),
-            new_rounds=new.rounds.get(name, 0),
-            old_ns=old.nanoseconds(name),
-            new_ns=new.nanoseconds(name),
-            change=change,
-            interval=interval,
-            reason=reason,
-            command=commands.of(program, name),
-        )
-
-    return sorted(map(case, names), key=lambda c: (ORDER[c.verdict], -(c.change or 0), c.name))
+    rows = [group_row(group, commands) for group in slow_groups]
+    for key, (verdict, reason) in outcomes.items():
+        shift = None if verdict is Verdict.TOO_FEW_ROUNDS else shifts.get(key)
+        least = shift.detectable(margin, alpha["times"] / len(shifts)) if shift else None
+        part_of = group_of.get(key)
+        rows.append(case_row(key, pairs[key], verdict, reason, shift, least, part_of, commands))
+    for reading, verdict in metrics.changed(readings, reported, min_effect, alpha["metrics"]):
+        rows.append(metric_row(reading, verdict, commands))
+    return sorted(
+        rows, key=lambda c: (ORDER[c.verdict], not c.group, -(c.change or 0), c.name, c.program)
+    )

@@ -1,0 +1,94 @@
+"""Turns what the tests found about a case, a group or a metric into a row of the comparison."""
+
+import math
+
+from hipperf.comparison.evidence import Key, Pair
+from hipperf.comparison.groups import Group
+from hipperf.comparison.metrics import NANOSECONDS, Reading
+from hipperf.comparison.model import Case, Verdict
+from hipperf.comparison.reproduce import Commands
+from hipperf.comparison.statistics import Shift
+
+# exp() overflows above this value. Only a damaged file has such a ratio.
+MAX_LOG_RATIO = 700.0
+
+
+def _fraction(log_ratio: float) -> float:
+    return math.expm1(min(log_ratio, MAX_LOG_RATIO))
+
+
+def _interval(shift: Shift) -> tuple[float, float]:
+    low, high = shift.interval()
+    return _fraction(low), _fraction(high)
+
+
+def case_row(
+    key: Key,
+    pair: Pair,
+    verdict: Verdict,
+    reason: str,
+    shift: Shift | None,
+    log_detectable: float | None,
+    part_of: str | None,
+    commands: Commands,
+) -> Case:
+    program, name = key
+    old, new = pair.old, pair.new
+    return Case(
+        name=name,
+        program=program,
+        verdict=verdict,
+        old_rounds=old.rounds,
+        new_rounds=new.rounds,
+        old_ns=math.exp(old.side.center) if old.rounds else None,
+        new_ns=math.exp(new.side.center) if new.rounds else None,
+        change=_fraction(new.side.center - old.side.center) if pair.rounds else None,
+        interval=_interval(shift) if shift else None,
+        reason=reason,
+        command=commands.of(program, name),
+        detectable=None if log_detectable is None else _fraction(log_detectable),
+        part_of=part_of,
+        is_cold=any("cold" in row.flags for row in (new.rows or old.rows)),
+    )
+
+
+def group_row(group: Group, commands: Commands) -> Case:
+    programs = list(dict.fromkeys(program for program, _ in group.members))
+    is_program = group.kind == "program"
+    whose = "of this program" if is_program else "with this value"
+    return Case(
+        name=group.name,
+        program=programs[0] if len(programs) == 1 else "",
+        verdict=Verdict.SLOWER,
+        old_rounds=group.rounds[0],
+        new_rounds=group.rounds[1],
+        old_ns=math.exp(group.old.center),
+        new_ns=math.exp(group.new.center),
+        change=_fraction(group.shift.estimate),
+        interval=_interval(group.shift),
+        reason=f"the {len(group.members)} cases {whose} are slower together",
+        command=commands.of(group.name, group.name)
+        if is_program
+        else commands.of(*group.members[0]),
+        group=group.kind,
+    )
+
+
+def metric_row(reading: Reading, verdict: Verdict, commands: Commands) -> Case:
+    program, name = reading.key
+    factor = NANOSECONDS.get(reading.unit)
+    values = f"from {reading.old:.6g} to {reading.new:.6g} {reading.unit}".rstrip()
+    return Case(
+        name=name,
+        program=program,
+        verdict=verdict,
+        old_rounds=reading.rounds[0],
+        new_rounds=reading.rounds[1],
+        old_ns=reading.old * factor if factor else None,
+        new_ns=reading.new * factor if factor else None,
+        change=_fraction(reading.shift.estimate) if reading.is_ratio else None,
+        interval=_interval(reading.shift) if reading.is_ratio else None,
+        reason=f"{reading.name} went {values}",
+        command=commands.of(program, name),
+        metric=reading.name,
+    )
