@@ -19,6 +19,7 @@ RUNNING = {
 }
 COMPARING = {
     "--min-effect": ("a number from 0.0001% to 1000%", ["0", "1e-320", "1001%", *NOT_NUMBERS]),
+    "--must-catch": ("a number from 0.0001% to 1000%", ["0", "1e-320", "1001%", *NOT_NUMBERS]),
     "--format": ("markdown", ["", "xml"]),
     "--output": PATH,
 }
