@@ -69,20 +69,40 @@ bool hasAxes(const Name& name, const Options& options) {
   return matched == named;
 }
 
-std::string hintAfterNoMatch(const std::vector<Name>& cases, const Options& options) {
-  std::set<std::string> known;
+// Joins the texts with commas, each one once and in their order.
+std::string listOf(const std::vector<std::string>& texts) {
+  constexpr size_t mostListed = 24;
+  std::set<std::string> seen;
   std::string list;
-  for (const Name& name : cases) {
-    for (const Axis& axis : name.axes()) {
-      if (known.insert(axis.name).second) {
-        list += (list.empty() ? "" : ", ") + axis.name;
-      }
+  for (const std::string& text : texts) {
+    if (seen.insert(text).second && seen.size() <= mostListed) {
+      list += (list.empty() ? "" : ", ") + text;
     }
   }
-  for (const auto& choice : options.axes) {
-    if (known.count(choice.first) == 0) {
-      return format("this program has no axis '%.100s', only %s", choice.first.c_str(),
-                    list.c_str());
+  return seen.size() > mostListed ? list + " and more" : list;
+}
+
+// Names the first --axis that no case matches, and what could be chosen in its place.
+std::string hintAfterNoMatch(const std::vector<Name>& cases, const Options& options) {
+  for (const auto& [axisName, value] : options.axes) {
+    std::vector<std::string> names;
+    std::vector<std::string> values;
+    bool matched = false;
+    for (const Name& name : cases) {
+      for (const Axis& axis : name.axes()) {
+        names.push_back(axis.name);
+        if (axis.name == axisName) {
+          values.push_back(Name::Part(axis).text);
+          matched = matched || hasValue(axis, value);
+        }
+      }
+    }
+    if (values.empty()) {
+      return format("this program has no axis '%.100s', only %s", axisName.c_str(),
+                    listOf(names).c_str());
+    }
+    if (!matched) {
+      return format("the axis %s has the values %s", axisName.c_str(), listOf(values).c_str());
     }
   }
   return "--list shows the cases";

@@ -64,8 +64,8 @@ def test_the_values_of_one_axis_are_alternatives():
 @pytest.mark.parametrize(
     ("choice", "message"),
     [
-        ("nodes=1k", "no case matches the selection; --list"),
-        ("part=Graph", "no case matches the selection; --list"),
+        ("nodes=1k", "no case matches the selection; the axis nodes has the values 1, 10, 100,"),
+        ("part=Graph", "the axis part has the values first, enqueue, device,"),
         ("node=10", "this program has no axis 'node', only family, part, variant, nodes"),
         *((text, "--axis takes NAME=VALUE") for text in ("nodes", "=1", "nodes=")),
     ],

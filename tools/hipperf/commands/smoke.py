@@ -94,5 +94,6 @@ def execute(options: argparse.Namespace) -> int:
             }
             text = json.dumps(summary.document(outcomes, table, run), indent=1)
             write_text(options.output, text + "\n")
-    print(printable(f"Saved {options.output}. Attach that file to a bug report."))
+    advice = " Attach that file to a bug report." if _exit_code(outcomes) == EXIT_BAD else ""
+    print(printable(f"Saved {options.output}.{advice}"))
     return stop.exit_code if stop.requested else _exit_code(outcomes)
