@@ -122,8 +122,7 @@ int main(int argc, char* argv[]) {
       for (const Method method : {Method::engine, Method::kernel}) {
         // ROCm gives a copy of 16 KiB or less to a kernel, so --smoke needs more to reach an
         // engine.
-        for (const size_t bytes :
-             suite.sizes({perf::gpuOrCpu(512_MiB, 2_MiB)}, /*smokeBytes=*/32_KiB)) {
+        for (const size_t bytes : suite.sizes({perf::gpuOrCpu(512_MiB, 2_MiB)}, 32_KiB)) {
           const perf::Name name = scenario.name.then(
               {perf::axis("method", method == Method::engine ? "engine" : "kernel"), bytes});
           suite.run(name.quickIf(scenario.quick), [&](perf::Case& c) {

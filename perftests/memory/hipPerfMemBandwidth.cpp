@@ -194,7 +194,7 @@ int main(int argc, char* argv[]) {
     const auto traffic = perf::axis("counting", "traffic");
     // --smoke uses 80 KiB. That is more than the largest block of threads covers, so it needs a
     // second block, which stays partly idle.
-    for (const size_t bytes : suite.sizes({largeBytes}, /*smokeBytes=*/80_KiB)) {
+    for (const size_t bytes : suite.sizes({largeBytes}, 80_KiB)) {
       for (const Kernel& kernel : kernels) {
         suite.run({"bandwidth", perf::axis("kernel", kernel.name), traffic, bytes},
                   [&](perf::Case& c) { kernel.measure(c, inItems(bytes)); });

@@ -20,7 +20,7 @@ using Measure = void (*)(perf::Case& c, size_t itemCount);
 inline int runItemProgram(const char* access, Measure measure) {
   return perf::runOriginalSuite(perf::busBanner, [&](perf::Suite& suite) {
     // Under --smoke, 16 KiB take each thread of two blocks twice through its loop.
-    for (const size_t bytes : suite.sizes({256_MiB}, /*smokeBytes=*/16_KiB)) {
+    for (const size_t bytes : suite.sizes({256_MiB}, 16_KiB)) {
       const auto result =
           suite.run({"device-memory", perf::axis("access", access), bytes}, [&](perf::Case& c) {
             perf::skipUnless(bytes >= sizeof(Item), "the size holds no 64-byte item");
