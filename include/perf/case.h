@@ -35,6 +35,9 @@ class Case : public CaseTuning {
 
   // The result is complete once the timing call has returned.
   const Result& result() const { return result_; }
+
+ private:
+  void expectContent(const Data& dst, const Content& content);
 };
 
 }  // namespace perf

@@ -78,9 +78,10 @@ void RunLog::save(const std::string& incompleteReason) {
   }
 }
 
-void RunLog::saveCatalogue(const std::string& text) const {
+void RunLog::saveCatalogue(const Context& context, const std::vector<Name>& cases,
+                           const std::vector<int>& selected) const {
   if (file_) {
-    file_->replace(text);
+    file_->replace(catalogueJson(context, cases, selected));
   }
 }
 

@@ -25,8 +25,9 @@ class RunLog {
   void addSkip(const Unmeasured& skip);
   void addFailure(const Unmeasured& failure);
 
-  // Writes the catalogue of --list to the result file, in place of any results.
-  void saveCatalogue(const std::string& text) const;
+  // For --list: writes the selected cases to the result file, if there is one.
+  void saveCatalogue(const Context& context, const std::vector<Name>& cases,
+                     const std::vector<int>& selected) const;
 
   // Writes the file, prints the verdict and returns the exit code.
   int finish();

@@ -41,12 +41,16 @@ void Case::expect(Action poison, Action verify) {
   expectations_.push_back({std::move(poison), std::move(verify)});
 }
 
+void Case::expectContent(const Data& dst, const Content& content) {
+  expect([&dst, content] { dst.poison(content); }, [&dst, content] { dst.check(content); });
+  destination_ = dynamic_cast<const Region*>(&dst);
+  expected_ = content;
+}
+
 void Case::expectCopy(const Data& dst, const Data& src) {
   const Content pattern = Content::newPattern();
   src.fill(pattern);
-  expect([&dst, pattern] { dst.poison(pattern); }, [&dst, pattern] { dst.check(pattern); });
-  destination_ = dynamic_cast<const Region*>(&dst);
-  expected_ = pattern;
+  expectContent(dst, pattern);
 
   const Memory from = src.place().memory;
   const Memory to = dst.place().memory;
@@ -60,9 +64,7 @@ void Case::expectCopy(const Data& dst, const Data& src) {
 }
 
 void Case::expectFill(const Data& dst, const Content& content) {
-  expect([&dst, content] { dst.poison(content); }, [&dst, content] { dst.check(content); });
-  destination_ = dynamic_cast<const Region*>(&dst);
-  expected_ = content;
+  expectContent(dst, content);
   addTraffic(dst.bytes(), pathOf(dst.place(), {Memory::device, dst.place().device}), dst.bytes(),
              1);
 }

@@ -115,7 +115,7 @@ int listOrMeasure(RunLog& log, std::optional<Banner> originalBanner, const Decla
   }
   const std::vector<int> selected = selectCases(catalogue.cases, options());
   if (options().list) {
-    log.saveCatalogue(catalogueJson(describeProgram(), catalogue.cases, selected));
+    log.saveCatalogue(describeProgram(), catalogue.cases, selected);
     // The list is printed in one write, so that `--list | head` seldom meets a closed pipe.
     std::string lines;
     for (const int index : selected) {

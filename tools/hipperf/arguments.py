@@ -6,6 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+MAX_GPU = 4095
+MAX_SECONDS = 1_000_000  # the most that a program's --timeout takes
+
 
 def refusal(accepted: str, text: str) -> argparse.ArgumentTypeError:
     return argparse.ArgumentTypeError(f"takes {accepted}, not {text!r}")
@@ -31,6 +34,10 @@ def number(least: float, most: float, unit: str) -> Callable[[str], float]:
         raise refusal(f"a number from {least}{unit} to {most}{unit}", text)
 
     return parse
+
+
+gpu = whole_number(0, MAX_GPU)
+time_limit = number(0.1, MAX_SECONDS, "s")
 
 
 def text_of(accepted: str) -> Callable[[str], str]:

@@ -45,12 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="starts each program, as in 'compute-sanitizer --error-exitcode 3'",
     )
     add_program_choice(parser)
-    parser.add_argument(
-        "--gpu", type=arguments.whole_number(0, 4095), default=0, metavar="N", help="the device (0)"
-    )
+    parser.add_argument("--gpu", type=arguments.gpu, default=0, metavar="N", help="the device (0)")
     parser.add_argument(
         "--time-limit",
-        type=arguments.number(0.1, 1_000_000, "s"),
+        type=arguments.time_limit,
         default=120,
         metavar="SECONDS",
         help="ends a process that runs for longer (%(default)s)",

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from hipperf.model import Row
-from hipperf.running.process import run_process
+from hipperf.running.process import json_option, run_process
 from hipperf.running.stopping import Stop
 
 LIMIT_SECONDS = 30
@@ -20,7 +20,7 @@ def listed_cases(command: list[str], variables: dict[str, str], stop: Stop) -> l
     """Returns the axes of each case, or an empty list if the program writes no catalogue."""
     with tempfile.TemporaryDirectory(prefix="hipperf-") as folder:
         path = Path(folder, "catalogue.json")
-        command = [*command, "--list", "--json", str(path).replace("%", "%%")]
+        command = [*command, "--list", *json_option(path)]
         run_process(command, variables, LIMIT_SECONDS, stop, lambda: None)
         try:
             return msgspec.json.decode(path.read_bytes(), type=_Catalogue).cases

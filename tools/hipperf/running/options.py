@@ -12,8 +12,6 @@ from hipperf.running.series import Series
 from hipperf.selection import AxisChoice, add_axis_option
 
 MAX_ROUNDS = 1000
-MAX_GPU = 4095
-MAX_LIMIT_SECONDS = 1_000_000
 NOT_PASSED_ON = {
     "--json": "hipperf names the programs' files itself",
     "--filter": "give it before the --",
@@ -58,12 +56,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="fresh processes of each program (%(default)s)",
     )
-    parser.add_argument(
-        "--gpu", type=arguments.whole_number(0, MAX_GPU), metavar="N", help="the device to measure"
-    )
+    parser.add_argument("--gpu", type=arguments.gpu, metavar="N", help="the device to measure")
     parser.add_argument(
         "--time-limit",
-        type=arguments.number(0.1, MAX_LIMIT_SECONDS, "s"),
+        type=arguments.time_limit,
         default=1800,
         metavar="SECONDS",
         help="ends a process that runs for longer (%(default)s)",

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from hipperf.children import die_with_parent
 from hipperf.running.stopping import Stop
@@ -32,6 +33,11 @@ class Ending:
         lines = [line for line in lines if line and line != "error: TEST FAILED"]
         errors = [line.removeprefix("error: ") for line in lines if line.startswith("error: ")]
         return (errors or lines or [""])[-1][:MAX_COMPLAINT_LENGTH]
+
+
+def json_option(path: Path) -> list[str]:
+    """Returns the words that make a program write this file, with any percent sign escaped."""
+    return ["--json", str(path).replace("%", "%%")]
 
 
 def _ends_within(child: subprocess.Popen[bytes], seconds: float) -> bool:

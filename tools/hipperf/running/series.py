@@ -11,7 +11,7 @@ from hipperf.arguments import without_options
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, EXIT_USAGE, OptionError, UserError
 from hipperf.results import Json
 from hipperf.running.catalogue import listed_cases
-from hipperf.running.process import Ending, run_process
+from hipperf.running.process import Ending, json_option, run_process
 from hipperf.running.progress import Progress
 from hipperf.running.record import Record
 from hipperf.running.stopping import Stop
@@ -49,7 +49,7 @@ class Series:
             path = Path(folder, "result.json")
             command = [str(self.programs[program]), *self.arguments]
             command += ["--tests", tests] if tests else []
-            command += ["--json", str(path).replace("%", "%%")]
+            command += [*json_option(path)]
             ending = run_process(command, self.variables, self.limit_seconds, stop, progress.tick)
             try:
                 document = _read(path)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from hipperf.arguments import MAX_SECONDS
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED
-from hipperf.running.process import Ending, run_process
+from hipperf.running.process import Ending, json_option, run_process
 from hipperf.running.stopping import Stop
 
 SECTIONS = ("passed", "skipped", "failed")
-MAX_TIMEOUT_SECONDS = 1_000_000
 Json = dict[str, Any]
 
 
@@ -53,8 +53,8 @@ class _Check:
             result = Path(folder, "result.json")
             command = [*settings.launcher, str(self._path), "--smoke", *settings.arguments, *words]
             # The program's own watchdog must not end a slow case before the time limit does.
-            command += ["--timeout", str(min(2 * settings.limit_seconds, MAX_TIMEOUT_SECONDS))]
-            command += ["--json", str(result).replace("%", "%%")]
+            command += ["--timeout", str(min(2 * settings.limit_seconds, MAX_SECONDS))]
+            command += json_option(result)
             ending = run_process(command, {}, settings.limit_seconds, self._stop, lambda: None)
             return ending, json.loads(result.read_bytes()) if result.exists() else None
 
