@@ -1,0 +1,42 @@
+// Reads a GPU's state from its driver. Every source is optional, and any reading may be missing.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace perf {
+
+struct GpuState {
+  std::optional<double> coreMegahertz;
+  std::optional<double> maxCoreMegahertz;
+  std::optional<double> memoryMegahertz;
+  std::optional<double> celsius;
+  std::optional<double> watts;
+  std::optional<double> powerCapWatts;
+};
+
+// A reading may take a millisecond, so none belongs inside a timed span.
+class Sensors {
+ public:
+  virtual ~Sensors() = default;
+
+  virtual GpuState state() = 0;
+  // Returns what holds the clocks down, such as "its temperature", or an empty text. A source that
+  // keeps counters answers for the time since the last call, and any other for this moment.
+  virtual std::string throttling() = 0;
+  // Returns the share of the recent past in which the GPU ran any process's work, from 0 to 100.
+  virtual std::optional<double> busyPercent() = 0;
+  // Returns the number of processes that compute on the GPU, with this one. A container may hide
+  // some or all of them.
+  virtual std::optional<int> processes() = 0;
+};
+
+// These return null if the source does not exist, or does not know the device. `pciAddress` is
+// such as "0000:1b:00.0".
+std::unique_ptr<Sensors> openNvml(const std::string& pciAddress,
+                                  const std::string& library = "libnvidia-ml.so.1");
+std::unique_ptr<Sensors> openAmdgpuFiles(const std::string& pciAddress,
+                                         const std::string& root = "/");
+
+}  // namespace perf
