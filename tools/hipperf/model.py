@@ -14,6 +14,8 @@ Positive = Annotated[float, Meta(gt=0, lt=1e300)]
 # A text names a kind, as in direction=H2D. A number is an amount, as in bytes=4096.
 Axes = dict[str, str | Finite]
 Better = Literal["lower", "higher", "none"]
+# A row with one of these flags says how the GPU was used, and nothing about the code or the card.
+DISTURBANCES = ("shared", "throttled")
 
 
 class Metric(Struct, frozen=True, gc=False):
@@ -57,6 +59,10 @@ class Measurement(Row):
     counters: dict[str, Finite | None] | None = None
     cpu_time: Positive | None = None
     index: int | None = None  # the case's number in its program
+
+    @property
+    def disturbances(self) -> list[str]:
+        return [flag for flag in DISTURBANCES if flag in self.flags]
 
     @property
     def row(self) -> Json:
