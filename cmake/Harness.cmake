@@ -19,7 +19,7 @@ target_include_directories(hipperf_core PRIVATE "${HWLOC_INCLUDE_DIR}")
 # CLI11 and nlohmann-json are only headers, so a user of the installed library does not need them.
 target_link_libraries(hipperf_core PRIVATE
   $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-  hipperf::hwloc Threads::Threads)
+  hipperf::hwloc Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(hipperf_core PRIVATE HIPPERF_VERSION="${PROJECT_VERSION}")
 add_library(hipperf::core ALIAS hipperf_core)
 

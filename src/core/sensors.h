@@ -14,6 +14,11 @@ struct GpuState {
   std::optional<double> celsius;
   std::optional<double> watts;
   std::optional<double> powerCapWatts;
+
+  // A healthy GPU under load touches its power cap and gives up a few percent of its clock.
+  bool coreClockIsLow() const {
+    return coreMegahertz && maxCoreMegahertz && *coreMegahertz < 0.9 * *maxCoreMegahertz;
+  }
 };
 
 // A reading may take a millisecond, so none belongs inside a timed span.

@@ -8,5 +8,9 @@ target_link_libraries(unit_tests PRIVATE hipperf::harness hipperf_core GTest::gt
 # Optimizing them would take far longer than running them.
 target_compile_options(unit_tests PRIVATE -O0)
 
+add_library(mock_nvml MODULE mocks/nvml.cpp)
+add_dependencies(unit_tests mock_nvml)
+target_compile_definitions(unit_tests PRIVATE MOCK_NVML="$<TARGET_FILE:mock_nvml>")
+
 add_test(NAME unit_tests COMMAND unit_tests --gtest_brief=1)
 set_tests_properties(unit_tests PROPERTIES LABELS unit TIMEOUT 120)
