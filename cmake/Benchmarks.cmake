@@ -17,6 +17,7 @@ if(NOT TARGET hipperf::hwloc)
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/../platforms/${HIPPERF_PLATFORM}/platform.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/../hit/Hit.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/BuildRecord.cmake")
 
 # Returns the options that give a BUILD_CMD's compiler the harness, in place of test_common.cpp.
 function(_hipperf_harness_options result)
@@ -89,11 +90,18 @@ function(_hipperf_add_benchmarks language folder)
   endif()
   get_property(platform_arguments GLOBAL PROPERTY HIPPERF_HIT_ARGUMENTS)
   set(src "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../src")
+  cmake_path(RELATIVE_PATH CMAKE_CURRENT_BINARY_DIR BASE_DIRECTORY "${CMAKE_BINARY_DIR}"
+    OUTPUT_VARIABLE place)
+  string(MD5 place "${place}")
+  set(build_record hipperf_build_${place})
+  if(NOT TARGET ${build_record})
+    _hipperf_add_build_record(${build_record} hipperfProgramBuild)
+  endif()
   hit_add_directory("${folder}"
     LABEL "${label}"
     PLATFORM ${HIPPERF_PLATFORM}
     LANGUAGE ${language}
-    LINK hipperf::harness
+    LINK hipperf::harness ${build_record}
     PROVIDED_SOURCES "${src}/test_common.cpp" "${src}/timer.cpp"
     SMOKE_ARGS --smoke
     SMOKE_LAUNCHER ${CMAKE_CROSSCOMPILING_EMULATOR}

@@ -13,8 +13,11 @@ file(GLOB core_sources CONFIGURE_DEPENDS "${src}/core/*.cpp")
 file(GLOB hip_sources CONFIGURE_DEPENDS "${src}/hip/*.cpp")
 file(GLOB kernel_sources CONFIGURE_DEPENDS "${src}/kernels/*.cpp")
 
+_hipperf_add_build_record(hipperf_harness_build hipperfHarnessBuild)
+
 # Options, sampling, statistics and reporters, which know nothing of HIP.
-add_library(hipperf_core STATIC ${core_sources} "${src}/timer.cpp")
+add_library(hipperf_core STATIC
+  ${core_sources} "${src}/timer.cpp" $<TARGET_OBJECTS:hipperf_harness_build>)
 target_include_directories(hipperf_core PRIVATE "${HWLOC_INCLUDE_DIR}")
 # CLI11 and nlohmann-json are only headers, so a user of the installed library does not need them.
 target_link_libraries(hipperf_core PRIVATE

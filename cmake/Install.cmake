@@ -43,7 +43,8 @@ target_include_directories(hipperf_core INTERFACE "$<INSTALL_INTERFACE:include/h
 target_include_directories(hipperf_harness INTERFACE "$<INSTALL_INTERFACE:include/hipperf>")
 
 # The files below find one another by the same relative paths as in the checkout.
-install(FILES cmake/Benchmarks.cmake cmake/Detect.cmake DESTINATION ${private}/cmake)
+install(FILES cmake/Benchmarks.cmake cmake/BuildRecord.cmake cmake/Detect.cmake
+  DESTINATION ${private}/cmake)
 install(DIRECTORY hit DESTINATION ${private} PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ${platform} platforms/common DESTINATION ${private}/platforms
   PATTERN __pycache__ EXCLUDE PATTERN src EXCLUDE PATTERN targets.cmake EXCLUDE)

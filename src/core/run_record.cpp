@@ -46,6 +46,23 @@ Json deviceJson(const Hardware& device) {
           {"cache_bytes", nullIfZero(device.cacheBytes)}};
 }
 
+Json buildJson(const Build& build) {
+  return {{"type", build.type},
+          {"compiler", build.compiler},
+          {"flags", build.flags},
+          {"optimized", build.optimized}};
+}
+
+Json gpuStateJson(const GpuState& state, std::optional<int> processes) {
+  return {{"core_mhz", nullIfAbsent(state.coreMegahertz)},
+          {"max_core_mhz", nullIfAbsent(state.maxCoreMegahertz)},
+          {"memory_mhz", nullIfAbsent(state.memoryMegahertz)},
+          {"celsius", nullIfAbsent(state.celsius)},
+          {"watts", nullIfAbsent(state.watts)},
+          {"power_cap_watts", nullIfAbsent(state.powerCapWatts)},
+          {"processes", nullIfAbsent(processes)}};
+}
+
 Json contextJson(const Context& context, const std::string& incompleteReason) {
   Json json = {{"hipperf_format", formatVersion},
                {"hipperf_version", HIPPERF_VERSION},
@@ -67,6 +84,8 @@ Json contextJson(const Context& context, const std::string& incompleteReason) {
                {"runtime_version", context.runtimeVersion},
                {"runtime_library", context.runtimeLibrary},
                {"built_for", context.builtFor},
+               {"build", buildJson(context.build)},
+               {"gpu_state", gpuStateJson(context.gpuState, context.gpuProcesses)},
                {"environment", context.environment}};
   if (!incompleteReason.empty()) {
     json["incomplete_reason"] = incompleteReason;

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/build.h"
+#include "core/sensors.h"
 #include "perf/hardware.h"
 #include "perf/result.h"
 
@@ -27,6 +30,9 @@ struct Context {
   std::string runtimeLibrary;
   std::vector<std::string> builtFor;
   std::map<std::string, std::string> environment;
+  Build build = thisBuild();
+  GpuState gpuState;
+  std::optional<int> gpuProcesses;
 };
 
 // A case that has no figure, because it was skipped, failed or has not ended yet.

@@ -33,11 +33,15 @@ BY_COMMAND = """/* HIT_START
  * TEST: %t
  * HIT_END
  */
+#include "perf/perf.h"
 #include "test_common.h"
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
-  HIPCHECK(hipDeviceSynchronize());
-  passed();
+  perf::Suite suite;
+  suite.run({"wait"}, [](perf::Case& c) {
+    c.timeOnHost([] { HIPCHECK(hipDeviceSynchronize()); });
+  });
+  return suite.finish();
 }
 """
 NEW_AXIS_AND_METRIC = """/* HIT_START
@@ -61,6 +65,7 @@ int main(int argc, char* argv[]) {
 }
 """
 TESTS = {"hipPerfExample", "old/classic", "old/byCommand"}
+ODD_FLAGS = r"""-DODD='"a;b\\c $$<CONFIG> [é"'"""
 
 
 @pytest.fixture
@@ -91,15 +96,31 @@ def build_and_run(shell):
     assert [row["name"] for row in rows] == [f"example/H2D/registered/4{u}iB" for u in "KM"]
 
 
+def build_record(shell, program):
+    result = shell.folder / "record.json"
+    result.unlink(missing_ok=True)
+    shell(shell.folder / "my build/performance_tests" / program, *ONE_PASS, "--json", result)
+    return json.loads(result.read_text())["context"]["build"]
+
+
 def test_the_manual_shows_the_example():
     text = (EXAMPLE / "CMakeLists.txt").read_text()
     assert f"```cmake\n{text}```" in (ROOT / "docs/installing.md").read_text()
 
 
 def test_find_package_with_ninja(shell, project, prefix):
+    with (project / "CMakeLists.txt").open("a") as lists:
+        lists.write(f"set(CMAKE_CXX_FLAGS [=[{ODD_FLAGS}]=])\n")
     configure(shell, project, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
     build_and_run(shell)
     assert not list(prefix.rglob("__pycache__"))
+
+    # The installed harness is optimized, but this project has no build type.
+    record = build_record(shell, "hipPerfExample")
+    assert re.fullmatch(r"\w+ [\d.]+", record.pop("compiler"))
+    assert record == {"type": "", "flags": ODD_FLAGS, "optimized": False}
+    record = build_record(shell, "old/byCommand")
+    assert (record["type"], record["optimized"]) == ("Release", True)
 
 
 def test_an_axis_and_a_metric_of_ones_own_are_selected_and_drawn(shell, prefix):

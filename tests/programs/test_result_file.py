@@ -15,6 +15,10 @@ def test_rows_are_google_benchmarks_with_our_keys():
     assert (context["hipperf_format"], context["platform"]) == (1, "host")
     assert (context["is_gpu"], context["complete"]) == (False, True)
     assert context["environment"]["HSA_ENABLE_SDMA"] == "0"
+    assert (context["build"]["type"], context["build"]["optimized"]) == ("Release", True)
+    assert context["build"]["flags"].endswith("-O3 -DNDEBUG -Wall -Wextra")
+    readings = "core_mhz max_core_mhz memory_mhz celsius watts power_cap_watts processes"
+    assert context["gpu_state"] == dict.fromkeys(readings.split())
     assert "AMD_TOKEN" not in context["environment"]
     assert context["command_line"][-4:] == ["-I", "9", "-W", "1"]
     assert (done.result["skipped"], done.result["failed"]) == ([], [])
