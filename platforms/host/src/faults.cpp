@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <cstdio>
 #include <string>
@@ -18,6 +19,9 @@ namespace {
 constexpr const char* faultVariable = "HIPPERF_HOST_FAULT";
 constexpr const char* traceVariable = "HIPPERF_HOST_TRACE";
 
+// What a `busy` or `throttle` fault pretends, once it has begun.
+std::atomic<const char*> disturbance = nullptr;
+
 struct Kind {
   std::string_view name;
   // A lasting fault affects the nth call and all later ones. Any other affects only the nth call.
@@ -30,6 +34,8 @@ constexpr Kind kinds[] = {
     {"drop", true, [](Damage& damage) { damage.drop = true; }},
     {"overrun", true, [](Damage& damage) { damage.overrun = true; }},
     {"slow", true, [](Damage& damage) { damage.slow = true; }},
+    {"busy", true, [](Damage&) { disturbance = "shared"; }},
+    {"throttle", true, [](Damage&) { disturbance = "throttled"; }},
     {"error", false, [](Damage&) { throw Rejection{hipErrorUnknown}; }},
     {"nomem", false, [](Damage&) { throw Rejection{hipErrorOutOfMemory}; }},
     {"hang", false,
@@ -54,8 +60,8 @@ Fault parseFault(std::string_view text) {
   });
   if (kind == std::end(kinds) || fields.size() > 3) {
     refuseSetting(faultVariable,
-                  "corrupt, drop, overrun, slow, error, nomem or hang, then [:<call or "
-                  "kernel>[:<nth call>]]");
+                  "corrupt, drop, overrun, slow, busy, throttle, error, nomem or hang, then "
+                  "[:<call or kernel>[:<nth call>]]");
   }
   Fault fault{kind};
   if (fields.size() > 1 && !fields[1].empty()) {
@@ -114,7 +120,10 @@ Damage injectFaults(std::string_view api, std::string_view subject) {
     }
   }
   damage.corrupt = damage.corrupt && !isHarnessCheck(subject);
+  damage.slow = damage.slow || disturbance != nullptr;
   return damage;
 }
+
+const char* pretendedDisturbance() { return disturbance; }
 
 }  // namespace hiphost

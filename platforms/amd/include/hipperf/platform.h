@@ -19,6 +19,7 @@ namespace perf::platform {
 constexpr const char* name = "amd";
 constexpr const char* runtimeLibrary = "libamdhip64";
 constexpr bool isGpu = true;
+constexpr const char* pretendedDisturbance() { return nullptr; }
 inline void translateVariables() {}
 
 inline bool loadedRuntimeIsAtLeast(int major, int minor) {

@@ -12,12 +12,17 @@
 #define HIP_HEAP_MALLOC(bytes) hiphost::heapAllocate(bytes)
 #define HIP_HEAP_FREE(data) hiphost::heapFree(data)
 
+namespace hiphost {
+const char* pretendedDisturbance();
+}  // namespace hiphost
+
 namespace perf::platform {
 
 constexpr const char* name = "host";
 constexpr const char* runtimeLibrary = "";
 constexpr bool isGpu = false;
 inline void translateVariables() {}
+using hiphost::pretendedDisturbance;
 
 // Only HIPPERF_HOST_FOREIGN_DEVICE makes a device that lacks code, and it stands in for AMD's.
 inline std::string targetOf(std::string_view architecture) { return std::string(architecture); }

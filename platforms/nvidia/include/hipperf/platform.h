@@ -15,6 +15,7 @@ namespace perf::platform {
 constexpr const char* name = "nvidia";
 constexpr const char* runtimeLibrary = "libcuda.so";
 constexpr bool isGpu = true;
+constexpr const char* pretendedDisturbance() { return nullptr; }
 
 // CUDA knows these two settings only by its own names. A CUDA variable that is already set wins.
 inline void translateVariables() {
