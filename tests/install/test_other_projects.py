@@ -37,11 +37,11 @@ BY_COMMAND = """/* HIT_START
 #include "test_common.h"
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
-  perf::Suite suite;
-  suite.run({"wait"}, [](perf::Case& c) {
-    c.timeOnHost([] { HIPCHECK(hipDeviceSynchronize()); });
+  return perf::runSuite([](perf::Suite& suite) {
+    suite.run({"wait"}, [](perf::Case& c) {
+      c.timeOnHost([] { HIPCHECK(hipDeviceSynchronize()); });
+    });
   });
-  return suite.finish();
 }
 """
 NEW_AXIS_AND_METRIC = """/* HIT_START
