@@ -262,3 +262,67 @@ def test_backups_are_left_out_and_a_loop_of_links_is_named(fleet):
         f"unreadable  {fleet.path('loop')}: Too many levels of symbolic links",
         "FAILED: 12 ok, 1 unreadable",
     ]
+
+
+def write_flagged(fleet, rank, flag, where=lambda row: True, skipped=(), **settings):
+    """Makes the rows that `where` picks three times as slow, and flags them."""
+    document = result(rank, **settings)
+    for row in filter(where, document["benchmarks"]):
+        row |= {"real_time": 3 * row["real_time"], "flags": [flag]}
+    document["benchmarks"] = [row for row in document["benchmarks"] if row["name"] not in skipped]
+    document["skipped"] = [{"name": name, "program": "p", "reason": "memory"} for name in skipped]
+    fleet.path(rank).write_text(json.dumps(document))
+
+
+@pytest.mark.parametrize(
+    ("flag", "meaning", "remedy"),
+    [("shared", "another process", "stop the other"), ("throttled", "clocks", "cooling")],
+)
+def test_a_disturbed_gpu_is_neither_blamed_nor_cleared(fleet, flag, meaning, remedy):
+    write_flagged(fleet, 6, flag)
+    code, lines = fleet.run()
+    assert (code, lines[-1]) == (125, "UNDECIDED: 1 disturbed, 11 ok")
+    assert lines[3].startswith(f"    not judged: 60 rows are flagged {flag}")
+    assert meaning in lines[3]
+    assert remedy in lines[4]
+    gpu = json.loads("".join(fleet.run("--format", "json")[1]))["groups"][0]["gpus"][0]
+    assert (gpu["disturbances"], gpu["speed"], gpu["slow_cases"]) == ({flag: 60}, None, [])
+    write_flagged(fleet, 6, flag, lambda row: (row["name"], row["round"]) == (CASES[4], 1))
+    assert fleet.verdicts() == (125, {6: "disturbed"})
+
+
+def test_disturbed_peers_hide_no_slow_gpu(fleet):
+    for rank in range(7):
+        write_flagged(fleet, rank, "shared")
+    fleet.write(11, slowdown=lambda *_: 2)
+    assert fleet.verdicts() == (1, dict.fromkeys(range(7), "disturbed") | {11: "slow"})
+
+
+def test_a_gpu_whose_peers_were_mostly_disturbed_is_unranked(fleet):
+    for rank in range(11):
+        write_flagged(fleet, rank, "shared", lambda row: row["name"] != CASES[0])
+    assert fleet.verdicts()[1][11] == "unranked"
+
+
+@pytest.mark.parametrize(("quiet_cases", "expected"), [(2, "disturbed"), (3, "slow")])
+def test_only_enough_quiet_cases_condemn_a_disturbed_gpu(fleet, quiet_cases, expected):
+    flagged = CASES[quiet_cases:]
+    write_flagged(fleet, 6, "shared", lambda row: row["name"] in flagged, slowdown=lambda *_: 2)
+    assert fleet.verdicts()[1] == {6: expected}
+
+
+@pytest.mark.parametrize(("flag", "expected"), [("shared", "disturbed"), ("throttled", "failed")])
+def test_only_another_process_excuses_a_skip(fleet, flag, expected):
+    write_flagged(fleet, 6, flag, skipped=CASES[:1])
+    assert fleet.verdicts()[1] == {6: expected}
+
+
+def test_equal_names_in_two_programs_are_two_cases(fleet):
+    for rank in range(12):
+        document = result(rank, slowdown=lambda *_, rank=rank: 20 if rank == 6 else 10)
+        for row in document["benchmarks"]:
+            row["program"] = "q"
+        fleet.path(f"{rank}q").write_text(json.dumps(document))
+    code, lines = fleet.run()
+    assert (code, lines[-1], lines[2].split()[-1]) == (1, "FAILED: 1 slow, 11 ok", "20/40")
+    assert " in q: 20." in lines[3]

@@ -5,12 +5,17 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 from hipperf.errors import EXIT_BAD, EXIT_CANNOT_JUDGE, EXIT_OK
-from hipperf.fleet.gpus import Gpu
+from hipperf.fleet.gpus import Case, Gpu
 from hipperf.fleet.ranking import MIN_GPUS, MIN_ROUNDS, VERDICTS, Group, Standing
+from hipperf.model import DISTURBANCES
 from hipperf.results import Json
 
 SHOWN_HEALTHY = 8
 SHOWN_DETAILS = 3
+REMEDIES = {
+    "shared": "stop the other process",
+    "throttled": "check the GPU's cooling and power",
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Findings:
         verdicts = self.verdicts
         if verdicts["failed"] or verdicts["slow"] or self.missing or self.unreadable:
             return EXIT_BAD
-        return EXIT_CANNOT_JUDGE if verdicts["suspect"] or verdicts["unranked"] else EXIT_OK
+        return EXIT_OK if verdicts.keys() <= {"ok"} else EXIT_CANNOT_JUDGE
 
 
 def _link(gpu: Gpu) -> str:
@@ -53,14 +58,18 @@ def _cells(standing: Standing) -> list[str]:
     return ["-" if cell is None else str(cell) for cell in cells]
 
 
-def _details(standing: Standing) -> list[str]:
+def _details(standing: Standing, labels: dict[Case, str]) -> list[str]:
     details = list(dict.fromkeys(standing.failures)) + [
-        f"{case.name}: {case.time_ns / 1e3:.3f} us, {case.time_ns / case.median_ns:.2f} times the "
-        f"median's {case.median_ns / 1e3:.3f} us"
+        f"{labels[Case(case.program, case.name)]}: {case.time_ns / 1e3:.3f} us, "
+        f"{case.time_ns / case.median_ns:.2f} times the median's {case.median_ns / 1e3:.3f} us"
         for case in standing.slow_cases
     ]
     if len(details) > SHOWN_DETAILS:
         details[SHOWN_DETAILS:] = [f"and {len(details) - SHOWN_DETAILS} more"]
+    for flag, count in standing.gpu.disturbances.items():
+        rows = "1 row is" if count == 1 else f"{count} rows are"
+        details.append(f"not judged: {rows} flagged {flag}, because {DISTURBANCES[flag]}")
+        details.append(f"{REMEDIES[flag]}, then replace this GPU's results with a new run")
     if standing.verdict == "suspect":
         details.append(f"too few rounds to tell: run again with --rounds {MIN_ROUNDS}")
     if standing.verdict == "unranked":
@@ -81,7 +90,8 @@ def _group_lines(group: Group, show_all: bool) -> Iterator[str]:
     heading = ["verdict", "host", "PCI", "device", "rank", "link", "NUMA", "speed", "slow cases"]
     rows = [heading, *map(_cells, standings)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row, details in zip(rows, [[], *map(_details, standings)], strict=True):
+    below = [_details(one, group.labels) for one in standings]
+    for row, details in zip(rows, [[], *below], strict=True):
         yield "  ".join(map(str.ljust, row, widths)).rstrip()
         yield from (f"    {detail}" for detail in details)
     if hidden := len(group.standings) - len(standings):
@@ -116,6 +126,7 @@ def _gpu_document(standing: Standing) -> Json:
         "compared_cases": standing.compared_cases,
         "slow_cases": [asdict(case) for case in standing.slow_cases],
         "failures": standing.failures,
+        "disturbances": gpu.disturbances,
         "files": gpu.files,
     }
 

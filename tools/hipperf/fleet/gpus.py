@@ -1,11 +1,26 @@
 """Reduces each result file to the little that ranking needs, so that thousands fit in memory."""
 
 import sys
+from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from hipperf import results
 from hipperf.running.launcher import VISIBLE_DEVICES
+
+
+class Case(NamedTuple):
+    """Two programs may use the same name for different cases."""
+
+    program: str
+    name: str
+
+
+@cache
+def _interned(case: Case) -> Case:
+    """Returns one object for equal cases, so that a fleet holds each name once."""
+    return case
 
 
 class Model(NamedTuple):
@@ -39,16 +54,20 @@ class Gpu:
     numa_node: int | None
     files: list[str]
     failures: list[str]
-    skipped: dict[str, str]  # the reason, by case
-    times: dict[str, list[float]]  # by case, the nanoseconds of each round
+    skipped: dict[Case, str]  # the reason
+    times: dict[Case, list[float]]  # the nanoseconds of each undisturbed round
+    disturbed: set[Case]  # the cases that have a disturbed round
+    disturbances: Counter[str]  # the number of rows with each flag
 
     def add(self, other: "Gpu") -> None:
         """Adds the results that another file has for this GPU."""
         self.files += other.files
         self.failures += other.failures
-        self.skipped |= {sys.intern(name): sys.intern(why) for name, why in other.skipped.items()}
-        for name, times in other.times.items():
-            self.times.setdefault(sys.intern(name), []).extend(times)
+        self.skipped |= {_interned(case): sys.intern(why) for case, why in other.skipped.items()}
+        for case, times in other.times.items():
+            self.times.setdefault(_interned(case), []).extend(times)
+        self.disturbed.update(map(_interned, other.disturbed))
+        self.disturbances += other.disturbances
 
 
 def _count(holder: object, key: str) -> int | None:
@@ -69,6 +88,11 @@ def _failures(result: results.Results) -> list[str]:
 
 def summarize(result: results.Results) -> Gpu:
     context, device = result.context, result.device
+    warm = [row for rows in result.cases.values() for row in rows if "cold" not in row.flags]
+    times: dict[Case, list[float]] = {}
+    for row in warm:
+        if not row.disturbances:
+            times.setdefault(Case(row.program, row.name), []).append(row.p10)
     return Gpu(
         model=Model(context["platform"], device["name"], result.is_quick),
         place=Place(
@@ -85,10 +109,8 @@ def summarize(result: results.Results) -> Gpu:
         numa_node=_count(device, "numa_node"),
         files=[result.source],
         failures=_failures(result),
-        skipped={row.name: row.reason for row in result.skipped},
-        times={
-            name: [one.p10 for one in rounds]
-            for name, rounds in result.cases.items()
-            if "cold" not in rounds[0].flags
-        },
+        skipped={Case(row.program, row.name): row.reason for row in result.skipped},
+        times=times,
+        disturbed={Case(row.program, row.name) for row in warm if row.disturbances},
+        disturbances=Counter(flag for row in warm for flag in row.disturbances),
     )

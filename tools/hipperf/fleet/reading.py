@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
@@ -61,6 +62,14 @@ def load(paths: list[Path]) -> tuple[list[Gpu], list[str]]:
             if isinstance(one, str):
                 unreadable.append(one)
             else:
-                blank = replace(one, files=[], failures=[], skipped={}, times={})
+                blank = replace(
+                    one,
+                    files=[],
+                    failures=[],
+                    skipped={},
+                    times={},
+                    disturbed=set(),
+                    disturbances=Counter(),
+                )
                 gpus.setdefault((one.model, one.place), blank).add(one)
     return list(gpus.values()), unreadable
