@@ -137,3 +137,33 @@ def test_the_page_never_replaces_a_result(tmp_path, name):
     path.write_text(json.dumps(document([])))
     assert main(["report", str(path), "-o", str(path)]) == 2
     assert json.loads(path.read_text()) == document([])
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_equal_names_in_two_programs_are_two_cases(report, apart):
+    name = "link/gpu0-to-gpu1/1GiB"
+    rows = [
+        row(name, 1000, "p", bytes_per_second=77e9),
+        row(name, 9000, "q", bytes_per_second=33e9),
+    ]
+    documents = [document([one]) for one in rows] if apart else [document(rows)]
+    (only,) = gather(*documents)
+    times = {name: case.microseconds for name, case in only.cases.items()}
+    assert times == {f"{name} in p": 1, f"{name} in q": 9}
+    assert [matrix.best for matrix in tables.pair_matrices([only])] == [77, 33]
+    assert {*times, "p (1)", "q (1)"} <= set(report(*documents).texts)
+
+
+@pytest.mark.parametrize(
+    ("flag", "meaning"),
+    [("shared", "another process was using the GPU"), ("throttled", "clocks were held down")],
+)
+def test_a_disturbance_of_one_round_is_shown_and_explained(report, flag, meaning):
+    rows = [row("link/H2D/1GiB", bytes_per_second=3e10, limit=PCIE, round=n) for n in range(3)]
+    rows.append(row("quiet", program="q"))
+    assert meaning not in report(document(rows)).text
+    rows[1]["flags"] = [flag, "noisy"]
+    page = report(document(rows))
+    assert page.text.count(meaning) == 3  # at the top, under the limits and under p's cases
+    assert page.texts.count(flag) == 4  # in two tables, and in the note under each
+    assert "noisy" not in page.text

@@ -18,6 +18,7 @@ def render(runs: list[Run]) -> str:
     )
     environment.filters["figure"] = canvas.figure_label
     environment.filters["listing"] = listing
+    environment.filters["disturbances"] = tables.disturbances
     size_charts, more_charts = charts.size_charts(runs)
     distributions, more_distributions = single_cases.distributions(runs)
     bars, more_bars = single_cases.bars(runs)
@@ -27,6 +28,7 @@ def render(runs: list[Run]) -> str:
         is_gpu=files[0].is_gpu,
         devices=", ".join(dict.fromkeys(file.device["name"] for file in files)),
         incomplete=[file for file in files if file.incomplete_reason],
+        disturbances=tables.disturbances(case for run in runs for case in run.cases.values()),
         facts=tables.facts(runs),
         failures=tables.gaps(runs, "failed"),
         skips=tables.gaps(runs, "skipped"),

@@ -1,13 +1,15 @@
 """Gathers result files into runs. The page overlays runs, and each has one figure for a case."""
 
 import statistics
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from hipperf.axes import PEAK_FAMILIES
 from hipperf.errors import UserError
-from hipperf.model import Better, Measurement, Results, Row, number
+from hipperf.grouping import grouped
+from hipperf.model import DISTURBANCES, Better, Measurement, Results, Unmeasured, number
 from hipperf.results import check_same_kind
 
 MAX_RUNS = 6  # because no more line styles can be told apart
@@ -47,14 +49,14 @@ class Limit:
 class Case:
     """One case of one run. Each figure is the median over the rounds."""
 
-    name: str
+    name: str  # as Run.name_of gives it
     program: str
     microseconds: float
     gigabytes_per_second: float | None
     limit: Limit | None
     flags: tuple[str, ...]
     rounds: list[Measurement]
-    description: Row  # the row that gives the case its axes
+    description: Measurement  # the row that gives the case its axes
     metrics: dict[MetricKind, float]
 
     def metric(self, kind: MetricKind) -> float | None:
@@ -94,17 +96,24 @@ def _metrics(rounds: list[Measurement]) -> dict[MetricKind, float]:
     return {kind: statistics.median(own) for kind, own in values.items()}
 
 
-def _case(rounds: list[Measurement]) -> Case:
+def _flags(rounds: list[Measurement]) -> tuple[str, ...]:
+    """Returns the flags that half of the rounds have, and a disturbance of any round."""
+    counts = Counter(flag for one in rounds for flag in one.flags)
+    return tuple(
+        flag for flag, count in counts.items() if 2 * count >= len(rounds) or flag in DISTURBANCES
+    )
+
+
+def _case(name: str, rounds: list[Measurement]) -> Case:
     first = rounds[0]
     rates = [rate for one in rounds if (rate := positive(one.bytes_per_second))]
-    flags = [flag for one in rounds for flag in one.flags]
     return Case(
-        name=first.name,
+        name=name,
         program=first.program,
         microseconds=statistics.median(one.median for one in rounds) / 1e3,
         gigabytes_per_second=statistics.median(rates) / 1e9 if rates else None,
         limit=_limit(first),
-        flags=tuple(flag for flag in dict.fromkeys(flags) if 2 * flags.count(flag) >= len(rounds)),
+        flags=_flags(rounds),
         rounds=rounds,
         description=first,
         metrics=_metrics(rounds),
@@ -116,10 +125,16 @@ def _setting(result: Results) -> list[object]:
     return [result.context.get(key) for key in keys]
 
 
+def _keys(result: Results) -> set[tuple[str, str]]:
+    return {(row.program, row.name) for row in result.rows}
+
+
 def _overlap(one: Results, other: Results) -> bool:
     """A crash is recorded under the program's name, and may stand for any of its cases."""
     return any(
-        not first.names.isdisjoint(name for row in second.rows for name in (row.name, row.program))
+        not _keys(first).isdisjoint(
+            (row.program, name) for row in second.rows for name in (row.name, row.program)
+        )
         for first, second in ((one, other), (other, one))
     )
 
@@ -131,6 +146,11 @@ class Run:
     letter: str
     files: list[Results] = field(default_factory=list)
     cases: dict[str, Case] = field(default_factory=dict)
+    shared_names: set[str] = field(default_factory=set)  # used by two programs in some run
+
+    def name_of(self, row: Measurement | Unmeasured) -> str:
+        """Returns a name that tells the case from all others, and is the same in every run."""
+        return f"{row.name} in {row.program}" if row.name in self.shared_names else row.name
 
     @property
     def label(self) -> str:
@@ -141,6 +161,21 @@ class Run:
     def is_continued_by(self, result: Results) -> bool:
         same_setting = _setting(self.files[0]) == _setting(result)
         return same_setting and not any(_overlap(file, result) for file in self.files)
+
+
+def _shared_names(run: Run) -> set[str]:
+    keys = {key for file in run.files for key in _keys(file)}
+    crashes = {(row.program, row.program) for file in run.files for row in file.failed}
+    uses = Counter(name for _, name in keys - crashes)
+    return {name for name, count in uses.items() if count > 1}
+
+
+def _collect_cases(runs: list[Run]) -> None:
+    shared_names = {name for run in runs for name in _shared_names(run)}
+    for run in runs:
+        run.shared_names = shared_names
+        rows = (row for file in run.files for rows in file.cases.values() for row in rows)
+        run.cases = {name: _case(name, own) for name, own in grouped(rows, run.name_of).items()}
 
 
 def _agree_on_axes(runs: list[Run]) -> None:
@@ -167,6 +202,6 @@ def gather(files: list[Results]) -> list[Run]:
                 raise UserError(f"{result.source}: a page overlays at most {MAX_RUNS} runs")
             runs.append(run := Run(chr(ord("A") + len(runs))))
         run.files.append(result)
-        run.cases |= {name: _case(rounds) for name, rounds in result.cases.items()}
+    _collect_cases(runs)
     _agree_on_axes(runs)
     return runs

@@ -1,15 +1,17 @@
 """The parts of the page that are tables."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from hipperf.axes import PEAK_FAMILIES, gpu_pair, labels, values_by_axis
 from hipperf.grouping import grouped
-from hipperf.model import Row, Unmeasured
+from hipperf.model import DISTURBANCES, Measurement, Row, Unmeasured
 from hipperf.report.figures import metric_kinds
 from hipperf.report.runs import Case, MetricKind, Run
 
 MAX_PEAKS = 16
 MAX_METRIC_COLUMNS = 24
+Outcome = tuple[Measurement | Unmeasured, Case | str]
 _WAYS = {"one": "One way, ", "both": "Both ways, "}
 
 
@@ -18,6 +20,7 @@ class CaseTable:
     """Every case of one program."""
 
     rows: list[tuple[str, list[Case | None]]]  # a name, and the case of that name in each run
+    cases: list[Case]  # of all runs
     axes: dict[str, list[str]]  # the values of each axis
     metrics: list[MetricKind]
     more_metrics: int  # how many have no column
@@ -55,28 +58,28 @@ def _unmeasured(run: Run, section: str) -> list[Unmeasured]:
     return [entry for file in run.files for entry in getattr(file, section)]
 
 
-def _pair_outcomes(run: Run) -> list[tuple[Row, Case | str]]:
+def _pair_outcomes(run: Run) -> list[Outcome]:
     """Returns what became of each case between two GPUs. A failure in any round is a failure."""
-    outcomes: dict[str, tuple[Row, Case | str]] = {}
-    outcomes |= {entry.name: (entry, "skipped") for entry in _unmeasured(run, "skipped")}
+    outcomes: dict[str, Outcome] = {}
+    outcomes |= {run.name_of(entry): (entry, "skipped") for entry in _unmeasured(run, "skipped")}
     outcomes |= {
         name: (case.description, case)
         for name, case in run.cases.items()
         if case.gigabytes_per_second
     }
-    outcomes |= {entry.name: (entry, "failed") for entry in _unmeasured(run, "failed")}
+    outcomes |= {run.name_of(entry): (entry, "failed") for entry in _unmeasured(run, "failed")}
     return [(row, outcome) for row, outcome in outcomes.values() if gpu_pair(row.axes)]
 
 
-def _without_sweeps(outcomes: list[tuple[Row, Case | str]]) -> list[tuple[Row, Case | str]]:
+def _without_sweeps(outcomes: list[Outcome]) -> list[Outcome]:
     """Keeps only the largest amounts of a sweep, because its curves show the others.
 
     The families that measure a limit keep every size: they have just one unless the user asks.
     """
 
-    def kind(row: Row) -> tuple[str, ...]:
+    def kind(row: Measurement | Unmeasured) -> tuple[str, ...]:
         amounts = [name for name, value in row.axes.items() if not isinstance(value, str)]
-        return labels(row, ["from", *amounts])
+        return row.program, *labels(row, ["from", *amounts])
 
     def amounts(row: Row) -> list[float]:
         return [value for value in row.axes.values() if not isinstance(value, str)]
@@ -101,6 +104,8 @@ def pair_matrices(runs: list[Run]) -> list[PairMatrix]:
     for run in runs:
         for row, outcome in _without_sweeps(_pair_outcomes(run)):
             title = _matrix_title(row)
+            if row.name in run.shared_names:
+                title += f" in {row.program}"
             matrix = matrices.setdefault((title, run.letter), PairMatrix(title, run))
             first, second = int(row.axes["from"]), int(row.axes["to"])
             matrix.cells[first, second] = outcome
@@ -127,6 +132,7 @@ def _case_table(runs: list[Run], names: list[str]) -> CaseTable:
     metrics = metric_kinds(cases)
     return CaseTable(
         rows=rows,
+        cases=cases,
         axes=values_by_axis(case.description for case in cases),
         metrics=metrics[:MAX_METRIC_COLUMNS],
         more_metrics=len(metrics[MAX_METRIC_COLUMNS:]),
@@ -153,6 +159,12 @@ def peaks(runs: list[Run]) -> list[tuple[Run, Case]]:
         for run in runs
         if (case := run.cases.get(name)) and case.share_of_limit
     ]
+
+
+def disturbances(cases: Iterable[Case]) -> dict[str, str]:
+    """Returns the meaning of each disturbance that one of the cases is flagged with."""
+    flags = {flag for case in cases for flag in case.flags}
+    return {flag: meaning for flag, meaning in DISTURBANCES.items() if flag in flags}
 
 
 def _link(run: Run) -> str | None:
