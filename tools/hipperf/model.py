@@ -15,7 +15,10 @@ Positive = Annotated[float, Meta(gt=0, lt=1e300)]
 Axes = dict[str, str | Finite]
 Better = Literal["lower", "higher", "none"]
 # A row with one of these flags says how the GPU was used, and nothing about the code or the card.
-DISTURBANCES = ("shared", "throttled")
+DISTURBANCES = {
+    "shared": "another process was using the GPU",
+    "throttled": "the GPU's clocks were held down",
+}
 
 
 class Metric(Struct, frozen=True, gc=False):
@@ -59,6 +62,11 @@ class Measurement(Row):
     counters: dict[str, Finite | None] | None = None
     cpu_time: Positive | None = None
     index: int | None = None  # the case's number in its program
+    # `hipperf ab` adds the next four. The two rows that took turns have the same `pair`.
+    pair: str = ""
+    slices: tuple[Finite, ...] = ()  # the median of each slice
+    turn: Literal[0, 1] = 0  # 0 for the side that took the first slice
+    alone: str = ""  # why the case did not take turns
 
     @property
     def disturbances(self) -> list[str]:
@@ -130,6 +138,11 @@ class Results:
         if self.context.get("complete") is not False:
             return None
         return str(self.context.get("incomplete_reason") or "no reason given")
+
+
+def is_unoptimized(context: Json) -> bool:
+    build = context.get("build")
+    return isinstance(build, dict) and build.get("optimized") is False
 
 
 def number(value: object, above: float = 0, below: float = 1e300) -> float | None:

@@ -5,11 +5,12 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from hipperf.children import die_with_parent
 from hipperf.running.stopping import Stop
@@ -18,6 +19,7 @@ GRACE_SECONDS = 5.0  # for a program to save its results, and again for the kern
 POLL_SECONDS = 0.1
 KEPT_OUTPUT_BYTES = 1 << 14
 MAX_COMPLAINT_LENGTH = 400
+CANNOT_START = 126  # as from a shell
 
 
 @dataclass(frozen=True)
@@ -40,24 +42,67 @@ def json_option(path: Path) -> list[str]:
     return ["--json", str(path).replace("%", "%%")]
 
 
-def _ends_within(child: subprocess.Popen[bytes], seconds: float) -> bool:
-    with suppress(subprocess.TimeoutExpired):
-        child.wait(seconds)
-    return child.returncode is not None
+class Process:
+    """A program in a process group of its own. `ending` has a value once it is over."""
+
+    def __init__(
+        self, command: list[str], variables: dict[str, str], output: IO[bytes], files: Sequence[int]
+    ) -> None:
+        self.ending: Ending | None = None
+        self._output = output
+        try:
+            self._child = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                env=os.environ | variables,
+                pass_fds=files,
+                start_new_session=True,
+                preexec_fn=partial(die_with_parent, os.getpid()),
+            )
+        except OSError as error:
+            self.ending = Ending(CANNOT_START, f"cannot start: {error.strerror}")
+
+    def ends_within(self, seconds: float) -> bool:
+        if self.ending is None and self._exits_within(seconds):
+            self.end()
+        return self.ending is not None
+
+    def end(self, timed_out: bool = False) -> Ending:
+        if self.ending is None:
+            if self._child.poll() is None:
+                self._signal_group(signal.SIGTERM)
+                self._exits_within(GRACE_SECONDS)
+            self._signal_group(signal.SIGKILL)
+            # A process that is stuck in the GPU driver may outlast even SIGKILL.
+            code = self._child.returncode if self._exits_within(GRACE_SECONDS) else -signal.SIGKILL
+            self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - KEPT_OUTPUT_BYTES))
+            self.ending = Ending(code, self._output.read().decode(errors="replace"), timed_out)
+        return self.ending
+
+    def _exits_within(self, seconds: float) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(seconds)
+        return self._child.returncode is not None
+
+    def _signal_group(self, number: signal.Signals) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._child.pid, number)
 
 
-def _signal_group(child: subprocess.Popen[bytes], number: signal.Signals) -> None:
-    with suppress(ProcessLookupError):
-        os.killpg(child.pid, number)
-
-
-def _end(child: subprocess.Popen[bytes]) -> None:
-    if child.poll() is None:
-        _signal_group(child, signal.SIGTERM)
-        _ends_within(child, GRACE_SECONDS)
-    _signal_group(child, signal.SIGKILL)
-    # A process that is stuck in the GPU driver may outlast even SIGKILL.
-    _ends_within(child, GRACE_SECONDS)
+@contextmanager
+def started(
+    command: list[str], variables: dict[str, str], files: Sequence[int] = ()
+) -> Iterator[Process]:
+    """Starts a process that inherits `files`, and ends it when the block does."""
+    # The output goes to a file. Reading a pipe would take CPU time while the program measures.
+    with tempfile.TemporaryFile() as output:
+        process = Process(command, variables, output, files)
+        try:
+            yield process
+        finally:
+            process.end()
 
 
 def run_process(
@@ -67,28 +112,10 @@ def run_process(
     stop: Stop,
     tick: Callable[[], None],
 ) -> Ending:
-    # The output goes to a file. Reading a pipe would take CPU time while the program measures.
-    with tempfile.TemporaryFile() as output:
-        try:
-            child = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                env=os.environ | variables,
-                start_new_session=True,
-                preexec_fn=partial(die_with_parent, os.getpid()),
-            )
-        except OSError as error:
-            return Ending(126, f"cannot start: {error.strerror}")
+    with started(command, variables) as process:
         deadline = time.monotonic() + limit_seconds
         timed_out = False
-        try:
-            while not (timed_out or stop.requested or _ends_within(child, POLL_SECONDS)):
-                timed_out = time.monotonic() > deadline
-                tick()
-        finally:
-            _end(child)
-        output.seek(max(0, output.seek(0, os.SEEK_END) - KEPT_OUTPUT_BYTES))
-        code = -signal.SIGKILL if child.returncode is None else child.returncode
-        return Ending(code, output.read().decode(errors="replace"), timed_out)
+        while not (timed_out or stop.requested or process.ends_within(POLL_SECONDS)):
+            timed_out = time.monotonic() > deadline
+            tick()
+        return process.end(timed_out)

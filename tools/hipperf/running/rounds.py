@@ -1,11 +1,13 @@
 """Runs the programs round by round, and saves the results at the end."""
 
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from hipperf.running.pairs import run_pair
 from hipperf.running.progress import Progress
 from hipperf.running.record import UNFINISHED
-from hipperf.running.series import Series
+from hipperf.running.series import Series, result_path
 from hipperf.running.stopping import Stop, catching_signals
 
 # For each side, the value of --tests by program.
@@ -23,6 +25,31 @@ def saving(sides: list[Series]) -> Iterator[Stop]:
         finally:
             for side in sides:
                 side.record.save(unfinished)
+
+
+def run_program(
+    program: str,
+    turns: list[tuple[Series, str]],
+    number: int,
+    stop: Stop,
+    progress: Progress,
+    words: Sequence[str] = (),
+) -> None:
+    """Runs one process for each side, with that side's --tests. Two sides run as a pair."""
+    if len(turns) == 1:
+        turns[0][0].run(program, number, stop, progress, turns[0][1])
+        return
+    with result_path() as first_path, result_path() as second_path:
+        paths = first_path, second_path
+        jobs = []
+        for (side, tests), path in zip(turns, paths, strict=True):
+            progress.start_process(program)
+            jobs.append(side.job(program, tests, path, words))
+        endings, took_turns = run_pair(jobs, stop, progress.tick)
+        row_keys = {"pair": secrets.token_hex(6)} if took_turns else {"alone": "program"}
+        # A signal can come before the second process has started.
+        for (side, _), path, ending in zip(turns, paths, endings, strict=False):
+            side.collect(program, number, path, ending, stop, progress, row_keys)
 
 
 def run_rounds(
@@ -43,9 +70,9 @@ def run_rounds(
         progress.start_round(number, planned, sum(map(len, work)) * (planned - number))
         turns = list(zip(sides, work, strict=True))[:: -1 if number % 2 else 1]
         for program in dict.fromkeys(program for tests in work for program in tests):
-            for side, tests in turns:
-                if program in tests and not stop.requested:
-                    side.run(program, number, stop, progress, tests[program])
+            chosen = [(side, tests[program]) for side, tests in turns if program in tests]
+            if not stop.requested:
+                run_program(program, chosen, number, stop, progress)
         if stop.requested:
             return
         for side in sides:

@@ -3,14 +3,18 @@
 import re
 import signal
 import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hipperf import results
 from hipperf.arguments import without_options
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, EXIT_USAGE, OptionError, UserError
+from hipperf.model import DISTURBANCES, is_unoptimized
 from hipperf.results import Json
 from hipperf.running.catalogue import listed_cases
+from hipperf.running.pairs import Job
 from hipperf.running.process import Ending, json_option, run_process
 from hipperf.running.progress import Progress
 from hipperf.running.record import Record
@@ -43,30 +47,52 @@ class Series:
         self, program: str, round_number: int, stop: Stop, progress: Progress, tests: str = ""
     ) -> None:
         progress.start_process(self.label + program)
+        with result_path() as path:
+            job = self.job(program, tests, path)
+            ending = run_process(job.command, job.variables, job.limit_seconds, stop, progress.tick)
+            self.collect(program, round_number, path, ending, stop, progress)
+
+    def job(self, program: str, tests: str, path: Path, words: Sequence[str] = ()) -> Job:
+        words = [*words, "--tests", tests] if tests else words
+        command = [str(self.programs[program]), *self.arguments, *words, *json_option(path)]
+        return Job(command, self.variables, self.limit_seconds)
+
+    def collect(
+        self,
+        program: str,
+        round_number: int,
+        path: Path,
+        ending: Ending,
+        stop: Stop,
+        progress: Progress,
+        row_keys: Json | None = None,
+    ) -> None:
+        """Records what a process left in `path`, and adds `row_keys` to its measured cases."""
         failures = self.record.rows["failed"]
         known = len(failures)
-        with tempfile.TemporaryDirectory(prefix="hipperf-") as folder:
-            path = Path(folder, "result.json")
-            command = [str(self.programs[program]), *self.arguments]
-            command += ["--tests", tests] if tests else []
-            command += [*json_option(path)]
-            ending = run_process(command, self.variables, self.limit_seconds, stop, progress.tick)
-            try:
-                document = _read(path)
-            except UserError as error:
-                reason = str(error).replace(str(path), "its result file")
-                self.record.add_failure(program, round_number, reason)
-            else:
-                if document:
-                    _note_variables(document["context"], self.variables)
-                    self.record.add(document, round_number)
-                if not stop.requested:
-                    self._judge(program, round_number, ending, document, progress)
+        try:
+            document = _read(path)
+        except UserError as error:
+            reason = str(error).replace(str(path), "its result file")
+            self.record.add_failure(program, round_number, reason)
+        else:
+            if document:
+                _note_variables(document["context"], self.variables)
+                for row in document["benchmarks"]:
+                    row.update(row_keys or {})
+                self.record.add(document, round_number)
+                for warning in _warnings(document):
+                    self._say_once(warning, f"warn: {warning}", progress)
+            if not stop.requested:
+                self._judge(program, round_number, ending, document, progress)
         for row in failures[known:]:
-            if row["name"] not in self._said:
-                self._said.add(row["name"])
-                progress.say(f"{self.label}failed: {row['name']}: {row['reason']}")
+            self._say_once(row["name"], f"failed: {row['name']}: {row['reason']}", progress)
         self.record.checkpoint()
+
+    def _say_once(self, topic: str, line: str, progress: Progress) -> None:
+        if topic not in self._said:
+            self._said.add(topic)
+            progress.say(self.label + line)
 
     def _judge(
         self, program: str, round_number: int, ending: Ending, document: Json, progress: Progress
@@ -132,12 +158,28 @@ class Series:
         raise UserError(f"{self.label}none of the chosen programs writes a result file")
 
 
+@contextmanager
+def result_path() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="hipperf-") as folder:
+        yield Path(folder, "result.json")
+
+
 def _read(path: Path) -> Json:
     if not path.exists():
         return {}
     document: Json = results.read_document(path)
     results.from_document(document, str(path))
     return document
+
+
+def _warnings(document: Json) -> Iterator[str]:
+    """Repeats the programs' warnings about their figures, because their output is not shown."""
+    flags = {flag for row in document["benchmarks"] for flag in row.get("flags", ())}
+    for flag, cause in DISTURBANCES.items():
+        if flag in flags:
+            yield f"{cause}, so some rows have the flag `{flag}` and will not be judged"
+    if is_unoptimized(document["context"]):
+        yield "the programs were built without optimization, so their figures are too slow"
 
 
 def _note_variables(context: Json, variables: dict[str, str]) -> None:
