@@ -73,6 +73,13 @@ struct Counter {
 // in ns, and `calls_per_second` a rate. Any other name gives neither.
 Metric metricByName(const std::string& name, double value);
 
+// How a case was measured in a pair of processes that `hipperf ab` started.
+struct Pairing {
+  std::vector<double> sliceSeconds;  // the median of each slice, if the two took turns
+  bool tookFirstSlice = false;
+  std::string alone;  // If they did not, this says why: cold, threads, size or unmatched.
+};
+
 struct Result {
   std::string name;
   int index = 0;
@@ -89,6 +96,7 @@ struct Result {
   std::vector<Counter> counters;
   std::vector<Metric> metrics;  // These are the counters, with their units and directions.
   std::vector<Axis> axes;
+  Pairing pairing = {};
 
   void add(const Metric& metric);
   double bytesPerSecond() const { return static_cast<double>(traffic.bytes) / seconds.median; }

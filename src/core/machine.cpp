@@ -61,6 +61,11 @@ int launcherRank() {
   return 0;
 }
 
+size_t threadCount() {
+  std::error_code withoutProc;
+  return std::distance(fs::directory_iterator("/proc/self/task", withoutProc), {});
+}
+
 std::string loadedLibrary(const std::string& namePrefix) {
   std::vector<fs::path> libraries;
   const auto collect = [](dl_phdr_info* library, size_t, void* list) {

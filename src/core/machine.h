@@ -12,6 +12,9 @@ std::string currentDate();  // in ISO 8601 form, in UTC
 // Returns the rank that an MPI or Slurm launcher gave this process, or 0 if there is no launcher.
 int launcherRank();
 
+// Returns the number of threads in this process.
+size_t threadCount();
+
 // Returns the real path of the loaded library whose file name starts with `namePrefix`, or an empty
 // string if there is none.
 std::string loadedLibrary(const std::string& namePrefix);

@@ -40,6 +40,14 @@ void RunLog::addResult(const Result& result) {
   endCase(result.index);
 }
 
+void RunLog::flagLastResults(size_t count, const std::vector<std::string>& flags) {
+  const std::lock_guard lock(mutex_);
+  for (size_t place = record_.results.size() - count; place < record_.results.size(); ++place) {
+    std::vector<std::string>& own = record_.results[place].flags;
+    own.insert(own.end(), flags.begin(), flags.end());
+  }
+}
+
 void RunLog::addSkip(const Unmeasured& skip) {
   const std::lock_guard lock(mutex_);
   record_.skipped.push_back(skip);

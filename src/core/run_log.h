@@ -22,6 +22,8 @@ class RunLog {
   void start(const Context& context, std::vector<Unmeasured> selected = {});
   void startCase(const Name& name, int index);
   void addResult(const Result& result);
+  // Adds the flags to the last `count` results.
+  void flagLastResults(size_t count, const std::vector<std::string>& flags);
   void addSkip(const Unmeasured& skip);
   void addFailure(const Unmeasured& failure);
 

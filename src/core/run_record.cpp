@@ -176,6 +176,13 @@ Json resultJson(const Result& result, const std::string& program) {
   for (const double seconds : result.sampleSeconds) {
     row["samples"].push_back(nanoseconds(seconds));
   }
+  for (const double seconds : result.pairing.sliceSeconds) {
+    row["slices"].push_back(nanoseconds(seconds));
+    row["turn"] = result.pairing.tookFirstSlice ? 0 : 1;
+  }
+  if (!result.pairing.alone.empty()) {
+    row["alone"] = result.pairing.alone;
+  }
   return row;
 }
 

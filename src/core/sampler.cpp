@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/statistics.h"
 #include "perf/clock.h"
 #include "perf/errors.h"
 #include "perf/progress.h"
@@ -72,6 +71,20 @@ bool isSteady(const Summary& summary) {
   return summary.count >= samplesForInterval && summary.uncertainty() <= steadyUncertainty;
 }
 
+double PassTimes::add(const Timing& timing) {
+  const double seconds = perOperation(timing.seconds, operations_);
+  seconds_.add(seconds);
+  enqueueSeconds_.add(perOperation(timing.enqueueSeconds, operations_));
+  return seconds;
+}
+
+bool PassTimes::areSteady() { return isSteady(seconds_.summarize()); }
+
+Samples PassTimes::summarize() {
+  return {seconds_.summarize(), seconds_.thinned(maxReportedSamples),
+          enqueueSeconds_.summarize().median};
+}
+
 size_t warmUp(const SamplingPlan& plan, const std::function<void()>& pass) {
   BudgetClock spent;
   size_t passes = 0;
@@ -92,29 +105,25 @@ Samples sample(const SamplingPlan& plan, size_t operations, const std::function<
     blank.seconds.count = warmUp({plan.iterations, std::nullopt}, [&] { pass(); });
     return blank;
   }
-  SampleSet seconds;
-  SampleSet enqueueSeconds;
+  PassTimes times(operations);
   size_t nextLook = minSamplesToStop;
   BudgetClock spent;
-  while (seconds.count() != plan.iterations) {
-    const Timing timing = pass();
-    seconds.add(perOperation(timing.seconds, operations));
-    enqueueSeconds.add(perOperation(timing.enqueueSeconds, operations));
+  while (times.count() != plan.iterations) {
+    times.add(pass());
     reportProgress();
     const double spentShare = spent.seconds() / plan.budgetSeconds;
     if (plan.budgetEndsIterations && spentShare >= 1) {
       break;
     }
     // Testing for steadiness sorts the samples, so it is done less often as they grow in number.
-    if (!plan.iterations && spentShare >= settlingShare && seconds.count() >= nextLook) {
-      nextLook = seconds.count() * 3 / 2;
-      if (isSteady(seconds.summarize())) {
+    if (!plan.iterations && spentShare >= settlingShare && times.count() >= nextLook) {
+      nextLook = times.count() * 3 / 2;
+      if (times.areSteady()) {
         break;
       }
     }
   }
-  return {seconds.summarize(), seconds.thinned(maxReportedSamples),
-          enqueueSeconds.summarize().median};
+  return times.summarize();
 }
 
 }  // namespace perf

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "core/statistics.h"
 #include "perf/options.h"
 #include "perf/result.h"
 
@@ -29,6 +30,23 @@ struct Samples {
   Summary seconds;
   std::vector<double> thinnedSeconds;
   double enqueueSeconds;
+};
+
+// Collects the times of a case's passes, each divided by the number of operations in a pass.
+class PassTimes {
+ public:
+  explicit PassTimes(size_t operations) : operations_(operations) {}
+
+  // Returns the time of one operation. Throws Failure if a time is negative or not finite.
+  double add(const Timing& timing);
+  size_t count() const { return seconds_.count(); }
+  bool areSteady();
+  Samples summarize();
+
+ private:
+  size_t operations_;
+  SampleSet seconds_;
+  SampleSet enqueueSeconds_;
 };
 
 // Runs the warm-up, and returns the number of passes that it made.

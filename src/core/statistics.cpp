@@ -50,6 +50,12 @@ void SampleSet::add(double sample) {
   }
 }
 
+void SampleSet::clear() {
+  kept_.clear();
+  count_ = 0;
+  mean_ = squaredDeviations_ = 0;
+}
+
 Summary SampleSet::summarize() {
   Summary summary;
   if (count_ == 0) {

@@ -17,6 +17,7 @@ class SampleSet {
   // add and summarize allocate no memory.
   void add(double sample);
   Summary summarize();
+  void clear();
 
   size_t count() const { return count_; }
   // Returns at most `most` samples, evenly spaced among those that are kept.

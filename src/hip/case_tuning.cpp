@@ -2,6 +2,7 @@
 
 #include "core/limits.h"
 #include "core/sampler.h"
+#include "core/slices.h"
 #include "hip/timing_audit.h"
 #include "perf/clock.h"
 #include "perf/device.h"
@@ -16,6 +17,22 @@ Timing timeByHostClock(const Action& call, size_t calls) {
       call();
     }
   })};
+}
+
+// Takes the samples in turns with the partner process where that is possible, and else alone.
+Samples takeSamples(const SamplingPlan& plan, bool cold, const std::function<Timing()>& pass,
+                    Result& result) {
+  if (Partner* partner = Partner::current(); partner != nullptr && plan.timed) {
+    // A case's own count of samples does not apply, because it may be too small to slice.
+    const SlicePlan slices{plan.budgetSeconds, options().iterations, result.batch, pass,
+                           [] { HIPCHECK(hipDeviceSynchronize()); }};
+    if (cold || partner->caseHasThreads()) {
+      result.pairing.alone = cold ? "cold" : "threads";
+    } else if (std::optional<Samples> samples = sampleInTurns(*partner, slices, result.pairing)) {
+      return *std::move(samples);
+    }
+  }
+  return sample(plan, result.batch, pass);
 }
 
 }  // namespace
@@ -109,7 +126,7 @@ void CaseTuning::measure(size_t calls, const std::function<Timing()>& pass, bool
   }
 
   result_.batch = calls * operationsPerCall_;
-  Samples samples = sample(plan, result_.batch, [&] {
+  const auto auditedPass = [&] {
     if (audit) {
       audit->beforePass();
     }
@@ -118,7 +135,8 @@ void CaseTuning::measure(size_t calls, const std::function<Timing()>& pass, bool
       audit->afterPass();
     }
     return Timing{timing.seconds / workShare_, timing.enqueueSeconds};
-  });
+  };
+  Samples samples = takeSamples(plan, cold_, auditedPass, result_);
   HIPCHECK(hipDeviceSynchronize());
   if (audit) {
     audit->failIfOnlyTheFirstPassWorked();

@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "core/console.h"
+#include "core/partner.h"
 #include "core/selection.h"
 #include "hip/check_state.h"
+#include "hip/spare_blocks.h"
 #include "perf/case.h"
 #include "perf/progress.h"
 #include "perf/text.h"
@@ -47,14 +49,37 @@ Result measureCase(const std::function<void(Case&)>& body) {
   return c.result();
 }
 
+// A case that skips or runs out of memory may only lack what the partner process holds. So it is
+// tried once more, after the partner has freed that.
+Result measureBesidePartner(Partner& partner, const std::function<void(Case&)>& body) {
+  try {
+    return measureCase(body);
+  } catch (const Skip&) {
+    if (!partner.askForRoom()) {
+      throw;
+    }
+  } catch (const Failure& failure) {
+    const std::string_view reason = failure.what();
+    if (reason.find(errorText(hipErrorOutOfMemory)) == std::string::npos || !partner.askForRoom()) {
+      throw;
+    }
+  }
+  return measureCase(body);
+}
+
 }  // namespace
 
-Runner::Runner(RunLog& log, const std::vector<Name>& cases, std::vector<int> selected,
-               bool originalLines)
-    : log_(log), selected_(std::move(selected)), originalLines_(originalLines) {
+Runner::Runner(RunLog& log, DisturbanceWatch& watch, const std::vector<Name>& cases,
+               std::vector<int> selected, bool originalLines)
+    : log_(log), watch_(watch), selected_(std::move(selected)), originalLines_(originalLines) {
   widths_.label = caseLabel(options().program, selected_.back()).size();
+  std::vector<std::string> names;
   for (const int index : selected_) {
-    widths_.name = std::max(widths_.name, cases[index].text().size());
+    names.push_back(cases[index].text());
+    widths_.name = std::max(widths_.name, names.back().size());
+  }
+  if (Partner* partner = Partner::current()) {
+    partner->plan(names, releaseSpareBlocks);
   }
 }
 
@@ -69,11 +94,16 @@ std::optional<Result> Runner::run(const Name& name, const std::function<void(Cas
     printProgress(format("[%zu/%zu] %s", casesStarted_, selected_.size(), name.text().c_str()));
   }
   reportProgress();
+  Partner* const partner = Partner::current();
+  if (partner != nullptr) {
+    partner->arrive(name.text());
+  }
   log_.startCase(name, index);
 
   Result result;
   try {
-    result = measureCase(body);
+    result = partner != nullptr ? measureBesidePartner(*partner, body) : measureCase(body);
+    flagDisturbances(result);
   } catch (const Skip& skip) {
     log_.addSkip({name.text(), index, skip.what(), name.axes()});
     printNote(format("%s %s skipped: %s", caseLabel(options().program, index).c_str(),
@@ -97,6 +127,25 @@ std::optional<Result> Runner::run(const Name& name, const std::function<void(Cas
     print(resultLine(options().program, result, widths_));
   }
   return result;
+}
+
+// Looking launches a kernel, which could take a first use away from the next cold case. So a cold
+// case gets its flags from the next look, and then only in the result file.
+void Runner::flagDisturbances(Result& result) {
+  if (std::count(result.flags.begin(), result.flags.end(), "cold") > 0) {
+    ++unwatchedResults_;
+    return;
+  }
+  const std::vector<std::string> flags = watch_.look();
+  log_.flagLastResults(std::exchange(unwatchedResults_, 0), flags);
+  result.flags.insert(result.flags.end(), flags.begin(), flags.end());
+}
+
+void Runner::flagLastColdCases() {
+  // After a failure, the device may refuse every call.
+  if (unwatchedResults_ > 0 && !hasFailed_) {
+    log_.flagLastResults(std::exchange(unwatchedResults_, 0), watch_.look());
+  }
 }
 
 std::vector<size_t> Runner::sizes(const std::vector<size_t>& own) {
@@ -127,6 +176,7 @@ void Runner::checkCleanUp() {
 }
 
 void Runner::reportFailure(const Unmeasured& failure) {
+  hasFailed_ = true;
   log_.addFailure(failure);
   const std::string label =
       failure.index ? caseLabel(options().program, *failure.index) : options().program;

@@ -3,6 +3,7 @@
 
 #include "core/result_line.h"
 #include "core/run_log.h"
+#include "hip/disturbances.h"
 #include "perf/suite.h"
 
 namespace perf {
@@ -11,8 +12,8 @@ constexpr const char* outOfHostMemory = "the process is out of host memory";
 
 class Runner : public Suite {
  public:
-  Runner(RunLog& log, const std::vector<Name>& cases, std::vector<int> selected,
-         bool originalLines);
+  Runner(RunLog& log, DisturbanceWatch& watch, const std::vector<Name>& cases,
+         std::vector<int> selected, bool originalLines);
 
   std::optional<Result> run(const Name& name, const std::function<void(Case&)>& body) override;
   std::vector<size_t> sizes(const std::vector<size_t>& own) override;
@@ -27,16 +28,23 @@ class Runner : public Suite {
   // Fails the run if releasing a resource went wrong outside any case.
   void checkCleanUp();
 
+  // Flags the cold cases that no warm case has followed. Call it after the last case.
+  void flagLastColdCases();
+
  private:
+  void flagDisturbances(Result& result);
   void reportFailure(const Unmeasured& failure);
 
   RunLog& log_;
+  DisturbanceWatch& watch_;
   std::vector<int> selected_;
   bool originalLines_;
   ColumnWidths widths_;
   std::optional<std::string> heading_;
   int nextIndex_ = 0;
   size_t casesStarted_ = 0;
+  size_t unwatchedResults_ = 0;
+  bool hasFailed_ = false;
 };
 
 }  // namespace perf

@@ -4,6 +4,7 @@
 
 #include "core/console.h"
 #include "core/machine.h"
+#include "core/partner.h"
 #include "core/selection.h"
 #include "core/supervisor.h"
 #include "core/topology.h"
@@ -93,6 +94,11 @@ Context openDevice() {
   context.runtimeLibrary = loadedLibrary(platform::runtimeLibrary);
   context.environment = runtimeEnvironment();
   context.builtFor = builtArchitectures();
+  if (!context.build.optimized && !options().smoke) {
+    printWarning(
+        "this program was built without optimization, so its figures are too slow. Configure "
+        "with -DCMAKE_BUILD_TYPE=Release");
+  }
   if (!platform::isGpu) {
     printNote(options().smoke
                   ? "this is the host platform: the cases run on the CPU, not on a GPU"
@@ -131,10 +137,12 @@ int listOrMeasure(RunLog& log, std::optional<Banner> originalBanner, const Decla
     const Name& name = catalogue.cases[index];
     pending.push_back({name.text(), index, "the run ended before this case did", name.axes()});
   }
-  log.start(openDevice(), std::move(pending));
+  Context context = openDevice();
+  DisturbanceWatch watch(context);
+  log.start(context, std::move(pending));
   // An original program's lines all hold figures, so its self-test has the common lines.
   const bool originalLines = originalBanner && !options().smoke;
-  Runner runner(log, catalogue.cases, selected, originalLines);
+  Runner runner(log, watch, catalogue.cases, selected, originalLines);
   if (!originalLines) {
     runner.printCommon(bannerLine(options(), device()));
   } else if (*originalBanner != nullptr) {
@@ -144,6 +152,7 @@ int listOrMeasure(RunLog& log, std::optional<Banner> originalBanner, const Decla
     const KeptMemory keptMemory{};
     declare(runner);
   }
+  runner.flagLastColdCases();
   runner.checkCleanUp();
   return log.finish();
 }
@@ -159,6 +168,7 @@ int supervised(std::optional<Banner> originalBanner, const Declare& declare) {
       printError(stdout, "TEST FAILED");
     }
   });
+  const Partner partner;
   try {
     return listOrMeasure(log, originalBanner, declare);
   } catch (const UsageError&) {
