@@ -40,6 +40,8 @@ OPTIONS = {
         **COMPARING,
         **dict.fromkeys(["--old-env", "--new-env"], SETTING),
         **dict.fromkeys(["--save-old", "--save-new"], PATH),
+        "--budget": RUNNING["--time-limit"],
+        "--sweep": ("2 to 64 different values", ["", "A", "A=1", "A=1,1", "=1,2", "A B=1,2"]),
         "--extra-rounds": ("a whole number from 0 to 1000", ["1001", *NOT_WHOLE]),
     },
     "compare a b": COMPARING

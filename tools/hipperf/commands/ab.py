@@ -1,12 +1,16 @@
 """`hipperf ab`: measures two builds or environments in turns, and compares them."""
 
 import argparse
+import time
+from copy import copy
 from functools import partial
 
 from hipperf import arguments, comparison
-from hipperf.errors import UserError, blaming_no_commit
+from hipperf.comparison import Comparison
+from hipperf.comparison.sweep import Sweep
+from hipperf.errors import OptionError, UserError, blaming_no_commit
 from hipperf.output import check_writable
-from hipperf.running.alternating import alternate
+from hipperf.running.alternating import DEFAULT_BUDGET_SECONDS, alternate
 from hipperf.running.discovery import choose_programs, find_programs
 from hipperf.running.options import MAX_ROUNDS, add_options, make_series
 from hipperf.running.progress import showing_progress
@@ -14,6 +18,7 @@ from hipperf.running.rounds import saving
 from hipperf.running.series import Series
 
 SIDES = ("old", "new")
+MAX_SWEEP_VALUES = 64
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -21,6 +26,16 @@ def _setting(text: str) -> tuple[str, str]:
     if not (equals and name.isidentifier()):
         raise arguments.refusal("NAME=VALUE", text)
     return name, value
+
+
+def _values(text: str) -> tuple[str, list[str]]:
+    name, _, listed = text.partition("=")
+    values = [value.strip() for value in listed.split(",")]
+    if not (name.isidentifier() and 2 <= len(set(values)) == len(values) <= MAX_SWEEP_VALUES):
+        raise arguments.refusal(
+            f"NAME=V1,V2,... with 2 to {MAX_SWEEP_VALUES} different values", text
+        )
+    return name, values
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,13 +68,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="FILE",
             help=f"keep the results of {side.upper()}",
         )
+    parser.add_argument(
+        "--sweep",
+        type=_values,
+        metavar="NAME=V1,V2,...",
+        help="compare each value of a variable with the first",
+    )
     add_options(parser)
+    parser.set_defaults(rounds=None)
     parser.add_argument(
         "--extra-rounds",
         type=arguments.whole_number(0, MAX_ROUNDS),
-        default=10,
         metavar="N",
-        help="further rounds for the cases that look slower (%(default)s)",
+        help="the most further rounds for an undecided case (as many as it needs)",
+    )
+    parser.add_argument(
+        "--budget",
+        type=arguments.time_limit,
+        metavar="SECONDS",
+        help=f"the longest that the whole run may take (about {DEFAULT_BUDGET_SECONDS})",
     )
     comparison.add_options(parser)
 
@@ -80,22 +107,57 @@ def _sides(options: argparse.Namespace) -> list[Series]:
     return sides
 
 
+def _measure(options: argparse.Namespace, budget_seconds: float | None) -> Comparison | int:
+    """Returns the comparison, or the exit code if a signal stopped the run."""
+    old, new = sides = _sides(options)
+    compare = partial(comparison.compare, options=options)
+    with saving(sides) as stop, showing_progress() as progress:
+        if (old.programs, old.variables) == (new.programs, new.variables):
+            progress.say("note: OLD and NEW are the same build in the same environment")
+        elif options.sweep:
+            progress.say(f"measuring {new.source}")
+        rounds = options.rounds, options.extra_rounds
+        outcome = alternate(sides, *rounds, compare, stop, progress, budget_seconds)
+        if outcome is None:
+            progress.say(f"{stop.reason}, so there is no verdict")
+            return stop.exit_code
+    return outcome
+
+
+def _sweep(options: argparse.Namespace) -> int:
+    variable, (first, *others) = options.sweep
+    start = time.monotonic()
+    comparisons: dict[str, Comparison] = {}
+    for value in others:
+        own = copy(options)
+        own.old_env, own.new_env = [(variable, first)], [(variable, value)]
+        left = options.budget and max(options.budget - (time.monotonic() - start), 1e-3)
+        outcome = _measure(own, left and left / (len(others) - len(comparisons)))
+        if isinstance(outcome, int):
+            return outcome
+        comparisons[value] = outcome
+    sweep = Sweep(variable, first, comparisons)
+    comparison.show_sweep(sweep, options)
+    return sweep.exit_code
+
+
 @blaming_no_commit()
 def execute(options: argparse.Namespace) -> int:
-    old, new = sides = _sides(options)
+    one_pair_of_sides = options.new, options.save_old, options.save_new
+    if options.sweep and any([*one_pair_of_sides, options.old_env, options.new_env]):
+        raise OptionError(
+            "--sweep makes its own sides from one build, so it does not go with NEW, --old-env, "
+            "--new-env, --save-old or --save-new"
+        )
     paths = [path for path in (options.save_old, options.save_new, options.output) if path]
     for path in paths:
         check_writable(path)
     if len({path.resolve() for path in paths}) < len(paths):
         raise UserError("--save-old, --save-new and --output must name different files")
-
-    compare = partial(comparison.compare, options=options)
-    with saving(sides) as stop, showing_progress() as progress:
-        if (old.programs, old.variables) == (new.programs, new.variables):
-            progress.say("note: OLD and NEW are the same build in the same environment")
-        outcome = alternate(sides, options.rounds, options.extra_rounds, compare, stop, progress)
-        if outcome is None:
-            progress.say(f"{stop.reason}, so there is no verdict")
-            return stop.exit_code
+    if options.sweep:
+        return _sweep(options)
+    outcome = _measure(options, options.budget)
+    if isinstance(outcome, int):
+        return outcome
     comparison.show(outcome, options)
     return outcome.exit_code

@@ -1,6 +1,6 @@
 """Says which cases became slower between two sets of results. docs/compare.md has the method."""
 
-from hipperf.comparison.interface import add_options, compare, show
+from hipperf.comparison.interface import add_options, compare, show, show_sweep
 from hipperf.comparison.model import Case, Comparison, Verdict
 
-__all__ = ["Case", "Comparison", "Verdict", "add_options", "compare", "show"]
+__all__ = ["Case", "Comparison", "Verdict", "add_options", "compare", "show", "show_sweep"]

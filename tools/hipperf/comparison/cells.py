@@ -46,7 +46,7 @@ def listed(comparison: Comparison, everything: bool) -> list[Case]:
 
     def is_listed(case: Case) -> bool:
         verdict = case.verdict
-        if verdict is Verdict.VANISHED or case.metric is not None:
+        if verdict in (Verdict.VANISHED, Verdict.DISTURBED) or case.metric is not None:
             return among_first(verdict)
         if verdict in (Verdict.TOO_FEW_ROUNDS, Verdict.NOISY):
             is_suspect = verdict is Verdict.TOO_FEW_ROUNDS or comparison.looks_slower(case)

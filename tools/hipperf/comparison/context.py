@@ -1,12 +1,25 @@
 """Finds what differs between the contexts of two runs, such as the driver or a variable."""
 
 import json
+from collections import Counter
 
-from hipperf.comparison.model import Difference
+from hipperf.comparison.model import Case, Difference
+from hipperf.comparison.sequential import REACH_KEY
+from hipperf.model import DISTURBANCES, is_unoptimized
 from hipperf.results import Json, Results, whole
 
 # These keys differ between any two runs, or have a note of their own.
-IGNORED_KEYS = {"date", "command_line", "executable", "programs", "complete", "incomplete_reason"}
+IGNORED_KEYS = {
+    *("date", "command_line", "executable", "programs", "complete", "incomplete_reason", REACH_KEY),
+    *(f"gpu_state.{key}" for key in ("core_mhz", "memory_mhz", "celsius", "watts", "processes")),
+}
+WHY_ALONE = {
+    "cold": "cold",
+    "threads": "with several threads",
+    "size": "too large to hold twice",
+    "program": "of programs that cannot take turns, as those of the first release",
+    "unmatched": "that the other side did not measure at the same time",
+}
 MAX_DEPTH = 3
 
 
@@ -45,4 +58,20 @@ def notes(old: Results, new: Results) -> list[str]:
     for label, results in (("OLD", old), ("NEW", new)):
         if reason := results.incomplete_reason:
             found.append(f"{label} is incomplete: {reason}")
+        if is_unoptimized(results.context):
+            found.append(f"{label} was built without optimization, so its figures are too slow.")
+        flags = Counter(f for rows in results.cases.values() for r in rows for f in r.disturbances)
+        found += [
+            f"{count} of {label}'s rows are `{flag}` and were left out: {DISTURBANCES[flag]}."
+            for flag, count in flags.items()
+        ]
     return found
+
+
+def method_notes(cases: list[Case]) -> list[str]:
+    """Says which cases `hipperf ab` could not measure in turns."""
+    counts = Counter(case.alone for case in cases if case.alone)
+    kinds = ", ".join(f"{count} {WHY_ALONE.get(why, why)}" for why, count in counts.most_common())
+    paired = sum(case.pairs > 0 for case in cases)
+    text = f"Cases that took turns in slices: {paired}. Measured in whole rounds instead: {kinds}."
+    return [text] if counts else []

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import geometric_mean
 
-from hipperf.comparison import statistics
+from hipperf.comparison import ratios, statistics
+from hipperf.comparison.ratios import Ratio
 from hipperf.comparison.statistics import Shift, Side
 from hipperf.grouping import grouped
 from hipperf.results import Measurement, Results, Unmeasured
@@ -14,6 +15,8 @@ from hipperf.results import Measurement, Results, Unmeasured
 Key = tuple[str, str]
 # A round's number, and which use of that number it is. Joined files each count from round 0.
 Round = tuple[int, int]
+# A case is judged by its pairs of processes if at least this share of its rounds took turns.
+LEAST_PAIRED_SHARE = 0.75
 
 
 @dataclass
@@ -24,6 +27,7 @@ class History:
     failures: list[Unmeasured] = field(default_factory=list)
     skips: list[Unmeasured] = field(default_factory=list)
     passes: int = 0  # the processes in which it did not fail
+    disturbed: list[Measurement] = field(default_factory=list)  # these are not in `processes`
 
     @cached_property
     def times(self) -> dict[Round, float]:
@@ -42,6 +46,10 @@ class History:
         return len(self.processes)
 
     @property
+    def was_measured(self) -> bool:
+        return bool(self.processes or self.disturbed)
+
+    @property
     def rows(self) -> list[Measurement]:
         """Returns one row from each process."""
         return [rows[0] for rows in self.processes.values()]
@@ -58,9 +66,39 @@ class Pair:
     def rounds(self) -> int:
         return min(self.old.rounds, self.new.rounds)
 
+    @property
+    def disturbances(self) -> set[str]:
+        return {
+            flag for row in self.old.disturbed + self.new.disturbed for flag in row.disturbances
+        }
+
+    @cached_property
+    def partners(self) -> dict[Round, tuple[Measurement, Measurement]]:
+        """Returns the rows that took turns, or none if too few of them did."""
+        olds = {row.pair: row for row in self.old.rows if row.pair and row.slices}
+        found = {
+            key: (olds[row.pair], row)
+            for key, (row, *_) in self.new.processes.items()
+            if row.slices and row.pair in olds
+        }
+        most = max(self.old.rounds, self.new.rounds)
+        return found if len(found) >= LEAST_PAIRED_SHARE * most else {}
+
+    @cached_property
+    def ratios(self) -> dict[Round, Ratio]:
+        found = {key: ratios.ratio_of(*rows) for key, rows in self.partners.items()}
+        return {key: ratio for key, ratio in found.items() if ratio}
+
     @cached_property
     def shift(self) -> Shift:
+        if self.ratios:
+            return ratios.shift(list(self.ratios.values()))
         return statistics.shift(self.old.side, self.new.side)
+
+    @property
+    def change(self) -> float:
+        """Returns log(new time / old time). Unlike `shift`, it needs only one round a side."""
+        return self.shift.estimate if self.ratios else self.new.side.center - self.old.side.center
 
 
 def _processes(rows: list[Measurement]) -> dict[Round, list[Measurement]]:
@@ -81,20 +119,25 @@ def _key(row: Measurement | Unmeasured) -> Key:
     return row.program, row.name
 
 
-def _histories(results: Results) -> dict[Key, History]:
+def _histories(results: Results, spoilt: set[tuple[str, str]]) -> dict[Key, History]:
     histories = {}
     rounds_of_program: dict[str, set[Round]] = {}
     for rows in results.cases.values():
         for key, own in grouped(rows, _key).items():
             processes = _processes(own)
-            histories[key] = History(processes, passes=len(processes))
+            history = histories[key] = History(passes=len(processes))
+            for number, measured in processes.items():
+                if any(row.disturbances or (row.pair, row.name) in spoilt for row in measured):
+                    history.disturbed += measured
+                else:
+                    history.processes[number] = measured
             rounds_of_program.setdefault(key[0], set()).update(processes)
     for key, skips in grouped(results.skipped, _key).items():
         histories.setdefault(key, History()).skips = skips
     for key, failures in grouped(results.failed, _key).items():
         history = histories.setdefault(key, History())
         history.failures = failures
-        if not history.processes and (key[0] == key[1] or failures[0].index is None):
+        if not history.passes and (key[0] == key[1] or failures[0].index is None):
             # A crash has no row when it does not happen, so its program's rounds stand in.
             ran = Counter(number for number, _ in rounds_of_program.get(key[0], ()))
             history.passes = (ran - Counter(row.round for row in failures)).total()
@@ -103,8 +146,18 @@ def _histories(results: Results) -> dict[Key, History]:
 
 def pair_up(old_results: Results, new_results: Results) -> dict[Key, Pair]:
     """Returns every case that either file measured or that failed in NEW."""
-    old, new = _histories(old_results), _histories(new_results)
-    left = grouped((key for key in old if key not in new and old[key].rounds), lambda key: key[1])
+    # What disturbed one process of a pair disturbed the other too.
+    spoilt = {
+        (row.pair, row.name)
+        for results in (old_results, new_results)
+        for rows in results.cases.values()
+        for row in rows
+        if row.pair and row.disturbances
+    }
+    old, new = _histories(old_results, spoilt), _histories(new_results, spoilt)
+    left = grouped(
+        (key for key in old if key not in new and old[key].was_measured), lambda key: key[1]
+    )
     arrived = grouped((key for key in new if key not in old), lambda key: key[1])
     for name in left.keys() & arrived.keys():
         if len(left[name]) == len(arrived[name]) == 1:  # the case moved to another program
@@ -113,5 +166,5 @@ def pair_up(old_results: Results, new_results: Results) -> dict[Key, Pair]:
     return {
         key: pair
         for key, pair in pairs.items()
-        if pair.old.rounds or pair.new.rounds or pair.new.failures
+        if pair.old.was_measured or pair.new.was_measured or pair.new.failures
     }

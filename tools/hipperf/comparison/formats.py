@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from hipperf.comparison import cells
@@ -29,17 +29,19 @@ COLUMNS = (
     "metric",
     "group",
     "part_of",
+    "pairs",
+    "alone",
 )
 
 
-def _record(case: Case) -> dict[str, object]:
+def record(case: Case) -> dict[str, object]:
     low, high = case.interval or (None, None)
     values = vars(case) | {"verdict": case.verdict.value, "change_low": low, "change_high": high}
     return {column: values[column] for column in COLUMNS}
 
 
-def as_json(comparison: Comparison, _everything: bool) -> str:
-    document = {
+def document(comparison: Comparison) -> dict[str, object]:
+    return {
         "hipperf_comparison_format": FORMAT_VERSION,
         "old": comparison.old,
         "new": comparison.new,
@@ -51,9 +53,12 @@ def as_json(comparison: Comparison, _everything: bool) -> str:
         "coverage": asdict(comparison.coverage),
         "notes": comparison.notes,
         "context_differences": list(map(asdict, comparison.differences)),
-        "cases": list(map(_record, comparison.cases)),
+        "cases": list(map(record, comparison.cases)),
     }
-    return json.dumps(document, indent=2) + "\n"
+
+
+def as_json(comparison: Comparison, _everything: bool) -> str:
+    return json.dumps(document(comparison), indent=2) + "\n"
 
 
 def _csv_cell(value: object) -> object:
@@ -63,32 +68,36 @@ def _csv_cell(value: object) -> object:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def as_csv(comparison: Comparison, _everything: bool) -> str:
+def csv_text(columns: Sequence[str], records: Iterable[dict[str, object]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    writer.writerows(map(_csv_cell, _record(case).values()) for case in comparison.cases)
+    writer.writerow(columns)
+    writer.writerows(map(_csv_cell, one.values()) for one in records)
     return text.getvalue()
 
 
-def _escaped(text: str) -> str:
+def as_csv(comparison: Comparison, _everything: bool) -> str:
+    return csv_text(COLUMNS, map(record, comparison.cases))
+
+
+def escaped(text: str) -> str:
     return re.sub(r"[\\`*_[\]<>|&~$#@!]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
 
 
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     lines = [headings, ["---"] * len(headings), *rows]
-    return "\n".join(f"| {' | '.join(map(_escaped, line))} |" for line in lines)
+    return "\n".join(f"| {' | '.join(map(escaped, line))} |" for line in lines)
 
 
 def as_markdown(comparison: Comparison, everything: bool) -> str:
     cases = cells.listed(comparison, everything)
-    blocks = [f"**{comparison.conclusion}**", _escaped(cells.title(comparison))]
+    blocks = [f"**{comparison.conclusion}**", escaped(cells.title(comparison))]
     if cases:
         rows = [(*cells.row(case), cells.remark(comparison, case)) for case in cases]
-        blocks.append(_table((*cells.HEADINGS, "Note"), rows))
-    blocks += map(_escaped, cells.notes(comparison, len(cases)))
+        blocks.append(table((*cells.HEADINGS, "Note"), rows))
+    blocks += map(escaped, cells.notes(comparison, len(cases)))
     if comparison.differences:
-        blocks.append(_table(("Context", "Old", "New"), cells.differences(comparison)))
+        blocks.append(table(("Context", "Old", "New"), cells.differences(comparison)))
     commands = [case.command for case in cases if cells.needs_command(comparison, case)]
     if commands:
         # The block is indented, because backticks in a command could close a fenced block.

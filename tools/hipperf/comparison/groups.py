@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from hipperf.axes import spell
-from hipperf.comparison import statistics
-from hipperf.comparison.evidence import History, Key, Pair, Round
+from hipperf.comparison import ratios, statistics
+from hipperf.comparison.evidence import LEAST_PAIRED_SHARE, History, Key, Pair, Round
 from hipperf.comparison.statistics import Shift, Side
 
 MIN_MEMBERS = 4
@@ -23,10 +23,7 @@ class Group:
     rounds: tuple[int, int]
     old: Side
     new: Side
-
-    @property
-    def shift(self) -> Shift:
-        return statistics.shift(self.old, self.new)
+    shift: Shift
 
 
 def _usual_rounds(histories: list[History]) -> set[Round]:
@@ -53,7 +50,13 @@ def _group(kind: str, name: str, pairs: dict[Key, Pair], least_rounds: int) -> G
         return None
     old = _side([pair.old for pair in whole], old_rounds)
     new = _side([pair.new for pair in whole], new_rounds)
-    return Group(kind, name, list(pairs), rounds, old, new)
+    paired = [pair for pair in whole if new_rounds <= pair.ratios.keys()]
+    if len(paired) >= max(MIN_MEMBERS, LEAST_PAIRED_SHARE * len(whole)):
+        logs = (fmean(pair.ratios[key].log for pair in paired) for key in new_rounds)
+        shift = ratios.shift(list(map(ratios.Ratio, logs)))
+    else:
+        shift = statistics.shift(old, new)
+    return Group(kind, name, list(pairs), rounds, old, new, shift)
 
 
 def candidates(pairs: dict[Key, Pair]) -> dict[tuple[Key, ...], tuple[str, str]]:

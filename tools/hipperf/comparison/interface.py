@@ -5,7 +5,7 @@ import re
 import sys
 
 from hipperf import arguments, output, selection
-from hipperf.comparison import context, formats, statistics, terminal, verdicts
+from hipperf.comparison import context, formats, statistics, sweep, terminal, verdicts
 from hipperf.comparison.model import Comparison
 from hipperf.results import Results, check_same_kind
 
@@ -68,22 +68,34 @@ def compare(
     in_both = old.cases.keys() & new.cases.keys()
     count = sum(len({row.program for row in new.cases[name]}) for name in in_both)
     rounds_needed = statistics.rounds_needed(count)
+    cases = verdicts.judge(old, new, min_effect, rounds_needed) if related else []
     return Comparison(
         old=old.source,
         new=new.source,
         min_effect=min_effect,
         rounds_needed=rounds_needed,
-        cases=verdicts.judge(old, new, min_effect, rounds_needed) if related else [],
+        cases=cases,
         differences=context.differences(old, new),
-        notes=context.notes(old, new),
+        notes=context.notes(old, new) + context.method_notes(cases),
         must_catch=must_catch / 100 if must_catch else None,
     )
 
 
+def _chosen_format(options: argparse.Namespace) -> str:
+    suffix = options.output.suffix.lower() if options.output else ""
+    return str(options.format or SUFFIXES.get(suffix, "terminal"))
+
+
+def show_sweep(outcome: sweep.Sweep, options: argparse.Namespace) -> None:
+    text = sweep.FORMATS[_chosen_format(options)](outcome, options.all)
+    if options.output:
+        output.write_text(options.output, text)
+    sys.stdout.write(outcome.conclusion + "\n" if options.output else text)
+
+
 def show(comparison: Comparison, options: argparse.Namespace) -> None:
     """Prints the comparison, or writes it to --output and prints only its conclusion."""
-    suffix = options.output.suffix.lower() if options.output else ""
-    chosen = options.format or SUFFIXES.get(suffix, "terminal")
+    chosen = _chosen_format(options)
     if options.output:
         output.write_text(options.output, FORMATS[chosen](comparison, options.all))
         print(comparison.conclusion)

@@ -1,12 +1,12 @@
 """Judges the figures that a case reports beside its time, such as enqueue_us."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from statistics import median
 
-from hipperf.comparison import statistics
-from hipperf.comparison.evidence import History, Key, Pair
+from hipperf.comparison import ratios, statistics
+from hipperf.comparison.evidence import LEAST_PAIRED_SHARE, History, Key, Pair
 from hipperf.comparison.model import Verdict
 from hipperf.comparison.statistics import Shift
 from hipperf.model import Measurement, Metric
@@ -15,6 +15,9 @@ from hipperf.model import Measurement, Metric
 LEAST_MIN_EFFECT = 0.1
 TAIL = "p99"
 NANOSECONDS = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9}
+
+Label = tuple[str, str, str]  # a metric's name, unit and direction
+Values = list[tuple[float, Measurement]]
 
 
 @dataclass(frozen=True)
@@ -38,34 +41,50 @@ def _directed(row: Measurement) -> Iterator[Metric]:
         yield Metric(TAIL, "ns", row.p99, "lower")
 
 
-def _series(history: History) -> dict[tuple[str, str, str], list[tuple[float, float]]]:
-    """Returns the value and the case's time in each process, by name, unit and direction."""
-    series: dict[tuple[str, str, str], list[tuple[float, float]]] = {}
+def _series(history: History) -> dict[Label, Values]:
+    """Returns the value in each process, with the process's row."""
+    series: dict[Label, Values] = {}
     for row in history.rows:
         for metric in {metric.name: metric for metric in _directed(row)}.values():
             if metric.value is not None:
                 label = metric.name, metric.unit, metric.better
-                series.setdefault(label, []).append((metric.value, row.median))
+                series.setdefault(label, []).append((metric.value, row))
     return series
 
 
-def _reading(key: Key, label: tuple[str, str, str], *sides: list[tuple[float, float]]) -> Reading:
+def _shift(sides: tuple[Values, ...], log: Callable[[float, Measurement], float]) -> Shift:
+    """Compares the processes pair by pair if most of them took turns, and else as two samples."""
+    olds = {row.pair: log(value, row) for value, row in sides[0] if row.pair and row.slices}
+    paired = [
+        ratios.Ratio(log(value, row) - olds[row.pair])
+        for value, row in sides[1]
+        if row.pair in olds
+    ]
+    if len(paired) >= LEAST_PAIRED_SHARE * max(map(len, sides)):
+        return ratios.shift(paired)
+    logs = ([log(value, row) for value, row in side] for side in sides)
+    return statistics.shift(*map(statistics.summarize_logs, logs))
+
+
+def _reading(key: Key, label: Label, *sides: Values) -> Reading:
     name, unit, better = label
     values = [value for side in sides for value, _ in side]
     least, scale = min(values), max(map(abs, values)) or 1
 
-    def log_cost(value: float) -> float:
+    def log_cost(value: float, _row: Measurement) -> float:
         # 0 has no logarithm. Both sides are then moved up alike, which keeps their order.
         log = math.log(value) if least > 0 else math.log1p((value - least) / scale)
         return log if better == "lower" else -log
 
-    costs = ([log_cost(value) for value, _ in side] for side in sides)
-    relative = ([log_cost(value) - math.log(time) for value, time in side] for side in sides)
     old, new = (median(value for value, _ in side) for side in sides)
-    shift = statistics.shift(*map(statistics.summarize_logs, costs))
-    beyond_time = statistics.shift(*map(statistics.summarize_logs, relative))
+    shift = _shift(sides, log_cost)
+    beyond_time = _shift(sides, lambda value, row: log_cost(value, row) - math.log(row.median))
     rounds = len(sides[0]), len(sides[1])
     return Reading(key, name, unit, rounds, old, new, shift, beyond_time, least > 0)
+
+
+def margin_for(min_effect: float) -> float:
+    return math.log1p(max(min_effect, LEAST_MIN_EFFECT))
 
 
 def readings(pairs: dict[Key, Pair]) -> list[Reading]:
@@ -83,14 +102,18 @@ def readings(pairs: dict[Key, Pair]) -> list[Reading]:
 
 
 def changed(
-    tested: list[Reading], timed: dict[Key, Verdict], min_effect: float, alpha: float
+    tested: list[Reading],
+    timed: dict[Key, Verdict],
+    min_effect: float,
+    alpha: float,
+    least_rounds: int = 0,
 ) -> Iterator[tuple[Reading, Verdict]]:
     """Yields the metrics that are worse or better, unless they only follow their case's time.
 
     `timed` says which cases are already reported as slower or faster.
     """
-    margin = math.log1p(max(min_effect, LEAST_MIN_EFFECT))
-    for reading in tested:
+    margin = margin_for(min_effect)
+    for reading in (one for one in tested if min(one.rounds) >= least_rounds):
         for verdict, p_value, bound in (
             (Verdict.SLOWER, Shift.p_above, margin),
             (Verdict.FASTER, Shift.p_below, -margin),

@@ -17,6 +17,7 @@ class Verdict(Enum):
     SLOWER = "slower"
     NOISY = "too noisy"
     TOO_FEW_ROUNDS = "too few rounds"
+    DISTURBED = "disturbed"
     STILL_FAILING = "still failing"
     FASTER = "faster"
     ADDED = "added"
@@ -24,9 +25,11 @@ class Verdict(Enum):
 
 
 REGRESSIONS = (Verdict.FAILED, Verdict.VANISHED, Verdict.SLOWER)
-UNDECIDED = (Verdict.NOISY, Verdict.TOO_FEW_ROUNDS, Verdict.STILL_FAILING)
+UNDECIDED = (Verdict.NOISY, Verdict.TOO_FEW_ROUNDS, Verdict.DISTURBED, Verdict.STILL_FAILING)
 # --must-catch asks for this share of the warm cases.
 MUST_CATCH_PERCENT = 90
+# A comparison in which a larger share of the cases is `disturbed` does not pass.
+MOST_DISTURBED_PERCENT = 10
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,10 @@ class Case:
     group: str | None = None  # "program" or "axis", if the row is about a group
     part_of: str | None = None  # the name of the slower group that the case belongs to
     is_cold: bool = False
+    pairs: int = 0  # the pairs of processes that the change rests on, or 0 for whole rounds
+    alone: str = ""  # why `hipperf ab` measured it in whole rounds
+    # If its time or a metric looks worse, this is the chance of such figures without any change.
+    p_value: float = 1
 
     @property
     def is_case(self) -> bool:
@@ -112,7 +119,7 @@ class Comparison:
             undecided=sum(case.verdict in UNDECIDED for case in cases),
             down_to=max((case.detectable or 0 for case in same or faster), default=None),
             warm=len(warm),
-            caught=sum(map(self._would_catch, warm)) if self.must_catch else None,
+            caught=sum(map(self.would_catch, warm)) if self.must_catch else None,
         )
 
     @cached_property
@@ -121,7 +128,7 @@ class Comparison:
         counts = Counter(case.name for case in self.cases if case.is_case)
         return {name for name, count in counts.items() if count > 1}
 
-    def _would_catch(self, case: Case) -> bool:
+    def would_catch(self, case: Case) -> bool:
         return case.detectable is not None and case.detectable <= (self.must_catch or math.inf)
 
     @property
@@ -131,10 +138,15 @@ class Comparison:
         return caught is not None and 100 * caught < MUST_CATCH_PERCENT * max(self.coverage.warm, 1)
 
     @property
+    def is_too_disturbed(self) -> bool:
+        return 100 * self.count(Verdict.DISTURBED) > MOST_DISTURBED_PERCENT * self.coverage.cases
+
+    @property
     def exit_code(self) -> int:
         if self.count(*REGRESSIONS):
             return EXIT_BAD
-        return EXIT_OK if self.coverage.cleared and not self.is_too_coarse else EXIT_CANNOT_JUDGE
+        passes = self.coverage.cleared and not (self.is_too_coarse or self.is_too_disturbed)
+        return EXIT_OK if passes else EXIT_CANNOT_JUDGE
 
     def looks_slower(self, case: Case) -> bool:
         return case.change is not None and case.change > self.min_effect
@@ -150,13 +162,13 @@ class Comparison:
                 case.verdict in (Verdict.SLOWER, Verdict.TOO_FEW_ROUNDS)
                 or case.part_of
                 or (case.verdict is Verdict.NOISY and self.looks_slower(case))
-                or (self.is_too_coarse and case.detectable and not self._would_catch(case))
+                or (self.is_too_coarse and case.detectable and not self.would_catch(case))
             )
         )
         return list(dict.fromkeys(names))
 
     @property
-    def _tally(self) -> str:
+    def tally(self) -> str:
         """Returns the counts in words, as in "1 group slower, 2 slower, 40 same"."""
         words = []
         for verdict in Verdict:
@@ -171,7 +183,9 @@ class Comparison:
         return ", ".join(words) or "the files have no case in common"
 
     @property
-    def _advice(self) -> str:
+    def advice(self) -> str:
+        if self.is_too_disturbed:
+            return "Measure again when the GPU is free and cool."
         if self.count(Verdict.TOO_FEW_ROUNDS):
             return f"A verdict needs {self.rounds_needed} rounds a side: see --rounds."
         if self.exit_code != EXIT_CANNOT_JUDGE:
@@ -186,9 +200,9 @@ class Comparison:
     def conclusion(self) -> str:
         coverage = self.coverage
         if self.exit_code == EXIT_BAD:
-            text = f"Regression: {self._tally}."
+            text = f"Regression: {self.tally}."
         elif self.exit_code == EXIT_CANNOT_JUDGE:
-            text = f"Cannot judge: {self._tally}."
+            text = f"Cannot judge: {self.tally}."
             if self.must_catch and self.is_too_coarse:
                 text += (
                     f" A loss of {self.must_catch * 100:g}% would have been caught in"
@@ -196,7 +210,7 @@ class Comparison:
                     f" {MUST_CATCH_PERCENT}% of them."
                 )
         elif 2 * coverage.cleared > coverage.cases:
-            text = f"No regression found: {self._tally}. No regression in {coverage}."
+            text = f"No regression found: {self.tally}. No regression in {coverage}."
         else:
-            text = f"No regression found in only {coverage}: {self._tally}."
-        return f"{text} {self._advice}".rstrip()
+            text = f"No regression found in only {coverage}: {self.tally}."
+        return f"{text} {self.advice}".rstrip()

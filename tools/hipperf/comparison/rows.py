@@ -8,6 +8,7 @@ from hipperf.comparison.metrics import NANOSECONDS, Reading
 from hipperf.comparison.model import Case, Verdict
 from hipperf.comparison.reproduce import Commands
 from hipperf.comparison.statistics import Shift
+from hipperf.model import Measurement
 
 # exp() overflows above this value. Only a damaged file has such a ratio.
 MAX_LOG_RATIO = 700.0
@@ -22,6 +23,11 @@ def _interval(shift: Shift) -> tuple[float, float]:
     return _fraction(low), _fraction(high)
 
 
+def _why_alone(rows: list[Measurement]) -> str:
+    """A side that says "unmatched" only knows that the other did not come. That one knows why."""
+    return min((row.alone for row in rows if row.alone), key="unmatched".__eq__, default="")
+
+
 def case_row(
     key: Key,
     pair: Pair,
@@ -34,6 +40,11 @@ def case_row(
 ) -> Case:
     program, name = key
     old, new = pair.old, pair.new
+    rows = [*new.rows, *old.rows, *new.disturbed]
+    new_ns = math.exp(new.side.center) if new.rounds else None
+    if pair.ratios:
+        # The paired change is far more exact than either time, so the row's times follow it.
+        new_ns = math.exp(min(old.side.center + pair.change, MAX_LOG_RATIO))
     return Case(
         name=name,
         program=program,
@@ -41,14 +52,16 @@ def case_row(
         old_rounds=old.rounds,
         new_rounds=new.rounds,
         old_ns=math.exp(old.side.center) if old.rounds else None,
-        new_ns=math.exp(new.side.center) if new.rounds else None,
-        change=_fraction(new.side.center - old.side.center) if pair.rounds else None,
+        new_ns=new_ns,
+        change=_fraction(pair.change) if pair.rounds else None,
         interval=_interval(shift) if shift else None,
         reason=reason,
         command=commands.of(program, name),
         detectable=None if log_detectable is None else _fraction(log_detectable),
         part_of=part_of,
-        is_cold=any("cold" in row.flags for row in (new.rows or old.rows)),
+        is_cold=any("cold" in row.flags for row in rows),
+        pairs=len(pair.ratios),
+        alone="" if pair.ratios else _why_alone(rows),
     )
 
 
@@ -63,7 +76,7 @@ def group_row(group: Group, commands: Commands) -> Case:
         old_rounds=group.rounds[0],
         new_rounds=group.rounds[1],
         old_ns=math.exp(group.old.center),
-        new_ns=math.exp(group.new.center),
+        new_ns=math.exp(min(group.old.center + group.shift.estimate, MAX_LOG_RATIO)),
         change=_fraction(group.shift.estimate),
         interval=_interval(group.shift),
         reason=f"the {len(group.members)} cases {whose} are slower together",

@@ -35,6 +35,9 @@ class Shift:
     error: float
     freedom: float
 
+    def __neg__(self) -> "Shift":
+        return Shift(-self.estimate, self.error, self.freedom)
+
     def p_above(self, bound: float) -> float:
         """Returns the p-value for the claim that the true shift is above the bound."""
         return float(scipy.special.stdtr(self.freedom, (bound - self.estimate) / self.error))

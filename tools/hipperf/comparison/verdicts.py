@@ -1,20 +1,24 @@
 """Gives each case its verdict, and adds the groups and metrics that changed."""
 
 import math
+from dataclasses import replace
 
 from hipperf.comparison import evidence, groups, intermittent, metrics, reproduce, statistics
 from hipperf.comparison.cells import MAX_LISTED_OF_A_KIND
 from hipperf.comparison.evidence import Key, Pair
 from hipperf.comparison.model import Case, Verdict
 from hipperf.comparison.rows import case_row, group_row, metric_row
+from hipperf.comparison.sequential import LADDER, LOOKS, REACH_KEY, Sequential
 from hipperf.comparison.statistics import Shift
-from hipperf.results import Results
+from hipperf.model import DISTURBANCES, Results, number
 
 ORDER = {verdict: place for place, verdict in enumerate(Verdict)}
 # The rule for far slower processes has no p-value. This much of ALPHA is set aside for it.
 FAR_SLOWER_ALPHA = 0.005
 # The kinds of test divide the rest in these proportions.
 WEIGHTS = {"times": 6, "failures": 2, "groups": 1, "metrics": 1}
+# A metric that looks worse is worth more rounds below this p-value.
+SUSPICIOUS_METRIC = 0.01
 
 
 def _alphas(**tests: int) -> dict[str, float]:
@@ -27,13 +31,13 @@ def _untimed_verdict(pair: Pair) -> tuple[Verdict, str] | None:
     """Returns the verdict and its reason, or None if the verdict depends on the times."""
     old, new = pair.old, pair.new
     if new.failures:
-        if not old.failures or (old.rounds and not new.rounds):
+        if not old.failures or (old.was_measured and not new.was_measured):
             return Verdict.FAILED, new.failures[-1].reason
-        if not pair.rounds:
+        if not (old.was_measured and new.was_measured):
             return Verdict.STILL_FAILING, new.failures[-1].reason
-    if not new.rounds:
+    if not new.was_measured:
         return Verdict.VANISHED, f"skipped: {new.skips[-1].reason}" if new.skips else "not in NEW"
-    if not old.rounds:
+    if not old.was_measured:
         return Verdict.ADDED, "failed in OLD" if old.failures else ""
     return None
 
@@ -45,10 +49,25 @@ def _testable(pairs: dict[Key, Pair], rounds_needed: int) -> dict[Key, Pair]:
     return {key: pair for key, pair in pairs.items() if pair.rounds >= rounds_needed - 1}
 
 
-def timed_verdicts(shifts: dict[Key, Shift], margin: float, alpha: float) -> dict[Key, Verdict]:
+def _sequential(results: Results, pairs: dict[Key, Pair]) -> Sequential | None:
+    """Returns the rule for files whose processes took turns, and None for any others."""
+    if not any(pair.ratios for pair in pairs.values()):
+        return None
+    return Sequential(int(number(results.context.get(REACH_KEY), below=1e9) or 0))
+
+
+def timed_verdicts(
+    shifts: dict[Key, Shift], margin: float, alpha: float, rule: Sequential | None = None
+) -> dict[Key, Verdict]:
     """Judges estimates of log(new time / old time), however they were measured."""
-    slower = statistics.holm({key: shift.p_above(margin) for key, shift in shifts.items()}, alpha)
-    faster = statistics.holm({key: shift.p_below(-margin) for key, shift in shifts.items()})
+    if rule:
+        slower = rule.above(shifts, margin, alpha)
+        faster = rule.above(
+            {key: -shift for key, shift in shifts.items()}, margin, statistics.ALPHA
+        )
+    else:
+        slower = statistics.holm({k: shift.p_above(margin) for k, shift in shifts.items()}, alpha)
+        faster = statistics.holm({k: shift.p_below(-margin) for k, shift in shifts.items()})
 
     def verdict(key: Key) -> Verdict:
         if key in slower:
@@ -61,15 +80,29 @@ def timed_verdicts(shifts: dict[Key, Shift], margin: float, alpha: float) -> dic
     return {key: verdict(key) for key in shifts}
 
 
-def _timed_verdict(pair: Pair, tested: Verdict | None, rounds_needed: int) -> tuple[Verdict, str]:
-    if tested is not Verdict.SLOWER:
-        if reason := intermittent.far_slower(pair):
-            return Verdict.SLOWER, reason
-        if pair.rounds < rounds_needed:
-            tested = None
+def _timed_verdict(pair: Pair, tested: Verdict | None, rounds_to_clear: int) -> tuple[Verdict, str]:
+    if tested is not Verdict.SLOWER and pair.rounds < rounds_to_clear:
+        tested = None
+    if tested is not Verdict.SLOWER and (reason := intermittent.far_slower(pair)):
+        return Verdict.SLOWER, reason
+    if not tested and pair.disturbances:
+        return Verdict.DISTURBED, " and ".join(DISTURBANCES[f] for f in sorted(pair.disturbances))
     failures = pair.new.failures
     reason = f"fails at times in both: {failures[-1].reason}" if failures else ""
     return tested or Verdict.TOO_FEW_ROUNDS, reason
+
+
+def _p_values(
+    shifts: dict[Key, Shift], open_readings: list[metrics.Reading], min_effect: float
+) -> dict[Key, float]:
+    """Says how suspicious the cases are whose time, or one of whose metrics, looks worse."""
+    margin = math.log1p(min_effect)
+    found = {key: shift.p_above(0) for key, shift in shifts.items() if shift.estimate > margin}
+    for reading in open_readings:
+        p_value = reading.shift.p_above(metrics.margin_for(min_effect))
+        if p_value < min(found.get(reading.key, 1), SUSPICIOUS_METRIC):
+            found[reading.key] = p_value
+    return found
 
 
 def _says_more(group: groups.Group, verdicts: dict[Key, Verdict]) -> bool:
@@ -87,31 +120,50 @@ def judge(
     outcomes = {key: found for key, pair in pairs.items() if (found := _untimed_verdict(pair))}
     flaky = intermittent.flaky(pairs)
     timed = {key: pair for key, pair in pairs.items() if key not in outcomes}
-    tested = _testable(timed, rounds_needed)
+    rule = _sequential(new_results, timed)
+    # A case may be cleared early only in a run that could have given a suspect enough rounds.
+    rounds_to_clear = LADDER[0] if rule and rule.reach >= rounds_needed else rounds_needed
+    looks = LOOKS if rule else 1
+    tested = _testable(timed, rounds_to_clear)
     sets, readings = groups.candidates(tested), metrics.readings(tested)
     alpha = _alphas(times=len(tested), failures=len(flaky), groups=len(sets), metrics=len(readings))
 
     shifts = {key: pair.shift for key, pair in tested.items()}
-    verdicts = timed_verdicts(shifts, margin, alpha["times"])
+    verdicts = timed_verdicts(shifts, margin, alpha["times"], rule)
     for key, pair in timed.items():
-        outcomes[key] = _timed_verdict(pair, verdicts.get(key), rounds_needed)
+        verdict = verdicts.get(key)
+        if rule and verdict in (Verdict.SLOWER, Verdict.FASTER):
+            is_early = pair.rounds < rule.rounds_to_report(shifts[key], rounds_needed)
+            verdict = Verdict.NOISY if is_early else verdict
+        outcomes[key] = _timed_verdict(pair, verdict, rounds_to_clear)
     for key, reason in intermittent.failing_more(flaky, alpha["failures"]).items():
         outcomes[key] = Verdict.FAILED, reason
-    slow_groups = groups.slower(sets, tested, margin, alpha["groups"], rounds_needed - 1)
+    slow_groups = groups.slower(sets, tested, margin, alpha["groups"] / looks, rounds_needed - 1)
     reported = {key: verdict for key, (verdict, _) in outcomes.items()}
     slow_groups = [group for group in slow_groups if _says_more(group, reported)]
     group_of = {key: group.name for group in reversed(slow_groups) for key in group.members}
     reported |= dict.fromkeys(group_of, Verdict.SLOWER)
+    least_rounds = rounds_needed - 1 if rule else 0
+    changed = list(
+        metrics.changed(readings, reported, min_effect, alpha["metrics"] / looks, least_rounds)
+    )
+    settled = {reading.key for reading, verdict in changed if verdict is Verdict.SLOWER}
+    p_values = _p_values(shifts, [one for one in readings if one.key not in settled], min_effect)
+
+    def detectable(key: Key) -> float:
+        own_alpha = alpha["times"] / len(shifts)
+        if rule:
+            return rule.detectable(shifts[key], pairs[key].rounds, margin, own_alpha)
+        return shifts[key].detectable(margin, own_alpha)
 
     commands = reproduce.Commands(new_results)
     rows = [group_row(group, commands) for group in slow_groups]
     for key, (verdict, reason) in outcomes.items():
-        shift = None if verdict is Verdict.TOO_FEW_ROUNDS else shifts.get(key)
-        least = shift.detectable(margin, alpha["times"] / len(shifts)) if shift else None
-        part_of = group_of.get(key)
-        rows.append(case_row(key, pairs[key], verdict, reason, shift, least, part_of, commands))
-    for reading, verdict in metrics.changed(readings, reported, min_effect, alpha["metrics"]):
-        rows.append(metric_row(reading, verdict, commands))
+        shift = None if verdict in (Verdict.TOO_FEW_ROUNDS, Verdict.DISTURBED) else shifts.get(key)
+        least = detectable(key) if shift else None
+        row = case_row(key, pairs[key], verdict, reason, shift, least, group_of.get(key), commands)
+        rows.append(replace(row, p_value=p_values[key]) if key in p_values else row)
+    rows += [metric_row(reading, verdict, commands) for reading, verdict in changed]
     return sorted(
         rows, key=lambda c: (ORDER[c.verdict], not c.group, -(c.change or 0), c.name, c.program)
     )

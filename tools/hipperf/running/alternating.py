@@ -1,74 +1,46 @@
-"""Measures two sides in turns, and then gives more rounds to the cases that look slower."""
+"""Measures two sides together, and then gives more rounds to the cases that need them."""
 
+import time
 from collections.abc import Callable
-from itertools import groupby
+from dataclasses import replace
 
 from hipperf import results
 from hipperf.comparison import Comparison
+from hipperf.comparison.sequential import LADDER, REACH_KEY
+from hipperf.errors import UserError
 from hipperf.results import Results
+from hipperf.running.further import run_further_rounds, spent_on
+from hipperf.running.narrowing import as_ranges, tests_for
+from hipperf.running.options import DEFAULT_ROUNDS
 from hipperf.running.progress import Progress
-from hipperf.running.record import Record
 from hipperf.running.rounds import run_rounds
 from hipperf.running.series import Series
 from hipperf.running.stopping import Stop
 
-MAX_OPTION_LENGTH = 4000  # what the programs accept
+__all__ = ["alternate", "as_ranges", "tests_for"]
+
+EXTRA_WHOLE_ROUNDS = 10
+# Without --budget, further rounds end this long after the start. A longer run may take the factor
+# times as long as its first rounds did.
+DEFAULT_BUDGET_SECONDS = 490
+DEFAULT_BUDGET_FACTOR = 1.5
+# This share of a budget is kept for judging and saving.
+CLOSING_SHARE = 0.02
+# A suspect can count on this share of the time for further rounds.
+SUSPECTS_SHARE = 0.5
+
+Judge = Callable[[], Comparison]
 
 
-def as_ranges(numbers: set[int]) -> str:
-    """Returns the numbers in the form that --tests takes, such as 0-3,9."""
-    runs = [
-        [number for _, number in run]
-        for _, run in groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0])
-    ]
-    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-
-
-def tests_for(record: Record, suspects: set[str]) -> dict[str, str]:
-    """Returns the value of --tests for each program with a suspect. An empty one means all cases.
-
-    The time of a case, above all of a cold one, can depend on what the process did before. So the
-    cases before a suspect run again too, and only those after the last suspect are left out. Each
-    side uses its own numbers, because another build may number its cases differently.
-    """
-    selected: dict[str, set[int]] = {}
-    last: dict[str, int] = {}
-    for row in (row for rows in record.rows.values() for row in rows):
-        program, index = row["program"], row.get("index")
-        if isinstance(index, int):
-            selected.setdefault(program, set()).add(index)
-            if row["name"] in suspects:
-                last[program] = max(index, last.get(program, index))
-    tests = {
-        program: as_ranges({index for index in selected[program] if index <= last[program]})
-        for program in sorted(last)
-    }
-    return {name: text if len(text) <= MAX_OPTION_LENGTH else "" for name, text in tests.items()}
-
-
-def alternate(
+def _extend_once(
     sides: list[Series],
     rounds: int,
     extra_rounds: int,
-    compare: Callable[[Results, Results], Comparison],
+    judge: Judge,
     stop: Stop,
     progress: Progress,
-) -> Comparison | None:
-    """Returns the comparison, or None if a signal stopped the run.
-
-    Rounds are added only once, because every further comparison is a chance of a false alarm.
-    """
-
-    def judge() -> Comparison:
-        old, new = (results.from_document(side.record.document(), side.source) for side in sides)
-        return compare(old, new)
-
-    run_rounds(sides, range(1), rounds, stop, progress)
-    if not stop.requested:
-        judge()  # fails now, not at the end, if the sides cannot be compared
-        run_rounds(sides, range(1, rounds), rounds, stop, progress)
-    if stop.requested:
-        return None
+) -> Comparison:
+    """Whole rounds are added only once, because every further look is a chance of a false alarm."""
     comparison = judge()
     suspects = set(comparison.suspects)
     if not (suspects and extra_rounds):
@@ -77,4 +49,75 @@ def alternate(
     planned = rounds + extra_rounds
     narrowing = [tests_for(side.record, suspects) for side in sides]
     run_rounds(sides, range(rounds, planned), planned, stop, progress, narrowing)
-    return None if stop.requested else judge()
+    return judge()
+
+
+def _extend_stepwise(
+    sides: list[Series],
+    rounds: int,
+    extra_rounds: int | None,
+    first_seconds: float,
+    judge: Judge,
+    stop: Stop,
+    progress: Progress,
+) -> Comparison:
+    most_rounds = LADDER[-1] if extra_rounds is None else min(rounds + extra_rounds, LADDER[-1])
+    record = sides[1].record
+    pair_seconds = first_seconds / rounds / len(sides[1].programs)
+    affordable = SUSPECTS_SHARE * (stop.deadline - time.monotonic()) / pair_seconds
+    for side in sides:
+        side.record.run_context[REACH_KEY] = max(min(rounds + int(affordable), most_rounds), rounds)
+    case_seconds = sum(one.seconds for one in spent_on(record.rows["benchmarks"]).values())
+    start_seconds = max(pair_seconds - case_seconds / len(sides[1].programs), pair_seconds / 10)
+    return run_further_rounds(sides, most_rounds, start_seconds, judge, stop, progress)
+
+
+def alternate(
+    sides: list[Series],
+    rounds: int | None,
+    extra_rounds: int | None,
+    compare: Callable[[Results, Results], Comparison],
+    stop: Stop,
+    progress: Progress,
+    budget_seconds: float | None = None,
+) -> Comparison | None:
+    """Returns the comparison, or None if a signal stopped the run.
+
+    Counts that are None get their defaults, which depend on whether the programs take turns.
+    """
+
+    def judge() -> Comparison:
+        old, new = (results.from_document(side.record.document(), side.source) for side in sides)
+        return compare(old, new)
+
+    start = time.monotonic()
+    if budget_seconds:
+        stop = replace(stop, deadline=start + budget_seconds * (1 - CLOSING_SHARE))
+    run_rounds(sides, range(1), rounds, stop, progress)
+    if stop.signals:
+        return None
+    if stop.requested:
+        raise UserError("the --budget ran out in the first round; raise it, or select fewer cases")
+    judge()  # fails now, not at the end, if the sides cannot be compared
+    in_turns = any("slices" in row for row in sides[1].record.rows["benchmarks"])
+    rounds = rounds or (LADDER[0] if in_turns else DEFAULT_ROUNDS)
+    for side in sides:
+        side.record.run_context["rounds"] = rounds
+    run_rounds(sides, range(1, rounds), rounds, stop, progress)
+    if stop.signals:
+        return None
+    if stop.requested:
+        for side in sides:
+            side.record.cut_short = f"the --budget ran out before {rounds} rounds were done"
+        return judge()
+
+    if in_turns:
+        seconds = time.monotonic() - start
+        if not budget_seconds:
+            allowed = max(DEFAULT_BUDGET_SECONDS, DEFAULT_BUDGET_FACTOR * seconds)
+            stop = replace(stop, deadline=start + allowed)
+        outcome = _extend_stepwise(sides, rounds, extra_rounds, seconds, judge, stop, progress)
+    else:
+        extra_rounds = EXTRA_WHOLE_ROUNDS if extra_rounds is None else extra_rounds
+        outcome = _extend_once(sides, rounds, extra_rounds, judge, stop, progress)
+    return None if stop.signals else outcome

@@ -11,6 +11,7 @@ from hipperf.running.record import Record
 from hipperf.running.series import Series
 from hipperf.selection import AxisChoice, add_axis_option
 
+DEFAULT_ROUNDS = 8
 MAX_ROUNDS = 1000
 NOT_PASSED_ON = {
     "--json": "hipperf names the programs' files itself",
@@ -52,9 +53,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rounds",
         type=arguments.whole_number(1, MAX_ROUNDS),
-        default=8,
+        default=DEFAULT_ROUNDS,
         metavar="N",
-        help="fresh processes of each program (%(default)s)",
+        help=f"fresh processes of each program ({DEFAULT_ROUNDS}; for ab, 4 if they take turns)",
     )
     parser.add_argument("--gpu", type=arguments.gpu, metavar="N", help="the device to measure")
     parser.add_argument(

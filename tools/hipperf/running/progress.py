@@ -17,9 +17,15 @@ class Progress:
         self._round = ""
         self._started = 0
 
-    def start_round(self, number: int, rounds: int, processes_left: int) -> None:
-        self._round = f"round {number + 1} of {rounds}"
+    def start_round(self, number: int, rounds: int | None, processes_left: int) -> None:
+        self._round = f"round {number + 1}" + (f" of {rounds}" if rounds else "")
         self._bar.update(self._task, total=self._started + processes_left)
+
+    def start_step(self, description: str, processes: int) -> None:
+        self._round = description
+        self._bar.update(self._task, total=self._started + processes)
+        if self._bar.disable:
+            self.say(description)
 
     def end_round(self) -> None:
         if self._bar.disable and not self._prefix:

@@ -19,6 +19,7 @@ class Record:
         self.path = path
         self.machine: Json = {}  # the context of the first process that wrote one
         self.rows: dict[str, list[Json]] = {section: [] for section in SECTIONS}
+        self.cut_short = ""  # why the run ended early, if it did so by its own decision
         self._next_save = 0.0
 
     def add(self, document: Json, round_number: int) -> None:
@@ -37,7 +38,8 @@ class Record:
 
     def document(self, unfinished: str = "") -> Json:
         failures = len(self.names("failed"))
-        reason = unfinished or (f"{failures} of the cases or programs failed" if failures else "")
+        failed = f"{failures} of the cases or programs failed" if failures else ""
+        reason = unfinished or self.cut_short or failed
         context = self.machine | self.run_context | {"complete": not reason}
         if reason:
             context["incomplete_reason"] = reason

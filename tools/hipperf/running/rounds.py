@@ -46,6 +46,8 @@ def run_program(
             progress.start_process(program)
             jobs.append(side.job(program, tests, path, words))
         endings, took_turns = run_pair(jobs, stop, progress.tick)
+        if stop.is_out_of_time:
+            return  # A case that only one side had reached would seem to be gone from the other.
         row_keys = {"pair": secrets.token_hex(6)} if took_turns else {"alone": "program"}
         # A signal can come before the second process has started.
         for (side, _), path, ending in zip(turns, paths, endings, strict=False):
@@ -55,19 +57,20 @@ def run_program(
 def run_rounds(
     sides: list[Series],
     rounds: range,
-    planned: int,
+    planned: int | None,
     stop: Stop,
     progress: Progress,
     narrowing: Narrowing | None = None,
 ) -> None:
     """Each round runs every program once, so that a disturbance cannot hit all rounds of a case.
 
-    Two sides run a program back to back, and swap places every round, so that neither a drift nor
-    going first favours one.
+    Two sides swap places every round, so that going first favours neither. `planned` is None if
+    the number of rounds is not known yet.
     """
     for number in rounds:
         work = narrowing or [dict.fromkeys(side.programs, "") for side in sides]
-        progress.start_round(number, planned, sum(map(len, work)) * (planned - number))
+        rounds_left = planned - number if planned else 1
+        progress.start_round(number, planned, sum(map(len, work)) * rounds_left)
         turns = list(zip(sides, work, strict=True))[:: -1 if number % 2 else 1]
         for program in dict.fromkeys(program for tests in work for program in tests):
             chosen = [(side, tests[program]) for side, tests in turns if program in tests]

@@ -1,6 +1,8 @@
 """Turns SIGINT, SIGTERM and SIGHUP into a request, so that a run can save before it ends."""
 
+import math
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,10 +11,15 @@ from dataclasses import dataclass, field
 @dataclass
 class Stop:
     signals: list[signal.Signals] = field(default_factory=list)
+    deadline: float = math.inf  # by time.monotonic(); passing it is a request too
 
     @property
     def requested(self) -> bool:
-        return bool(self.signals)
+        return bool(self.signals) or self.is_out_of_time
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return time.monotonic() >= self.deadline
 
     @property
     def reason(self) -> str:

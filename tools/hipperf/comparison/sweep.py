@@ -1,0 +1,143 @@
+"""Sets the comparisons of a variable's values side by side, and says which help which cases."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from hipperf.comparison import cells, formats
+from hipperf.comparison.evidence import Key
+from hipperf.comparison.model import REGRESSIONS, Case, Comparison, Verdict
+from hipperf.errors import EXIT_CANNOT_JUDGE, EXIT_OK
+from hipperf.text import printable
+
+FINDINGS = (*REGRESSIONS, Verdict.FASTER)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    variable: str
+    first: str  # the value that the others are compared with
+    comparisons: dict[str, Comparison]  # by value
+
+    def setting(self, value: str) -> str:
+        return f"{self.variable}={value}"
+
+    @cached_property
+    def cases(self) -> dict[Key, dict[str, Case]]:
+        """Returns each case's row for each value."""
+        found: dict[Key, dict[str, Case]] = {}
+        for value, comparison in self.comparisons.items():
+            for case in (case for case in comparison.cases if case.is_case):
+                found.setdefault((case.program, case.name), {})[value] = case
+        return dict(sorted(found.items()))
+
+    def best(self, key: Key) -> str | None:
+        """Returns the value with the largest proven gain, or None if no value has one."""
+        gains = {
+            v: c.change or 0 for v, c in self.cases[key].items() if c.verdict is Verdict.FASTER
+        }
+        return min(gains, key=gains.__getitem__, default=None)
+
+    @property
+    def exit_code(self) -> int:
+        """A slower value is an answer like any other, and no failure."""
+        codes = [comparison.exit_code for comparison in self.comparisons.values()]
+        return EXIT_CANNOT_JUDGE if EXIT_CANNOT_JUDGE in codes else EXIT_OK
+
+    @property
+    def conclusion(self) -> str:
+        return "\n".join(
+            printable(f"{self.setting(value)}: {comparison.tally}. {comparison.advice}".rstrip())
+            for value, comparison in self.comparisons.items()
+        )
+
+
+def _cell(case: Case | None) -> str:
+    if case is None:
+        return "-"
+    return case.verdict.value + ("" if case.change is None else f" {case.change:+.1%}")
+
+
+def _table(sweep: Sweep, everything: bool) -> list[list[str]]:
+    rows = [[*map(sweep.setting, sweep.comparisons), "Helped most by", "Case"]]
+    shared = set().union(*(comparison.shared_names for comparison in sweep.comparisons.values()))
+    for (program, name), cases in sweep.cases.items():
+        if everything or any(case.verdict in FINDINGS for case in cases.values()):
+            best = sweep.best((program, name))
+            helper = "-" if best is None else sweep.setting(best)
+            label = f"{name} in {program}" if name in shared else name
+            rows.append([*(_cell(cases.get(value)) for value in sweep.comparisons), helper, label])
+    return rows if len(rows) > 1 else []
+
+
+def _title(sweep: Sweep) -> str:
+    min_effect = next(iter(sweep.comparisons.values())).min_effect
+    return (
+        f"The change in time from {sweep.setting(sweep.first)}. "
+        f"The minimum effect is {min_effect * 100:g}% of the time."
+    )
+
+
+def _notes(sweep: Sweep) -> list[str]:
+    """Returns the comparisons' notes, and their findings about groups and metrics."""
+    notes = []
+    for value, comparison in sweep.comparisons.items():
+        notes += comparison.notes
+        notes += [
+            f"With {sweep.setting(value)}, {case.name} is {case.verdict.value}: {case.reason}."
+            for case in cells.listed(comparison, False)
+            if not case.is_case
+        ]
+    return list(dict.fromkeys(notes))
+
+
+def as_text(sweep: Sweep, everything: bool) -> str:
+    rows = _table(sweep, everything)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = [_title(sweep), "", *table, *([""] if table else []), *_notes(sweep)]
+    return "".join(f"{printable(line)}\n" for line in lines) + sweep.conclusion + "\n"
+
+
+def as_markdown(sweep: Sweep, everything: bool) -> str:
+    blocks = list(map(formats.escaped, [*sweep.conclusion.splitlines(), _title(sweep)]))
+    if rows := _table(sweep, everything):
+        blocks.append(formats.table(rows[0], rows[1:]))
+    return "\n\n".join([*blocks, *map(formats.escaped, _notes(sweep))]) + "\n"
+
+
+def as_csv(sweep: Sweep, _everything: bool) -> str:
+    records = [
+        {"value": value} | formats.record(case)
+        for value, comparison in sweep.comparisons.items()
+        for case in comparison.cases
+    ]
+    return formats.csv_text(("value", *formats.COLUMNS), records)
+
+
+def as_json(sweep: Sweep, _everything: bool) -> str:
+    document = {
+        "hipperf_sweep_format": formats.FORMAT_VERSION,
+        "variable": sweep.variable,
+        "first": sweep.first,
+        "exit_code": sweep.exit_code,
+        "helped": [
+            {"name": key[1], "program": key[0], "value": best, "change": cases[best].change}
+            for key, cases in sweep.cases.items()
+            if (best := sweep.best(key)) is not None
+        ],
+        "comparisons": [
+            {"value": value} | formats.document(comparison)
+            for value, comparison in sweep.comparisons.items()
+        ],
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+FORMATS: dict[str, Callable[[Sweep, bool], str]] = {
+    "terminal": as_text,
+    "markdown": as_markdown,
+    "csv": as_csv,
+    "json": as_json,
+}
