@@ -1,0 +1,147 @@
+"""Estimates the error rates of `hipperf ab` from the saved files of a build against itself.
+
+    python tests/trial/resample.py old.json new.json --trials 200
+
+Each trial deals the recorded pairs of processes anew, multiplies NEW's times of one random warm
+case by the loss, and follows ab's own rules for further rounds on a simulated clock.
+"""
+
+import argparse
+import random
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from hipperf import comparison, results
+from hipperf.comparison.model import REGRESSIONS, UNDECIDED
+from hipperf.comparison.sequential import LADDER, REACH_KEY
+from hipperf.model import Results
+from hipperf.running import alternating, further, priorities
+
+
+class Recording:
+    """The pairs of each case, by the run and round that they come from."""
+
+    def __init__(self, paths):
+        self.pairs = defaultdict(dict)
+        self.seconds = {}
+        for run, files in enumerate(zip(paths[::2], paths[1::2], strict=True)):
+            old, new = map(results.read, files)
+            self.context = new.context
+            for name in old.cases.keys() & new.cases.keys():
+                olds = {row.round: row for row in old.cases[name]}
+                for row in new.cases[name]:
+                    if row.round in olds:
+                        key = row.program, name
+                        self.pairs[key][run, row.round] = olds[row.round], row
+                        self.seconds.setdefault(key, further.spent_on([row.row])[key].seconds)
+        self.pairs = dict(sorted(self.pairs.items()))
+        self.first_rounds = sorted(set.intersection(*map(set, self.pairs.values())))
+        self.warm = [
+            key
+            for key, pairs in self.pairs.items()
+            if "cold" not in pairs[self.first_rounds[0]][0].flags
+        ]
+
+
+class Trial:
+    def __init__(self, recording, losses, generator):
+        self.recording, self.losses, self.generator = recording, losses, generator
+        self.rows = defaultdict(list), defaultdict(list)
+        self.rounds = Counter()
+
+    def run_pair(self, keys, source=None):
+        """The cases of a process take one recorded round if they can, as they move together."""
+        program = keys[0][0]
+        number = self.rounds[program]
+        self.rounds[program] += 1
+        source = source or self.generator.choice(list(self.recording.pairs[keys[0]]))
+        for key in keys:
+            pairs = self.recording.pairs[key]
+            chosen = source if source in pairs else self.generator.choice(list(pairs))
+            # The sides are the same build, so they may swap names, and thus take turns to start.
+            old, new = pairs[chosen][:: 1 if (chosen[1] + number) % 2 == 0 else -1]
+            if factor := self.losses.get(key):
+                times = {name: getattr(new, name) * factor for name in ("p10", "median", "p99")}
+                new = replace(new, slices=tuple(time * factor for time in new.slices), **times)
+            for rows, row in zip(self.rows, (old, new), strict=True):
+                rows[key].append(replace(row, round=number, pair=f"{program} {number}"))
+
+    def judge(self, reach):
+        context = self.recording.context | {REACH_KEY: reach}
+        sides = [
+            Results("trial", context, {name: own for (_, name), own in rows.items()}, [], [])
+            for rows in self.rows
+        ]
+        return comparison.compare(*sides, argparse.Namespace(min_effect=3))
+
+    def run(self, round_seconds):
+        recording = self.recording
+        programs = defaultdict(list)
+        for key in recording.pairs:
+            programs[key[0]].append(key)
+        for keys in programs.values():
+            for source in self.generator.sample(recording.first_rounds, LADDER[0]):
+                self.run_pair(keys, source)
+        left = alternating.DEFAULT_BUDGET_SECONDS - LADDER[0] * round_seconds
+        start = (round_seconds - sum(recording.seconds.values())) / len(programs)
+        reach = LADDER[0] + int(alternating.SUSPECTS_SHARE * left * len(programs) / round_seconds)
+        while True:
+            outcome = self.judge(reach)
+            spent = {
+                key: priorities.Spent(len(rows), recording.seconds[key])
+                for key, rows in self.rows[1].items()
+            }
+            needs = priorities.needs(outcome, spent, LADDER[-1])
+            if left <= 0 or not needs:
+                return outcome
+            left -= 1  # for judging
+            for own in priorities.next_step(needs, start, further.step_seconds(left)):
+                for count in range(max(need.rounds for need in own)):
+                    due = [need for need in own if need.rounds > count]
+                    keys = self.with_earlier_cases(due, programs[due[0].program])
+                    longer = further.case_seconds(len(due)) - further.CASE_SECONDS[0]
+                    left -= start + sum(recording.seconds[key] + 2 * longer for key in keys)
+                    if left > 0:
+                        self.run_pair(keys)
+
+    def with_earlier_cases(self, due, keys):
+        index = {key[1]: self.rows[1][key][0].index for key in keys}
+        last = max((index[need.name] for need in due if need.needs_earlier_cases), default=-1)
+        chosen = [(need.program, need.name) for need in due]
+        return chosen + [key for key in keys if index[key[1]] <= last and key not in chosen]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path, help="OLD and NEW of each run")
+    parser.add_argument("--round-seconds", type=float, required=True, help="of a first round")
+    parser.add_argument("--loss", type=float, default=5, help="in percent")
+    parser.add_argument("--trials", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    recording = Recording(options.files)
+    generator = random.Random(options.seed)
+    caught, alarms, decided = 0, 0, []
+    for _ in range(options.trials):
+        planted = generator.choice(recording.warm)
+        trial = Trial(recording, {planted: 1 + options.loss / 100}, generator)
+        cases = trial.run(options.round_seconds).cases
+        blamed = {(case.program, case.name) for case in cases if case.verdict in REGRESSIONS}
+        warm = [case for case in cases if case.is_case and not case.is_cold]
+        [own] = [case for case in warm if (case.program, case.name) == planted]
+        caught += own.verdict in REGRESSIONS
+        alarms += bool(blamed - {planted})
+        decided.append(fmean(case.verdict not in UNDECIDED for case in warm))
+        if own.verdict not in REGRESSIONS:
+            print(f"missed: {own.name}: {own.verdict.value} after {own.new_rounds} rounds")
+        for _, name in blamed - {planted}:
+            print(f"false alarm: {name}")
+    print(f"Of {options.trials} trials, {caught} caught the loss and {alarms} had a false alarm.")
+    print(f"On average {fmean(decided):.1%} of the warm cases were decided.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+// Makes chosen cases really slower on an NVIDIA GPU, to try `hipperf ab` on a loss of known size.
+// It is linked into a test build only; docs/error-rates.md has the commands.
+//
+// SLOW_CASES names a file with one case name on each line, and SLOW_PERCENT gives the loss. No
+// figure is altered. A case that the host's clock times is held up before each reading of that
+// clock, and one that events time gets a spinning kernel before its last event. Give OLD the same
+// cases with SLOW_PERCENT=0, so that both sides pay for launching that kernel.
+
+#include <cuda_runtime.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <string>
+
+#include "perf/name.h"
+
+using Clock = std::chrono::steady_clock;
+
+// The linker's --wrap option gives the original functions these names.
+Clock::time_point realNow() asm("__real__ZNSt6chrono3_V212steady_clock3nowEv");
+void realStartCase(void* log, const perf::Name& name,
+                   int index) asm("__real__ZN4perf6RunLog9startCaseERKNS_4NameEi");
+extern "C" cudaError_t __real_cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
+extern "C" cudaError_t __real_cudaEventElapsedTime(float* milliseconds, cudaEvent_t start,
+                                                   cudaEvent_t stop);
+
+namespace {
+
+struct Loss {
+  bool chosen = false;
+  double share = 0;
+  bool usesEvents = false;
+  Clock::time_point lastReading;
+  std::map<cudaEvent_t, double> spinNanoseconds;  // by the event that ends a timed span
+};
+
+thread_local Loss loss;
+
+__device__ unsigned long long nanosecondsNow() {
+  unsigned long long now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+__global__ void spin(unsigned long long nanoseconds) {
+  const unsigned long long end = nanosecondsNow() + nanoseconds;
+  while (nanosecondsNow() < end) {
+  }
+}
+
+}  // namespace
+
+void startCase(void* log, const perf::Name& name,
+               int index) asm("__wrap__ZN4perf6RunLog9startCaseERKNS_4NameEi");
+void startCase(void* log, const perf::Name& name, int index) {
+  loss = {};
+  std::ifstream chosen(std::getenv("SLOW_CASES"));
+  for (std::string line; std::getline(chosen, line);) {
+    if (line == name.text()) {
+      // This loads the kernel now. Loading it behind a closed gate would wait for the gate.
+      cudaFuncAttributes attributes;
+      cudaFuncGetAttributes(&attributes, spin);
+      loss = {true, std::atof(std::getenv("SLOW_PERCENT")) / 100, false, realNow(), {}};
+    }
+  }
+  realStartCase(log, name, index);
+}
+
+Clock::time_point now() asm("__wrap__ZNSt6chrono3_V212steady_clock3nowEv");
+Clock::time_point now() {
+  Clock::time_point reading = realNow();
+  if (loss.chosen && !loss.usesEvents) {
+    const auto end = reading + (reading - loss.lastReading) * loss.share;
+    do {
+      reading = realNow();
+    } while (reading < end);
+    loss.lastReading = reading;
+  }
+  return reading;
+}
+
+extern "C" cudaError_t __wrap_cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  if (const auto found = loss.spinNanoseconds.find(event); found != loss.spinNanoseconds.end()) {
+    loss.usesEvents = true;
+    spin<<<1, 1, 0, stream>>>(static_cast<unsigned long long>(found->second));
+  }
+  return __real_cudaEventRecord(event, stream);
+}
+
+extern "C" cudaError_t __wrap_cudaEventElapsedTime(float* milliseconds, cudaEvent_t start,
+                                                   cudaEvent_t stop) {
+  const cudaError_t error = __real_cudaEventElapsedTime(milliseconds, start, stop);
+  if (loss.chosen && error == cudaSuccess) {
+    // The span's own time is what is left without the spin. A pause must not inflate the next one.
+    const auto [entry, isNew] = loss.spinNanoseconds.try_emplace(stop, 0);
+    const double wanted = std::max(0.0, (*milliseconds * 1e6 - entry->second) * loss.share);
+    entry->second = isNew ? wanted : std::min(wanted, entry->second * 1.05 + 10);
+  }
+  return error;
+}
