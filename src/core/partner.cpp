@@ -18,9 +18,9 @@
 namespace perf {
 namespace {
 
-// The value is "socket,status,first": two file descriptors, and 1 for the side that starts.
+// The value is "socket,status,place": two file descriptors, and 0 or 1. Place 0 starts.
 constexpr const char* partnerVariable = "HIPPERF_PARTNER";
-// The one byte of the status file tells `hipperf ab` whose time is running.
+// The status file has a byte for each place, which tells `hipperf ab` whose time is running.
 constexpr char statusWaiting = 'w';
 constexpr char statusRunning = 'r';
 
@@ -45,11 +45,10 @@ Partner::Partner() {
     return;
   }
   int statusFile = -1;
-  int first = 0;
-  // NOLINTNEXTLINE(cert-err34-c): a wrong number fails in the calls that use it.
-  const bool parsed = std::sscanf(value, "%d,%d,%d", &socket_, &statusFile, &first) == 3;
+  const bool parsed = std::sscanf(value, "%d,%d,%d", &socket_, &statusFile, &place_) == 3 &&
+                      (place_ == 0 || place_ == 1);
   void* status = parsed && fcntl(socket_, F_SETFD, FD_CLOEXEC) == 0
-                     ? mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED, statusFile, 0)
+                     ? mmap(nullptr, 2, PROT_READ | PROT_WRITE, MAP_SHARED, statusFile, 0)
                      : MAP_FAILED;
   if (status == MAP_FAILED) {
     throw UsageError(format("%s is for `hipperf ab` alone to set; unset it", partnerVariable));
@@ -63,7 +62,7 @@ Partner::Partner() {
   // After this greeting both start the runtime at once, which saves time and is not measured.
   other_.stage = Stage::opening;
   handOver(Stage::opening);
-  hasTurn_ = first != 0 || other_.stage == Stage::finished;
+  hasTurn_ = place_ == 0 || other_.stage == Stage::finished;
 }
 
 Partner::~Partner() {
@@ -75,12 +74,16 @@ Partner::~Partner() {
     receive();
   }
   close(socket_);
-  munmap(const_cast<char*>(status_), 1);
+  munmap(const_cast<char*>(status_), 2);
   currentPartner = nullptr;
 }
 
 void Partner::send(Stage stage, const SliceReport& slice) {
   const Message message{stage, caseHash_, slice};
+  if (stage != Stage::opening && status_[1 - place_] == statusWaiting) {
+    // The other's time runs from now on, even if it has been stopped and never wakes.
+    status_[1 - place_] = statusRunning;
+  }
   // If the other process has gone, receive() finds that out.
   static_cast<void>(::send(socket_, &message, sizeof message, MSG_NOSIGNAL));
 }
@@ -88,7 +91,7 @@ void Partner::send(Stage stage, const SliceReport& slice) {
 // This wait needs no limit of its own. If the other process hangs, its watchdog or `hipperf ab`
 // ends it, and that closes the socket.
 void Partner::receive() {
-  *status_ = statusWaiting;
+  status_[place_] = statusWaiting;
   pollfd socket{socket_, POLLIN, 0};
   constexpr int pollMilliseconds = 20;
   while (poll(&socket, 1, pollMilliseconds) <= 0) {
@@ -98,7 +101,7 @@ void Partner::receive() {
     other_ = {};
   }
   reportProgress();
-  *status_ = statusRunning;
+  status_[place_] = statusRunning;
 }
 
 void Partner::handOver(Stage stage, const SliceReport& slice) {

@@ -68,6 +68,7 @@ class Partner {
   bool otherIs(Stage stage) const { return other_.stage == stage && other_.caseHash == caseHash_; }
 
   int socket_ = -1;
+  int place_ = 0;
   volatile char* status_ = nullptr;
   bool hasTurn_ = true;
   Message other_;

@@ -12,7 +12,8 @@ std::string bannerLine(const Options& options, const Hardware& hardware) {
   const char* legend = options.smoke
                            ? "A self-test. Each kind of case runs once, and nothing is timed."
                            : "Medians. GB is 1e9 bytes. Bytes count once; cases named traffic "
-                             "count read plus written.";
+                             "count read plus written. An interval covers this process alone; "
+                             "compare runs with hipperf ab.";
   return fmt::format("# {} on device {}: {}, {}\n# {}", options.program, hardware.id, hardware.name,
                      hardware.pciAddress, legend);
 }

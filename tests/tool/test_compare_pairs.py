@@ -94,6 +94,12 @@ def test_among_many_cases_a_few_agreeing_pairs_may_be_chance(factor, rounds, ver
     others = [pairs(f"same{i}", [1] * 4) for i in range(210)]
     outcome = compare(pairs("a", [factor] * rounds), *others)
     assert (verdicts(outcome)["a"], outcome.counts["same"]) == (verdict, 210)
+    assert outcome.exit_code == (1 if verdict == "slower" else 125)
+
+
+def test_an_undecided_case_claims_no_rounds_that_it_did_not_get():
+    [case] = compare(pairs("a", [1.05, 0.95, 1.04, 0.96])).cases
+    assert (case.verdict.value, case.detectable > 0.1) == ("too noisy", True)
 
 
 def test_a_run_that_could_not_have_convicted_clears_nothing():

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import signal
 from itertools import groupby
 
@@ -114,6 +115,28 @@ def test_the_other_side_finishes_alone(build, monkeypatch, trouble, reason, roun
     assert [reason in row["reason"] for row in load("new.json")["failed"]] == [True] * rounds
 
 
+def test_a_side_that_freezes_while_it_waits_is_the_one_that_is_ended(build, monkeypatch):
+    monkeypatch.setenv("CASES", "trouble b")
+    monkeypatch.setattr("hipperf.running.process.GRACE_SECONDS", 0.3)
+    ab(build, "--new-env", "TROUBLE=freeze-other", "--quick", "--time-limit", 1, *ONE_ROUND, *SAVE)
+    assert ["hung" in row["reason"] for row in load("old.json")["failed"]] == [True]
+    assert (load("new.json")["failed"], list(ways("new.json"))) == ([], ["trouble", "b"])
+
+
+def test_a_case_that_moved_gets_its_further_rounds_in_each_sides_program(build, tmp_path):
+    for side, other, cost in (("old", "before", 1000), ("new", "after", 1100)):
+        add_program(tmp_path / side, other, {"moved": f"$(({cost} + CALL % 2 * 80))"})
+        shutil.copytree(build, tmp_path / side, symlinks=True, dirs_exist_ok=True)
+    assert ab("old", "new", "--quick", *SAVE) == 1
+    old, new = ([row["name"] for row in load(path)["benchmarks"]] for path in SAVE[1::2])
+    assert old.count("moved") == new.count("moved") > old.count("plain") == 4
+
+
+def test_without_extra_rounds_the_first_ones_give_a_verdict(build, monkeypatch):
+    monkeypatch.setenv("CASES", " ".join(["varied", *(f"a{i}" for i in range(13))]))
+    assert ab(build, "--quick", "--extra-rounds", 0, "--new-env", "COST=2000") == 1
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_outlives_a_stopped_run(build, number):
     with in_background("ab", build, "--rounds", 1000) as hipperf:
@@ -180,6 +203,14 @@ def test_a_sweep_says_which_value_helps_which_case(build, capsys):
 def test_a_sweep_in_each_format(build, tmp_path, suffix, text):
     assert ab(build, "--quick", "--sweep", "COST=1000,500", "-o", f"sweep.{suffix}") == 0
     assert text in (tmp_path / f"sweep.{suffix}").read_text()
+
+
+def test_a_value_with_which_nothing_runs_loses_no_other(build, capsys):
+    assert ab(build, "--quick", "--sweep", "HIPPERF_HOST_DEVICES=1,2,0") == 125
+    assert capsys.readouterr().out.splitlines()[-2:] == [
+        "HIPPERF_HOST_DEVICES=2: 2 same.",
+        "HIPPERF_HOST_DEVICES=0: not measured.",
+    ]
 
 
 def test_a_sweep_refuses_other_sides(build, capsys):

@@ -132,7 +132,14 @@ def _sweep(options: argparse.Namespace) -> int:
         own = copy(options)
         own.old_env, own.new_env = [(variable, first)], [(variable, value)]
         left = options.budget and max(options.budget - (time.monotonic() - start), 1e-3)
-        outcome = _measure(own, left and left / (len(others) - len(comparisons)))
+        try:
+            outcome = _measure(own, left and left / (len(others) - len(comparisons)))
+        except UserError as error:
+            if not comparisons:
+                raise
+            # The values that are done must not be lost to one with which nothing runs.
+            note = f"{variable}={value} could not be measured: {error}."
+            outcome = Comparison(first, value, options.min_effect / 100, 0, [], [], [note])
         if isinstance(outcome, int):
             return outcome
         comparisons[value] = outcome

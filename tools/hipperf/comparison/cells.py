@@ -29,7 +29,9 @@ def remark(comparison: Comparison, case: Case) -> str:
     parts = [case.reason] if case.reason else []
     if case.name in comparison.shared_names:
         parts.append(f"in {case.program}")
-    if case.verdict is Verdict.NOISY and case.detectable is not None:
+    if case.is_unconfirmed:
+        parts.append("probably slower, but the run ended before that was confirmed")
+    elif case.verdict is Verdict.NOISY and case.detectable is not None:
         parts.append(f"the smallest detectable loss is {case.detectable:.1%}")
     return "; ".join(parts)
 

@@ -56,6 +56,7 @@ class Case:
     alone: str = ""  # why `hipperf ab` measured it in whole rounds
     # If its time or a metric looks worse, this is the chance of such figures without any change.
     p_value: float = 1
+    is_unconfirmed: bool = False  # it passes the test for `slower`, but lacks the rounds for that
 
     @property
     def is_case(self) -> bool:
@@ -138,6 +139,10 @@ class Comparison:
         return caught is not None and 100 * caught < MUST_CATCH_PERCENT * max(self.coverage.warm, 1)
 
     @property
+    def unconfirmed(self) -> int:
+        return sum(case.is_unconfirmed for case in self.cases)
+
+    @property
     def is_too_disturbed(self) -> bool:
         return 100 * self.count(Verdict.DISTURBED) > MOST_DISTURBED_PERCENT * self.coverage.cases
 
@@ -146,7 +151,7 @@ class Comparison:
         if self.count(*REGRESSIONS):
             return EXIT_BAD
         passes = self.coverage.cleared and not (self.is_too_coarse or self.is_too_disturbed)
-        return EXIT_OK if passes else EXIT_CANNOT_JUDGE
+        return EXIT_OK if passes and not self.unconfirmed else EXIT_CANNOT_JUDGE
 
     def looks_slower(self, case: Case) -> bool:
         return case.change is not None and case.change > self.min_effect
@@ -186,6 +191,8 @@ class Comparison:
     def advice(self) -> str:
         if self.is_too_disturbed:
             return "Measure again when the GPU is free and cool."
+        if self.unconfirmed:
+            return f"Probably slower, but short of rounds: {self.unconfirmed}. Raise --budget."
         if self.count(Verdict.TOO_FEW_ROUNDS):
             return f"A verdict needs {self.rounds_needed} rounds a side: see --rounds."
         if self.exit_code != EXIT_CANNOT_JUDGE:

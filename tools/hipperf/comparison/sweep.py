@@ -49,6 +49,8 @@ class Sweep:
     def conclusion(self) -> str:
         return "\n".join(
             printable(f"{self.setting(value)}: {comparison.tally}. {comparison.advice}".rstrip())
+            if comparison.cases
+            else printable(f"{self.setting(value)}: not measured.")
             for value, comparison in self.comparisons.items()
         )
 

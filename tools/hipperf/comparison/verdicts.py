@@ -80,6 +80,21 @@ def timed_verdicts(
     return {key: verdict(key) for key in shifts}
 
 
+def _hold_back(
+    verdicts: dict[Key, Verdict], pairs: dict[Key, Pair], rule: Sequential, rounds_needed: int
+) -> set[Key]:
+    """Leaves the changes undecided that have too few rounds yet, and returns the slower ones."""
+    early = [
+        key
+        for key, verdict in verdicts.items()
+        if verdict in (Verdict.SLOWER, Verdict.FASTER)
+        and pairs[key].rounds < rule.rounds_to_report(pairs[key].shift, rounds_needed)
+    ]
+    slower = {key for key in early if verdicts[key] is Verdict.SLOWER}
+    verdicts.update(dict.fromkeys(early, Verdict.NOISY))
+    return slower
+
+
 def _timed_verdict(pair: Pair, tested: Verdict | None, rounds_to_clear: int) -> tuple[Verdict, str]:
     if tested is not Verdict.SLOWER and pair.rounds < rounds_to_clear:
         tested = None
@@ -130,12 +145,9 @@ def judge(
 
     shifts = {key: pair.shift for key, pair in tested.items()}
     verdicts = timed_verdicts(shifts, margin, alpha["times"], rule)
+    unconfirmed = _hold_back(verdicts, tested, rule, rounds_needed) if rule else set()
     for key, pair in timed.items():
-        verdict = verdicts.get(key)
-        if rule and verdict in (Verdict.SLOWER, Verdict.FASTER):
-            is_early = pair.rounds < rule.rounds_to_report(shifts[key], rounds_needed)
-            verdict = Verdict.NOISY if is_early else verdict
-        outcomes[key] = _timed_verdict(pair, verdict, rounds_to_clear)
+        outcomes[key] = _timed_verdict(pair, verdicts.get(key), rounds_to_clear)
     for key, reason in intermittent.failing_more(flaky, alpha["failures"]).items():
         outcomes[key] = Verdict.FAILED, reason
     slow_groups = groups.slower(sets, tested, margin, alpha["groups"] / looks, rounds_needed - 1)
@@ -153,7 +165,9 @@ def judge(
     def detectable(key: Key) -> float:
         own_alpha = alpha["times"] / len(shifts)
         if rule:
-            return rule.detectable(shifts[key], pairs[key].rounds, margin, own_alpha)
+            # A case that is still undecided has shown that no more rounds were to be had for it.
+            own = Sequential(reach=0) if verdicts[key] is Verdict.NOISY else rule
+            return own.detectable(shifts[key], pairs[key].rounds, margin, own_alpha)
         return shifts[key].detectable(margin, own_alpha)
 
     commands = reproduce.Commands(new_results)
@@ -162,7 +176,8 @@ def judge(
         shift = None if verdict in (Verdict.TOO_FEW_ROUNDS, Verdict.DISTURBED) else shifts.get(key)
         least = detectable(key) if shift else None
         row = case_row(key, pairs[key], verdict, reason, shift, least, group_of.get(key), commands)
-        rows.append(replace(row, p_value=p_values[key]) if key in p_values else row)
+        is_unconfirmed = key in unconfirmed and verdict is Verdict.NOISY
+        rows.append(replace(row, p_value=p_values.get(key, 1), is_unconfirmed=is_unconfirmed))
     rows += [metric_row(reading, verdict, commands) for reading, verdict in changed]
     return sorted(
         rows, key=lambda c: (ORDER[c.verdict], not c.group, -(c.change or 0), c.name, c.program)

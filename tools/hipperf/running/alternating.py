@@ -23,7 +23,7 @@ EXTRA_WHOLE_ROUNDS = 10
 # Without --budget, further rounds end this long after the start. A longer run may take the factor
 # times as long as its first rounds did.
 DEFAULT_BUDGET_SECONDS = 490
-DEFAULT_BUDGET_FACTOR = 1.5
+DEFAULT_BUDGET_FACTOR = 1.25
 # This share of a budget is kept for judging and saving.
 CLOSING_SHARE = 0.02
 # A suspect can count on this share of the time for further rounds.
@@ -100,7 +100,8 @@ def alternate(
         raise UserError("the --budget ran out in the first round; raise it, or select fewer cases")
     judge()  # fails now, not at the end, if the sides cannot be compared
     in_turns = any("slices" in row for row in sides[1].record.rows["benchmarks"])
-    rounds = rounds or (LADDER[0] if in_turns else DEFAULT_ROUNDS)
+    # Few first rounds will do only if a suspect can have as many more as it needs.
+    rounds = rounds or (LADDER[0] if in_turns and extra_rounds is None else DEFAULT_ROUNDS)
     for side in sides:
         side.record.run_context["rounds"] = rounds
     run_rounds(sides, range(1, rounds), rounds, stop, progress)

@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable
 
+from hipperf import results
 from hipperf.comparison import Comparison
 from hipperf.comparison.evidence import Key
 from hipperf.grouping import grouped
-from hipperf.model import Json, number
+from hipperf.model import Json
 from hipperf.running.narrowing import tests_of
 from hipperf.running.priorities import Need, Spent, needs, next_step
 from hipperf.running.progress import Progress
@@ -25,7 +26,9 @@ CASE_SECONDS = (0.02, 0.1)
 
 
 def _seconds(row: Json) -> float:
-    mean, batch, count = (number(row.get(key)) or 0 for key in ("mean", "batch", "iterations"))
+    mean, batch, count = (
+        results.number(row.get(key)) or 0 for key in ("mean", "batch", "iterations")
+    )
     return SET_UP_SECONDS + 2 * mean * batch * count / 1e9
 
 
@@ -50,19 +53,37 @@ def _time_option(side: Series, cases: int) -> list[str]:
     return ["--max-time", f"{case_seconds(cases):.3f}"]
 
 
-def _run_needs(sides: list[Series], own: list[Need], stop: Stop, progress: Progress) -> None:
-    program = own[0].program
-    rows = [row for rows in sides[1].record.rows.values() for row in rows]
-    first = 1 + max(row["round"] for row in rows if row["program"] == program)
-    for count in range(max(need.rounds for need in own)):
-        due = [need for need in own if need.rounds > count]
-        alone = {need.name for need in due}
-        with_earlier = {need.name for need in due if need.needs_earlier_cases}
-        turns = [(side, tests_of(side.record, program, alone, with_earlier)) for side in sides]
-        turns = turns[:: -1 if (first + count) % 2 else 1]
+def _by_program(side: Series, due: list[Need]) -> dict[str, list[Need]]:
+    """A case may have moved, and then is in another program on this side."""
+    named = grouped(side.record.rows["benchmarks"], lambda row: row["name"])
+
+    def program_of(need: Need) -> str:
+        programs: list[str] = [row["program"] for row in named.get(need.name, ())]
+        return need.program if need.program in programs else next(iter(programs), "")
+
+    return {program: own for program, own in grouped(due, program_of).items() if program}
+
+
+def _next_round(sides: list[Series], program: str) -> int:
+    sections = (rows for side in sides for rows in side.record.rows.values())
+    return 1 + int(
+        max(row["round"] for rows in sections for row in rows if row["program"] == program)
+    )
+
+
+def _run_once(sides: list[Series], due: list[Need], stop: Stop, progress: Progress) -> None:
+    turns: dict[str, list[tuple[Series, str]]] = {}
+    for side in sides:
+        for program, own in _by_program(side, due).items():
+            names = {need.name for need in own}
+            with_earlier = {need.name for need in own if need.needs_earlier_cases}
+            tests = tests_of(side.record, program, names, with_earlier)
+            turns.setdefault(program, []).append((side, tests))
+    words = _time_option(sides[1], len(due))
+    for program, chosen in turns.items():
+        number = _next_round(sides, program)
         if not stop.requested:
-            words = _time_option(sides[1], len(due))
-            run_program(program, turns, first + count, stop, progress, words)
+            run_program(program, chosen[:: -1 if number % 2 else 1], number, stop, progress, words)
 
 
 def run_further_rounds(
@@ -91,4 +112,5 @@ def run_further_rounds(
         )
         for own in step:
             wanted |= {(n.program, n.name): spent[n.program, n.name].rounds for n in own}
-            _run_needs(sides, own, stop, progress)
+            for count in range(max(need.rounds for need in own)):
+                _run_once(sides, [need for need in own if need.rounds > count], stop, progress)

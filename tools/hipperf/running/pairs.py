@@ -1,5 +1,6 @@
 """Runs a program of each side at once, so that the two can take turns (src/core/partner.h)."""
 
+import os
 import socket
 import tempfile
 import time
@@ -11,7 +12,7 @@ from hipperf.running.process import POLL_SECONDS, Ending, started
 from hipperf.running.stopping import Stop
 
 VARIABLE = "HIPPERF_PARTNER"
-# A program writes these into its status file. One that cannot take turns leaves it silent.
+# The status file has a byte for each process. A program that cannot take turns leaves it silent.
 SILENT, WAITING = b"-", b"w"
 GREETING_POLL_SECONDS = 0.005
 
@@ -26,11 +27,12 @@ class Job:
 class _Member:
     """One process of a pair. Its time limit does not run while it waits for the other."""
 
-    def __init__(self, job: Job, channel: socket.socket, is_first: bool, stack: ExitStack) -> None:
-        self._status_file = stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-        self._status_file.write(SILENT)
-        files = channel.fileno(), self._status_file.fileno()
-        setting = {VARIABLE: f"{files[0]},{files[1]},{int(is_first)}"}
+    def __init__(
+        self, job: Job, channel: socket.socket, status_file: int, place: int, stack: ExitStack
+    ) -> None:
+        self._status_file, self._place = status_file, place
+        files = channel.fileno(), status_file
+        setting = {VARIABLE: f"{files[0]},{files[1]},{place}"}
         # Only the process may hold its end, so that the other sees it close when this one dies.
         with channel:
             self.process = stack.enter_context(started(job.command, job.variables | setting, files))
@@ -39,8 +41,7 @@ class _Member:
 
     @property
     def status(self) -> bytes:
-        self._status_file.seek(0)
-        return self._status_file.read(1)
+        return os.pread(self._status_file, 1, self._place)
 
     def is_over_after(self, seconds: float) -> bool:
         if not self.process.ends_within(seconds):
@@ -61,13 +62,15 @@ def run_pair(jobs: list[Job], stop: Stop, tick: Callable[[], None]) -> tuple[lis
         channels = socket.socketpair(type=socket.SOCK_SEQPACKET)
         for channel in channels:
             stack.enter_context(channel)
-        members = [first := _Member(jobs[0], channels[0], True, stack)]
+        status_file = stack.enter_context(tempfile.TemporaryFile(buffering=0))
+        status_file.write(SILENT * 2)
+        members = [first := _Member(jobs[0], channels[0], status_file.fileno(), 0, stack)]
         pause = GREETING_POLL_SECONDS
         while not (stop.requested or first.is_over_after(pause) or first.status != SILENT):
             pause = min(pause * 1.2, POLL_SECONDS)
             tick()
         if not stop.requested:
-            members.append(_Member(jobs[1], channels[1], False, stack))
+            members.append(_Member(jobs[1], channels[1], status_file.fileno(), 1, stack))
         running = members
         while running and not stop.requested:
             running = [one for one in running if not one.is_over_after(POLL_SECONDS / 4)]

@@ -58,6 +58,8 @@ def _rounds_to_clear(case: Case, rounds: int, min_effect: float) -> float:
 
 def _worth(case: Case, rounds: int, min_effect: float) -> float:
     """A round does most for a suspect, and for a case that is nearly cleared."""
+    if case.is_unconfirmed:
+        return MOST_SUSPICION * rounds  # One verdict is of more use than many that are half done.
     # The case of a slower group has been reported already.
     is_suspect = case.p_value < 1 and not case.part_of
     suspicion = min(MOST_SUSPICION, SUSPICIOUS / max(case.p_value, 1e-9)) if is_suspect else 0
