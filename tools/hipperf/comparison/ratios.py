@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import mul
 from statistics import fmean, median
 
 from hipperf.comparison.statistics import Shift
@@ -12,8 +13,9 @@ from hipperf.model import Measurement
 # that of its slices, and this deviation between pairs. The expectation counts as three pairs.
 USUAL_DEVIATION = 0.01
 PRIOR_FREEDOM = 3
-# Trimming sooner would make a case with two speeds look steady when one speed is merely rare.
-PAIRS_PER_TRIMMED = 16
+# One pair in this many is winsorized at each end. More would make a case with two speeds look
+# steady when one speed is merely rare.
+PAIRS_PER_WINSORIZED = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,14 +39,21 @@ def ratio_of(old: Measurement, new: Measurement) -> Ratio | None:
 
 
 def shift(ratios: Sequence[Ratio]) -> Shift:
-    """Returns the trimmed mean, with Yuen's variance moderated towards the expected one."""
-    logs = sorted(ratio.log for ratio in ratios)
-    cut = len(logs) // PAIRS_PER_TRIMMED
-    kept = logs[cut : len(logs) - cut]
-    winsorized = [kept[0]] * cut + kept + [kept[-1]] * cut
-    middle = fmean(winsorized)
-    squares = sum((log - middle) ** 2 for log in winsorized)
-    expected = USUAL_DEVIATION**2 + median(ratio.error for ratio in ratios) ** 2
-    freedom = len(kept) - 1 + PRIOR_FREEDOM
-    variance = (squares + PRIOR_FREEDOM * expected) / freedom
-    return Shift(fmean(kept), math.sqrt(variance / len(kept)), freedom)
+    """Returns a weighted mean, in which a pair with scattered slices counts for less.
+
+    The error comes from how far the pairs really disagree, as in the method of Hartung and Knapp,
+    so it stays honest if the weights are wrong. The most extreme pairs are winsorized.
+    """
+    ranked = sorted(ratio.log for ratio in ratios)
+    cut = len(ranked) // PAIRS_PER_WINSORIZED
+    kept = len(ranked) - 2 * cut
+    logs = [min(max(ratio.log, ranked[cut]), ranked[-1 - cut]) for ratio in ratios]
+    # No pair counts for more than the typical one, or a few lucky pairs could decide alone.
+    typical = median(ratio.error for ratio in ratios)
+    weights = [1 / (USUAL_DEVIATION**2 + max(ratio.error, typical) ** 2) for ratio in ratios]
+    mean = sum(map(mul, weights, logs)) / sum(weights)
+    # Each of these squares is about 1 if the pairs vary as expected.
+    squares = sum(weight * (log - mean) ** 2 for weight, log in zip(weights, logs, strict=True))
+    freedom = kept - 1 + PRIOR_FREEDOM
+    variance = (squares + PRIOR_FREEDOM) / freedom / (fmean(weights) * kept)
+    return Shift(mean, math.sqrt(variance), freedom)

@@ -22,7 +22,7 @@ __all__ = ["alternate", "as_ranges", "tests_for"]
 EXTRA_WHOLE_ROUNDS = 10
 # Without --budget, further rounds end this long after the start. A longer run may take the factor
 # times as long as its first rounds did.
-DEFAULT_BUDGET_SECONDS = 490
+DEFAULT_BUDGET_SECONDS = 495
 DEFAULT_BUDGET_FACTOR = 1.25
 # This share of a budget is kept for judging and saving.
 CLOSING_SHARE = 0.02

@@ -17,7 +17,7 @@ from hipperf.running.stopping import Stop
 
 # Each step takes about this share of the time that is left, and then the cases are judged again.
 STEP_SHARE = 0.15
-LEAST_STEP_SECONDS = 10
+LEAST_STEP_SECONDS = 15
 SET_UP_SECONDS = 0.02  # what a case costs a pair beside its passes, roughly
 # Under --quick, starting a process costs more than measuring a few cases. So the cases of a
 # further process share this much time, within the limits for one case.
@@ -95,12 +95,17 @@ def run_further_rounds(
     progress: Progress,
 ) -> Comparison:
     """Returns the last comparison. `stop` must have a deadline."""
-    wanted: dict[Key, int] = {}
+    before_last_step: dict[Key, int] = {}
     while True:
         comparison = judge()
-        spent = spent_on(sides[1].record.rows["benchmarks"])
-        # A case that crashed or was skipped in its last step would only do so again.
-        spent = {key: one for key, one in spent.items() if one.rounds > wanted.get(key, 0)}
+        old, new = (spent_on(side.record.rows["benchmarks"]) for side in sides)
+        fewest = {key: min(one.rounds, old.get(key, one).rounds) for key, one in new.items()}
+        spent = {
+            key: max(one, old.get(key, one), key=lambda side: side.rounds)
+            for key, one in new.items()
+            # A case that crashed or was skipped all through its last step would only do so again.
+            if fewest[key] > before_last_step.get(key, 0)
+        }
         open_cases = needs(comparison, spent, most_rounds)
         if stop.requested or not open_cases:
             return comparison
@@ -111,6 +116,6 @@ def run_further_rounds(
             2 * sum(max(need.rounds for need in own) for own in step),
         )
         for own in step:
-            wanted |= {(n.program, n.name): spent[n.program, n.name].rounds for n in own}
+            before_last_step |= {(n.program, n.name): fewest[n.program, n.name] for n in own}
             for count in range(max(need.rounds for need in own)):
                 _run_once(sides, [need for need in own if need.rounds > count], stop, progress)

@@ -58,11 +58,11 @@ class Record:
             write_text(self.path, _text(self.document(unfinished)))
 
     def checkpoint(self) -> None:
-        """Saves now and then, so that SIGKILL loses little. Saving takes at most 2% of the time."""
+        """Saves now and then, so that SIGKILL loses little. Saving takes 0.5% of the time."""
         start = time.monotonic()
         if start >= self._next_save:
             self.save(UNFINISHED)
-            self._next_save = start + 50 * (time.monotonic() - start)
+            self._next_save = start + 200 * (time.monotonic() - start)
 
 
 def _text(document: Json) -> str:
