@@ -1,8 +1,11 @@
 """Verdicts that rest on pairs of processes, and rows that were disturbed, on made-up results."""
 
+import csv
 import math
 import random
 from argparse import Namespace
+from pathlib import Path
+from statistics import fmean
 
 import pytest
 from scipy import stats
@@ -72,6 +75,20 @@ def test_many_noisy_pairs_give_nearly_the_t_test():
     assert (shift.estimate, shift.error) == pytest.approx(
         (stats.tmean(logs), stats.sem(logs)), 0.05
     )
+
+
+def test_four_real_pairs_give_honest_intervals_and_clear_no_loss():
+    lines = (Path(__file__).parent / "h200_pairs.csv").read_text().splitlines()
+    intervals = []
+    for _, *cells in csv.reader(line for line in lines if not line.startswith("#")):
+        values = [float(cell) / 100 for cell in cells]
+        intervals.append(
+            ratios.shift(list(map(ratios.Ratio, values[::2], values[1::2]))).interval()
+        )
+    margin, loss = math.log(1.03), math.log(1.05)
+    assert fmean(low < 0 < high for low, high in intervals) >= 0.9
+    assert fmean(-margin < low and high < margin for low, high in intervals) >= 0.55
+    assert fmean(high + loss < margin for _, high in intervals) <= 0.01
 
 
 def test_pairs_decide_what_the_same_rows_cannot_decide_unpaired():
