@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/sensors.h"
+#include "core/sysfs.h"
 #include "perf/text.h"
 
 namespace perf {
@@ -17,11 +18,6 @@ namespace {
 namespace amdgpu {
 
 namespace fs = std::filesystem;
-
-std::optional<double> numberIn(const fs::path& file, double divisor = 1) {
-  double number = 0;
-  return std::ifstream(file) >> number ? std::optional(number / divisor) : std::nullopt;
-}
 
 // A folder may be absent, and a process's folder may vanish while it is read.
 std::vector<fs::path> entriesOf(const fs::path& folder) {

@@ -1,4 +1,4 @@
-// Takes turns with the other process of a pair that `hipperf ab` started (docs/method.md).
+// Takes turns with the other process of a pair that `hipperf ab` started (docs/ab.md).
 //
 // Exactly one of the two has the turn. It hands the turn over by sending a message that says where
 // it stands, and then sleeps until a message comes back. Both go through their cases in step, so
@@ -18,7 +18,7 @@ struct SliceReport {
   double seconds = 0;     // the median time of the slice
   bool warmed = false;    // the slice began with an untimed pass
   bool enough = false;    // this side needs no further slice
-  bool finishes = false;  // neither does, so this slice was the last
+  bool finishes = false;  // this slice was the last of both sides
   int cpu = -1;
 };
 
@@ -31,7 +31,7 @@ class Partner {
   static Partner* current();
 
   // Reads HIPPERF_PARTNER, and waits until the other process has started or ended. Without that
-  // variable, every other call returns at once.
+  // variable it does nothing, and current() stays null.
   Partner();
   // Lets the other process finish its cases, so that this one's exit cannot disturb them.
   ~Partner();
@@ -49,7 +49,7 @@ class Partner {
   Meeting meet();
   // Hands over after a slice. Returns false if the other process has left the case.
   bool exchange(const SliceReport& own);
-  // Says whether the case has started threads of its own, which one CPU could not serve.
+  // Says whether the case has started threads of its own, which might go on out of turn.
   bool caseHasThreads() const;
   const SliceReport& report() const { return other_.slice; }
 

@@ -4,19 +4,14 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/sysfs.h"
+
 namespace perf {
 namespace {
 
-// Returns the number at the start of a file, or zero if the file is absent or says "Unknown".
-double readNumber(const std::filesystem::path& file) {
-  double number = 0;
-  std::ifstream(file) >> number;
-  return number;
-}
-
 // sysfs gives 63 or 255 for a width that it does not know.
 int readLanes(const std::filesystem::path& file) {
-  const auto lanes = static_cast<int>(readNumber(file));
+  const auto lanes = static_cast<int>(numberIn(file).value_or(0));
   return lanes <= 32 ? lanes : 0;
 }
 
@@ -45,7 +40,7 @@ PciLink readPciLink(const std::string& pciAddress, const std::string& devicesFol
       std::filesystem::canonical(std::filesystem::path(devicesFolder) / pciAddress, absent);
   PciLink link;
   for (auto hop = device; hop.has_relative_path(); hop = hop.parent_path()) {
-    const double speed = readNumber(hop / "max_link_speed");
+    const double speed = numberIn(hop / "max_link_speed").value_or(0);
     const int lanes = readLanes(hop / "current_link_width");
     if (speed == 0 || lanes == 0) {
       break;

@@ -178,6 +178,8 @@ Json resultJson(const Result& result, const std::string& program) {
   }
   for (const double seconds : result.pairing.sliceSeconds) {
     row["slices"].push_back(nanoseconds(seconds));
+  }
+  if (!result.pairing.sliceSeconds.empty()) {
     row["turn"] = result.pairing.tookFirstSlice ? 0 : 1;
   }
   if (!result.pairing.alone.empty()) {

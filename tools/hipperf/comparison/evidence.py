@@ -73,20 +73,16 @@ class Pair:
         }
 
     @cached_property
-    def partners(self) -> dict[Round, tuple[Measurement, Measurement]]:
-        """Returns the rows that took turns, or none if too few of them did."""
+    def ratios(self) -> dict[Round, Ratio]:
+        """Returns the ratio in each round that took turns, or none if too few of them did."""
         olds = {row.pair: row for row in self.old.rows if row.pair and row.slices}
         found = {
-            key: (olds[row.pair], row)
+            key: ratios.ratio_of(olds[row.pair], row)
             for key, (row, *_) in self.new.processes.items()
             if row.slices and row.pair in olds
         }
-        most = max(self.old.rounds, self.new.rounds)
-        return found if len(found) >= LEAST_PAIRED_SHARE * most else {}
-
-    @cached_property
-    def ratios(self) -> dict[Round, Ratio]:
-        found = {key: ratios.ratio_of(*rows) for key, rows in self.partners.items()}
+        if len(found) < LEAST_PAIRED_SHARE * max(self.old.rounds, self.new.rounds):
+            return {}
         return {key: ratio for key, ratio in found.items() if ratio}
 
     @cached_property

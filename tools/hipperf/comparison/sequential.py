@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from hipperf.comparison import statistics
+from hipperf.comparison.ratios import PAIRS_PER_WINSORIZED
 from hipperf.comparison.statistics import ALPHA, Claim, Shift
 
 # A case is looked at when it has one of these numbers of rounds, and when the time runs out.
@@ -47,5 +48,6 @@ class Sequential:
         """A case with such a loss would not have been cleared, and would have had more rounds."""
         more = max(self.reach - rounds, 0)
         error = shift.error * math.sqrt(rounds / (rounds + more))
-        then = replace(shift, error=error, freedom=shift.freedom + more * 7 / 8)
+        kept = more * (1 - 2 / PAIRS_PER_WINSORIZED)
+        then = replace(shift, error=error, freedom=shift.freedom + kept)
         return max(then.detectable(0, alpha / LOOKS), then.detectable(margin, ALPHA))

@@ -56,18 +56,17 @@ def _sequential(results: Results, pairs: dict[Key, Pair]) -> Sequential | None:
     return Sequential(int(number(results.context.get(REACH_KEY), below=1e9) or 0))
 
 
+def _above_at_one_look(shifts: dict[Key, Shift], margin: float, alpha: float) -> set[Key]:
+    return statistics.holm({key: shift.p_above(margin) for key, shift in shifts.items()}, alpha)
+
+
 def timed_verdicts(
     shifts: dict[Key, Shift], margin: float, alpha: float, rule: Sequential | None = None
 ) -> dict[Key, Verdict]:
     """Judges estimates of log(new time / old time), however they were measured."""
-    if rule:
-        slower = rule.above(shifts, margin, alpha)
-        faster = rule.above(
-            {key: -shift for key, shift in shifts.items()}, margin, statistics.ALPHA
-        )
-    else:
-        slower = statistics.holm({k: shift.p_above(margin) for k, shift in shifts.items()}, alpha)
-        faster = statistics.holm({k: shift.p_below(-margin) for k, shift in shifts.items()})
+    above = rule.above if rule else _above_at_one_look
+    slower = above(shifts, margin, alpha)
+    faster = above({key: -shift for key, shift in shifts.items()}, margin, statistics.ALPHA)
 
     def verdict(key: Key) -> Verdict:
         if key in slower:

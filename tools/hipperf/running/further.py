@@ -81,9 +81,7 @@ def _run_once(sides: list[Series], due: list[Need], stop: Stop, progress: Progre
             turns.setdefault(program, []).append((side, tests))
     words = _time_option(sides[1], len(due))
     for program, chosen in turns.items():
-        number = _next_round(sides, program)
-        if not stop.requested:
-            run_program(program, chosen[:: -1 if number % 2 else 1], number, stop, progress, words)
+        run_program(program, chosen, _next_round(sides, program), stop, progress, words)
 
 
 def run_further_rounds(

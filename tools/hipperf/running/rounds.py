@@ -35,7 +35,13 @@ def run_program(
     progress: Progress,
     words: Sequence[str] = (),
 ) -> None:
-    """Runs one process for each side, with that side's --tests. Two sides run as a pair."""
+    """Runs one process for each side, with that side's --tests. Two sides run as a pair.
+
+    They swap places every round, so that going first favours neither.
+    """
+    if stop.requested:
+        return
+    turns = turns[:: -1 if number % 2 else 1]
     if len(turns) == 1:
         turns[0][0].run(program, number, stop, progress, turns[0][1])
         return
@@ -64,18 +70,16 @@ def run_rounds(
 ) -> None:
     """Each round runs every program once, so that a disturbance cannot hit all rounds of a case.
 
-    Two sides swap places every round, so that going first favours neither. `planned` is None if
-    the number of rounds is not known yet.
+    `planned` is None if the number of rounds is not known yet.
     """
     for number in rounds:
         work = narrowing or [dict.fromkeys(side.programs, "") for side in sides]
         rounds_left = planned - number if planned else 1
         progress.start_round(number, planned, sum(map(len, work)) * rounds_left)
-        turns = list(zip(sides, work, strict=True))[:: -1 if number % 2 else 1]
+        turns = list(zip(sides, work, strict=True))
         for program in dict.fromkeys(program for tests in work for program in tests):
             chosen = [(side, tests[program]) for side, tests in turns if program in tests]
-            if not stop.requested:
-                run_program(program, chosen, number, stop, progress)
+            run_program(program, chosen, number, stop, progress)
         if stop.requested:
             return
         for side in sides:

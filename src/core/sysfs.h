@@ -1,0 +1,16 @@
+// Reads the small text files in which the kernel describes a device.
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <optional>
+
+namespace perf {
+
+// Returns the number at the start of a file, or nothing if the file is absent or says "Unknown".
+inline std::optional<double> numberIn(const std::filesystem::path& file, double divisor = 1) {
+  double number = 0;
+  return std::ifstream(file) >> number ? std::optional(number / divisor) : std::nullopt;
+}
+
+}  // namespace perf
