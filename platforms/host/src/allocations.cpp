@@ -1,9 +1,13 @@
 #include "allocations.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <map>
 
 #include "call.h"
 #include "devices.h"
+#include "ipc.h"
 #include "queue.h"
 
 using namespace hiphost;
@@ -13,12 +17,14 @@ namespace {
 constexpr size_t alignment = 256;
 constexpr size_t pitchAlignment = 512;
 
+bool usesDeviceMemory(Space space) { return space == Space::device || space == Space::managed; }
+
 // At exit, this frees the memory that the program did not free, and reports it to the audit.
 struct Allocations : std::map<const void*, Allocation> {
   ~Allocations() {
     for (const auto& [address, allocation] : *this) {
       auditUnreleased("allocation", allocation.space == Space::symbol ? 0 : 1);
-      if (allocation.space != Space::symbol && allocation.space != Space::registered) {
+      if (usesDeviceMemory(allocation.space) || allocation.space == Space::pinned) {
         std::free(allocation.data);
       }
     }
@@ -33,7 +39,14 @@ size_t roundUp(size_t bytes, size_t multiple) {
 
 size_t freeDeviceBytes() { return deviceMemoryBytes() - usedDeviceBytes[currentDevice()]; }
 
-bool usesDeviceMemory(Space space) { return space == Space::device || space == Space::managed; }
+void requireManaged(const void* data, size_t bytes, int device) {
+  const Allocation* allocation = findAllocation(data);
+  require(allocation != nullptr && allocation->space == Space::managed &&
+          allocation->holds(data, bytes));
+  if (device != hipCpuDeviceId) {
+    requireDevice(device);
+  }
+}
 
 void finishAndRelease(void* data, Space space) {
   finishAllDevices();
@@ -63,7 +76,28 @@ void hiphost::release(void* data, Space space) {
   require(found != allocations.end() && found->second.space == space);
   usedDeviceBytes[found->second.device] -= usesDeviceMemory(space) ? found->second.bytes : 0;
   allocations.erase(found);
+  endExport(data);
   std::free(data);
+}
+
+void* hiphost::adopt(void* data, size_t bytes, Space space) {
+  allocations[data] = {static_cast<char*>(data), bytes, space, currentDevice()};
+  return data;
+}
+
+size_t hiphost::disown(void* data, Space space) {
+  const auto found = allocations.find(data);
+  require(found != allocations.end() && found->second.space == space);
+  return allocations.extract(found).mapped().bytes;
+}
+
+int hiphost::newMemoryFile(size_t bytes) {
+  const int file = memfd_create("hiphost", MFD_CLOEXEC);
+  if (file < 0 || ftruncate(file, static_cast<off_t>(bytes)) != 0) {
+    close(file);
+    throw Rejection{hipErrorOutOfMemory};
+  }
+  return file;
 }
 
 const Allocation* hiphost::findAllocation(const void* address) {
@@ -177,7 +211,7 @@ hipError_t hipHostRegister(void* data, size_t bytes, unsigned /*flags*/) {
     const bool holdsAnother =
         allocations.lower_bound(start) != allocations.lower_bound(start + bytes);
     require(findAllocation(start) == nullptr && !holdsAnother, hipErrorHostMemoryAlreadyRegistered);
-    allocations[data] = {start, bytes, Space::registered, currentDevice()};
+    adopt(data, bytes, Space::registered);
   });
 }
 
@@ -201,14 +235,14 @@ hipError_t hipHostGetDevicePointer(void** deviceData, void* data, unsigned flags
 
 hipError_t hipMemPrefetchAsync(const void* data, size_t bytes, int device, hipStream_t stream) {
   return call(__func__, [&] {
-    const Allocation* allocation = findAllocation(data);
-    require(allocation != nullptr && allocation->space == Space::managed &&
-            allocation->holds(data, bytes));
-    if (device != hipCpuDeviceId) {
-      requireDevice(device);
-    }
+    requireManaged(data, bytes, device);
     enqueue(findStream(stream), [] {});
   });
+}
+
+// All memory is the host's, so there is nothing to advise on.
+hipError_t hipMemAdvise(const void* data, size_t bytes, hipMemoryAdvise /*advice*/, int device) {
+  return call(__func__, [&] { requireManaged(data, bytes, device); });
 }
 
 hipError_t hipMallocArray(hipArray_t* array, const hipChannelFormatDesc* format, size_t width,

@@ -106,11 +106,11 @@ size_t attributeOf(const hipDeviceProp_t& device, hipDeviceAttribute_t attribute
     case hipDeviceAttributeImageSupport:
     case hipDeviceAttributeMemoryPoolsSupported:
     case hipDeviceAttributeStreamPrioritiesSupported:
+    case hipDeviceAttributeVirtualMemoryManagementSupported:
       return 1;
     case hipDeviceAttributeComputeMode:
     case hipDeviceAttributeKernelExecTimeout:
     case hipDeviceAttributePageableMemoryAccessUsesHostPageTables:
-    case hipDeviceAttributeVirtualMemoryManagementSupported:
       return 0;
   }
   throw Rejection{hipErrorInvalidValue};

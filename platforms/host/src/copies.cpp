@@ -112,6 +112,19 @@ Copy described(const hip_Memcpy2D* copy) {
           kinds[fromDevice ? 1 : 0][toDevice ? 1 : 0]};
 }
 
+Copy described(const hipMemcpy3DBatchOp& copy) {
+  const hipExtent& extent = copy.extent;
+  require(copy.srcAccessOrder != hipMemcpySrcAccessOrderInvalid);
+  const auto boxOf = [&](const hipMemcpy3DOperand& end) {
+    requireImplemented(end.type != hipMemcpyOperandTypeArray, "with an array");
+    require(end.type == hipMemcpyOperandTypePointer);
+    const auto& linear = end.op.ptr;
+    return pitchedBox(linear.ptr, linear.rowLength == 0 ? extent.width : linear.rowLength,
+                      linear.layerHeight == 0 ? extent.height : linear.layerHeight);
+  };
+  return {boxOf(copy.dst), boxOf(copy.src), extent, hipMemcpyDefault};
+}
+
 Copy betweenPeers(void* dst, int dstDevice, const void* src, int srcDevice, size_t bytes) {
   const auto isOn = [](const void* data, int device) {
     const Allocation* allocation = findAllocation(data);
@@ -126,6 +139,18 @@ Copy betweenPeers(void* dst, int dstDevice, const void* src, int srcDevice, size
 void hiphost::enqueueLinearCopy(void* dst, const void* src, size_t bytes, hipMemcpyKind kind,
                                 hipStream_t stream) {
   enqueueCopy(linear(dst, src, bytes, kind), stream);
+}
+
+hipError_t hipMemcpyBatchAsync(void** dsts, void** srcs, size_t* sizes, size_t count,
+                               hipMemcpyAttributes* /*attributes*/, size_t* /*attributeStarts*/,
+                               size_t /*attributeCount*/, size_t* /*failedIndex*/,
+                               hipStream_t stream) {
+  return call(__func__, [&] {
+    require(dsts != nullptr && srcs != nullptr && sizes != nullptr && count > 0);
+    for (size_t copy = 0; copy < count; ++copy) {
+      enqueueLinearCopy(dsts[copy], srcs[copy], sizes[copy], hipMemcpyDefault, stream);
+    }
+  });
 }
 
 hipError_t hipMemcpy(void* dst, const void* src, size_t bytes, hipMemcpyKind kind) {
@@ -260,6 +285,19 @@ hipError_t hipMemcpy2DFromArrayAsync(void* dst, size_t dstPitch, hipArray_t src,
                                      hipStream_t stream) {
   return queued(__func__, stream,
                 [&] { return fromArray(dst, dstPitch, src, x, y, width, height, kind); });
+}
+
+hipError_t hipMemcpy3DBatchAsync(size_t count, hipMemcpy3DBatchOp* copies, size_t* failedIndex,
+                                 unsigned long long flags, hipStream_t stream) {
+  return call(__func__, [&] {
+    // CUDA refuses the null stream, and ROCm writes the index without testing its pointer.
+    require(count > 0 && copies != nullptr && flags == 0 && stream != nullptr);
+    for (size_t copy = 0; copy < count; ++copy) {
+      answer(failedIndex) = copy;
+      enqueueCopy(described(copies[copy]), stream);
+    }
+    *failedIndex = SIZE_MAX;
+  });
 }
 
 hipError_t hipMemcpy3D(const hipMemcpy3DParms* copy) {

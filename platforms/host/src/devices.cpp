@@ -85,6 +85,7 @@ hipDeviceProp_t hiphost::propertiesOf(int device) {
   properties.canMapHostMemory = 1;
   properties.managedMemory = 1;
   properties.concurrentManagedAccess = 1;
+  properties.pageableMemoryAccess = 1;
   properties.cooperativeLaunch = 1;
   properties.isLargeBar = 1;
   properties.memPitch = INT32_MAX;

@@ -62,6 +62,25 @@ void hiphost::recordEvent(hipEvent_t event, hipStream_t stream) {
       alive->nanoseconds = clock64();
     }
   });
+  // Another process cannot make this one's queued work run, so the work runs now.
+  if ((owner->flags & hipEventInterprocess) != 0) {
+    waitFor(event);
+  }
+}
+
+hipError_t hipIpcGetEventHandle(hipIpcEventHandle_t* handle, hipEvent_t event) {
+  return call(__func__, [&] {
+    require((events.find(event)->flags & hipEventInterprocess) != 0, hipErrorInvalidHandle);
+    answer(handle) = {{1}};
+  });
+}
+
+// The exporter's event is complete as soon as it is recorded, so any complete event will do.
+hipError_t hipIpcOpenEventHandle(hipEvent_t* event, hipIpcEventHandle_t handle) {
+  return call(__func__, [&] {
+    require(handle.reserved[0] == 1, hipErrorInvalidHandle);
+    answer(event) = events.add({currentDevice(), hipEventInterprocess | hipEventDisableTiming});
+  });
 }
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {

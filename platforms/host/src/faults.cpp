@@ -93,6 +93,8 @@ FILE* openTrace() {
   if (!path.empty() && file == nullptr) {
     refuseSetting(traceVariable, "a file that can be written");
   }
+  // A child process would write over the file.
+  unsetenv(traceVariable);
   return file;
 }
 

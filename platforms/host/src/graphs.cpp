@@ -149,6 +149,27 @@ hipError_t hipGraphAddEmptyNode(hipGraphNode_t* node, hipGraph_t graph, const hi
   return call(__func__, [&] { addNode(node, graph, after, count, hipGraphNodeTypeEmpty, [] {}); });
 }
 
+// The block lives as long as any copy of the node's work, so a launch allocates nothing.
+hipError_t hipGraphAddMemAllocNode(hipGraphNode_t* node, hipGraph_t graph,
+                                   const hipGraphNode_t* after, size_t count,
+                                   hipMemAllocNodeParams* block) {
+  return call(__func__, [&] {
+    require(block != nullptr && block->bytesize > 0);
+    const std::shared_ptr<void> data(allocate(block->bytesize, Space::device),
+                                     [](void* own) { release(own, Space::device); });
+    addNode(node, graph, after, count, hipGraphNodeTypeMemAlloc, [data] {});
+    block->dptr = data.get();
+  });
+}
+
+hipError_t hipGraphAddMemFreeNode(hipGraphNode_t* node, hipGraph_t graph,
+                                  const hipGraphNode_t* after, size_t count, void* data) {
+  return call(__func__, [&] {
+    require(findAllocation(data) != nullptr);
+    addNode(node, graph, after, count, hipGraphNodeTypeMemFree, [] {});
+  });
+}
+
 hipError_t hipGraphAddDependencies(hipGraph_t graph, const hipGraphNode_t* from,
                                    const hipGraphNode_t* to, size_t count) {
   return call(__func__, [&] {

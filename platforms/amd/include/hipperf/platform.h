@@ -4,8 +4,10 @@
 // its headers, and HIP_VERSION_MAJOR may decide. A minor version is asked of the loaded library.
 #pragma once
 
+#include <dlfcn.h>
 #include <hip/hip_runtime.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +15,11 @@
 
 #define HIP_HEAP_MALLOC(bytes) malloc(bytes)
 #define HIP_HEAP_FREE(data) free(data)
+
+#define HIPPERF_HAS_GRAPH_UPLOAD (HIP_VERSION >= 50500000)
+// Earlier versions have the calls, but not the pools behind them.
+#define HIPPERF_HAS_GRAPH_ALLOCATION (HIP_VERSION >= 60200000)
+#define HIPPERF_HAS_BATCH_COPY (HIP_VERSION >= 70100000)
 
 namespace perf::platform {
 
@@ -105,9 +112,60 @@ inline hipError_t getStreamValueSupport(int* supported, int device) {
 constexpr auto getStreamValue64Support = getStreamValueSupport;
 constexpr auto getWaitNorSupport = getStreamValueSupport;
 
+inline hipError_t getVirtualMemorySupport(int* supported, [[maybe_unused]] int device) {
+#if HIP_VERSION >= 50300000
+  return hipDeviceGetAttribute(supported, hipDeviceAttributeVirtualMemoryManagementSupported,
+                               device);
+#else
+  *supported = 0;
+  return hipSuccess;
+#endif
+}
+
+// Without PCIe atomics, an atomic on host memory is lost without an error. ROCm 5 does not say
+// whether the link has them.
+inline hipError_t getHostAtomicSupport(int* supported, [[maybe_unused]] int device) {
+#if HIP_VERSION_MAJOR >= 6
+  hipDeviceProp_t properties{};
+  const hipError_t error = hipGetDeviceProperties(&properties, device);
+  *supported = properties.hostNativeAtomicSupported;
+  return error;
+#else
+  *supported = 0;
+  return hipSuccess;
+#endif
+}
+
+constexpr bool meansUnsupported(hipError_t error) { return error == hipErrorNotSupported; }
+// ROCm 7.1 and 7.2 refuse them.
+constexpr bool batchCopyTakesAttributes = false;
+// ROCm ignores hipHostRegisterReadOnly, and gives that flag's value another meaning too.
+constexpr unsigned readOnlyRegisterFlags = hipHostRegisterDefault;
+
 constexpr bool hasExtCalls = true;
 // From 7.1 on, a wait spins if the event has any other flag beside this one.
 constexpr unsigned sleepingEventFlags = hipEventBlockingSync;
+
+inline std::optional<hipMemcpyKind> copyKindWithoutComputeUnits() {
+#if HIP_VERSION >= 60200000
+  if (loadedRuntimeIsAtLeast(6, 2)) {
+    return hipMemcpyDeviceToDeviceNoCU;
+  }
+#endif
+  return std::nullopt;
+}
+
+#if HIPPERF_HAS_BATCH_COPY
+// A program that linked to these calls could not start with the library of ROCm 7.0.
+inline auto findMemcpyBatchAsync() {
+  return reinterpret_cast<decltype(&hipMemcpyBatchAsync)>(
+      dlsym(RTLD_DEFAULT, "hipMemcpyBatchAsync"));
+}
+inline auto findMemcpy3DBatchAsync() {
+  return reinterpret_cast<decltype(&hipMemcpy3DBatchAsync)>(
+      dlsym(RTLD_DEFAULT, "hipMemcpy3DBatchAsync"));
+}
+#endif
 
 // 2D copies to and from an array go wrong without an error in two ways. They round the pitch down
 // to whole elements. And before 6.1 they take a pointer into a device or pinned allocation for that
@@ -120,6 +178,7 @@ inline bool loadedRuntimeTakesInnerPointers() { return loadedRuntimeIsAtLeast(6,
 constexpr bool copyWithStreamMayReturnEarly = true;
 // ROCm takes managed memory for host memory, and copies between host buffers with the CPU.
 constexpr bool managedCopiesMayBlock = true;
+constexpr const char* pageFaultSwitch = "HSA_XNACK=1";
 // Before 7.0, ROCm waits for the stream and then fills pinned memory with the CPU.
 constexpr bool pinnedMemsetsBlock = HIP_VERSION_MAJOR < 7;
 // A pool gives up its free memory once there is more of it than is in use.

@@ -3,6 +3,7 @@
 
 #include "hip/host/api.h"
 #include "hip/host/attributes.h"
+#include "hip/host/batches_3d.h"
 #include "hip/host/errors.h"
 #include "hip/host/extensions.h"
 #include "hip/host/graphs.h"

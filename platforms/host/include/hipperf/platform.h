@@ -6,11 +6,16 @@
 
 #include <hip/hip_runtime.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 #define HIP_HEAP_MALLOC(bytes) hiphost::heapAllocate(bytes)
 #define HIP_HEAP_FREE(data) hiphost::heapFree(data)
+
+#define HIPPERF_HAS_GRAPH_UPLOAD 1
+#define HIPPERF_HAS_GRAPH_ALLOCATION 1
+#define HIPPERF_HAS_BATCH_COPY 1
 
 namespace hiphost {
 const char* pretendedDisturbance();
@@ -58,20 +63,35 @@ constexpr auto getPoolSupport = getArraySupport;
 constexpr auto getStreamValueSupport = getArraySupport;
 constexpr auto getStreamValue64Support = getArraySupport;
 constexpr auto getWaitNorSupport = getArraySupport;
+constexpr auto getVirtualMemorySupport = getArraySupport;
+constexpr auto getHostAtomicSupport = getArraySupport;
 
 inline hipError_t getPoolHandleTypes(int* types, int /*device*/) {
   *types = hipMemHandleTypePosixFileDescriptor;
   return hipSuccess;
 }
 
+constexpr bool meansUnsupported(hipError_t error) { return error == hipErrorNotSupported; }
+constexpr bool batchCopyTakesAttributes = true;
+constexpr unsigned readOnlyRegisterFlags = hipHostRegisterReadOnly;
+
 constexpr bool hasExtCalls = true;
 constexpr unsigned sleepingEventFlags = hipEventBlockingSync;
+
+// No copy here uses a compute unit.
+inline std::optional<hipMemcpyKind> copyKindWithoutComputeUnits() {
+  return hipMemcpyDeviceToDevice;
+}
+
+inline auto findMemcpyBatchAsync() { return &hipMemcpyBatchAsync; }
+inline auto findMemcpy3DBatchAsync() { return &hipMemcpy3DBatchAsync; }
 
 constexpr bool arrayCopiesTakeAnyPitch = true;
 constexpr bool arrayCopiesTakeInnerPointers = true;
 inline bool loadedRuntimeTakesInnerPointers() { return true; }
 constexpr bool copyWithStreamMayReturnEarly = true;
 constexpr bool managedCopiesMayBlock = true;
+constexpr const char* pageFaultSwitch = nullptr;
 constexpr bool pinnedMemsetsBlock = false;
 constexpr bool poolsMayShedFreeMemory = true;
 constexpr bool poolsForgetAnEarlyThreshold = true;

@@ -8,6 +8,7 @@
 #include <cuda_runtime.h>
 
 #include "hip/nvidia/attributes.h"
+#include "hip/nvidia/batches_3d.h"
 #include "hip/nvidia/devices.h"
 #include "hip/nvidia/errors.h"
 #include "hip/nvidia/extensions.h"

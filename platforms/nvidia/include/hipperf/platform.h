@@ -4,11 +4,16 @@
 #include <hip/hip_runtime.h>
 
 #include <cstdlib>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #define HIP_HEAP_MALLOC(bytes) malloc(bytes)
 #define HIP_HEAP_FREE(data) free(data)
+
+#define HIPPERF_HAS_GRAPH_UPLOAD 1
+#define HIPPERF_HAS_GRAPH_ALLOCATION 1
+#define HIPPERF_HAS_BATCH_COPY (CUDART_VERSION >= 12080)
 
 namespace perf::platform {
 
@@ -63,6 +68,8 @@ inline hipError_t getArraySupport(int* supported, int /*device*/) {
   return hipSuccess;
 }
 constexpr auto getStreamValueSupport = getArraySupport;
+// They are atomic among the threads of one GPU, whatever the link.
+constexpr auto getHostAtomicSupport = getArraySupport;
 
 inline hipError_t getPoolSupport(int* supported, int device) {
   return cudaDeviceGetAttribute(supported, cudaDevAttrMemoryPoolsSupported, device);
@@ -78,15 +85,42 @@ inline hipError_t getWaitNorSupport(int* supported, int device) {
   return hipnv::getDriverAttribute(supported, CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR,
                                    device);
 }
+inline hipError_t getVirtualMemorySupport(int* supported, int device) {
+  return hipDeviceGetAttribute(supported, hipDeviceAttributeVirtualMemoryManagementSupported,
+                               device);
+}
+
+constexpr bool meansUnsupported(hipError_t error) {
+  return error == hipErrorNotSupported || error == cudaErrorCallRequiresNewerDriver;
+}
+constexpr bool batchCopyTakesAttributes = true;
+constexpr unsigned readOnlyRegisterFlags = hipHostRegisterReadOnly;
 
 constexpr bool hasExtCalls = false;
 constexpr unsigned sleepingEventFlags = hipEventBlockingSync | hipEventDisableTiming;
+
+inline std::optional<hipMemcpyKind> copyKindWithoutComputeUnits() { return std::nullopt; }
+
+#if HIPPERF_HAS_BATCH_COPY
+// CUDA 12.8 also runs on the older drivers of CUDA 12, which lack these calls.
+inline bool driverHasBatchCopies() {
+  int driver = 0;
+  return cudaDriverGetVersion(&driver) == cudaSuccess && driver >= 12080;
+}
+inline auto findMemcpyBatchAsync() {
+  return driverHasBatchCopies() ? &hipMemcpyBatchAsync : nullptr;
+}
+inline auto findMemcpy3DBatchAsync() {
+  return driverHasBatchCopies() ? &hipMemcpy3DBatchAsync : nullptr;
+}
+#endif
 
 constexpr bool arrayCopiesTakeAnyPitch = true;
 constexpr bool arrayCopiesTakeInnerPointers = true;
 inline bool loadedRuntimeTakesInnerPointers() { return true; }
 constexpr bool copyWithStreamMayReturnEarly = false;
 constexpr bool managedCopiesMayBlock = false;
+constexpr const char* pageFaultSwitch = nullptr;
 constexpr bool pinnedMemsetsBlock = false;
 constexpr bool poolsMayShedFreeMemory = false;
 constexpr bool poolsForgetAnEarlyThreshold = false;

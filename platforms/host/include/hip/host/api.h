@@ -52,14 +52,14 @@ HIPHOST_UNIMPLEMENTED(hipHostGetFlags, unsigned*, void*);
 HIPHOST_UNIMPLEMENTED(hipMalloc3DArray, hipArray_t*, const hipChannelFormatDesc*, hipExtent,
                       unsigned);
 HIPHOST_UNIMPLEMENTED(hipMemGetAddressRange, hipDeviceptr_t*, size_t*, hipDeviceptr_t);
-HIPHOST_UNIMPLEMENTED(hipMemAdvise, const void*, size_t, hipMemoryAdvise, int);
+hipError_t hipMemAdvise(const void* data, size_t bytes, hipMemoryAdvise advice, int device);
 HIPHOST_UNIMPLEMENTED(hipMemRangeGetAttribute, void*, size_t, hipMemRangeAttribute, const void*,
                       size_t);
 HIPHOST_UNIMPLEMENTED(hipMemRangeGetAttributes, void**, size_t*, hipMemRangeAttribute*, size_t,
                       const void*, size_t);
-HIPHOST_UNIMPLEMENTED(hipIpcGetMemHandle, hipIpcMemHandle_t*, void*);
-HIPHOST_UNIMPLEMENTED(hipIpcOpenMemHandle, void**, hipIpcMemHandle_t, unsigned);
-HIPHOST_UNIMPLEMENTED(hipIpcCloseMemHandle, void*);
+hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t* handle, void* data);
+hipError_t hipIpcOpenMemHandle(void** data, hipIpcMemHandle_t handle, unsigned flags);
+hipError_t hipIpcCloseMemHandle(void* data);
 
 template <typename T>
 hipError_t hipMalloc(T** data, size_t bytes) {
@@ -140,8 +140,10 @@ hipError_t hipMemcpy2DFromArrayAsync(void* dst, size_t dstPitch, hipArray_t src,
                                      hipStream_t stream = nullptr);
 hipError_t hipMemcpy3D(const hipMemcpy3DParms* copy);
 hipError_t hipMemcpy3DAsync(const hipMemcpy3DParms* copy, hipStream_t stream = nullptr);
-HIPHOST_UNIMPLEMENTED(hipMemcpyBatchAsync, void**, void**, size_t*, size_t, hipMemcpyAttributes*,
-                      size_t*, size_t, size_t*, hipStream_t = nullptr);
+hipError_t hipMemcpyBatchAsync(void** dsts, void** srcs, size_t* sizes, size_t count,
+                               hipMemcpyAttributes* attributes, size_t* attributeStarts,
+                               size_t attributeCount, size_t* failedIndex,
+                               hipStream_t stream = nullptr);
 
 hipError_t hipMemset(void* dst, int value, size_t bytes);
 hipError_t hipMemsetAsync(void* dst, int value, size_t bytes, hipStream_t stream = nullptr);
@@ -184,8 +186,8 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream = nullptr);
 hipError_t hipEventSynchronize(hipEvent_t event);
 hipError_t hipEventQuery(hipEvent_t event);
 hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop);
-HIPHOST_UNIMPLEMENTED(hipIpcGetEventHandle, hipIpcEventHandle_t*, hipEvent_t);
-HIPHOST_UNIMPLEMENTED(hipIpcOpenEventHandle, hipEvent_t*, hipIpcEventHandle_t);
+hipError_t hipIpcGetEventHandle(hipIpcEventHandle_t* handle, hipEvent_t event);
+hipError_t hipIpcOpenEventHandle(hipEvent_t* event, hipIpcEventHandle_t handle);
 
 hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* kernel);
 hipError_t hipLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,

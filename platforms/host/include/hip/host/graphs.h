@@ -127,10 +127,11 @@ HIPHOST_UNIMPLEMENTED(hipGraphAddEventRecordNode, hipGraphNode_t*, hipGraph_t,
                       const hipGraphNode_t*, size_t, hipEvent_t);
 HIPHOST_UNIMPLEMENTED(hipGraphAddEventWaitNode, hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*,
                       size_t, hipEvent_t);
-HIPHOST_UNIMPLEMENTED(hipGraphAddMemAllocNode, hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*,
-                      size_t, hipMemAllocNodeParams*);
-HIPHOST_UNIMPLEMENTED(hipGraphAddMemFreeNode, hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*,
-                      size_t, void*);
+hipError_t hipGraphAddMemAllocNode(hipGraphNode_t* node, hipGraph_t graph,
+                                   const hipGraphNode_t* after, size_t count,
+                                   hipMemAllocNodeParams* block);
+hipError_t hipGraphAddMemFreeNode(hipGraphNode_t* node, hipGraph_t graph,
+                                  const hipGraphNode_t* after, size_t count, void* data);
 HIPHOST_UNIMPLEMENTED(hipGraphDestroyNode, hipGraphNode_t);
 HIPHOST_UNIMPLEMENTED(hipGraphRemoveDependencies, hipGraph_t, const hipGraphNode_t*,
                       const hipGraphNode_t*, size_t);

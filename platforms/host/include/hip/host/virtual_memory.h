@@ -1,4 +1,4 @@
-// Virtual memory management, which the host platform declares and does not implement.
+// Virtual memory management on the host platform.
 #pragma once
 
 #include "hip/host/pools.h"
@@ -29,17 +29,18 @@ struct hipMemAllocationProp {
   } allocFlags;
 };
 
-HIPHOST_UNIMPLEMENTED(hipMemGetAllocationGranularity, size_t*, const hipMemAllocationProp*,
-                      hipMemAllocationGranularity_flags);
-HIPHOST_UNIMPLEMENTED(hipMemAddressReserve, void**, size_t, size_t, void*, unsigned long long);
-HIPHOST_UNIMPLEMENTED(hipMemAddressFree, void*, size_t);
-HIPHOST_UNIMPLEMENTED(hipMemCreate, hipMemGenericAllocationHandle_t*, size_t,
-                      const hipMemAllocationProp*, unsigned long long);
-HIPHOST_UNIMPLEMENTED(hipMemRelease, hipMemGenericAllocationHandle_t);
-HIPHOST_UNIMPLEMENTED(hipMemMap, void*, size_t, size_t, hipMemGenericAllocationHandle_t,
-                      unsigned long long);
-HIPHOST_UNIMPLEMENTED(hipMemUnmap, void*, size_t);
-HIPHOST_UNIMPLEMENTED(hipMemSetAccess, void*, size_t, const hipMemAccessDesc*, size_t);
+hipError_t hipMemGetAllocationGranularity(size_t* bytes, const hipMemAllocationProp* properties,
+                                          hipMemAllocationGranularity_flags option);
+hipError_t hipMemAddressReserve(void** data, size_t bytes, size_t alignment, void* hint,
+                                unsigned long long flags);
+hipError_t hipMemAddressFree(void* data, size_t bytes);
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t* handle, size_t bytes,
+                        const hipMemAllocationProp* properties, unsigned long long flags);
+hipError_t hipMemRelease(hipMemGenericAllocationHandle_t handle);
+hipError_t hipMemMap(void* data, size_t bytes, size_t offset,
+                     hipMemGenericAllocationHandle_t handle, unsigned long long flags);
+hipError_t hipMemUnmap(void* data, size_t bytes);
+hipError_t hipMemSetAccess(void* data, size_t bytes, const hipMemAccessDesc* list, size_t count);
 HIPHOST_UNIMPLEMENTED(hipMemGetAccess, unsigned long long*, const hipMemLocation*, void*);
 HIPHOST_UNIMPLEMENTED(hipMemRetainAllocationHandle, hipMemGenericAllocationHandle_t*, void*);
 HIPHOST_UNIMPLEMENTED(hipMemGetAllocationPropertiesFromHandle, hipMemAllocationProp*,
