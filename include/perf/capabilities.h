@@ -21,9 +21,21 @@
 //   mallocFineGrained, mallocUncached   hipErrorNotSupported where there is no such memory
 //   mallocSignal, freeSignal         eight bytes that a stream can wait for and the host can write
 //   getArraySupport, getPoolSupport, getPoolHandleTypes, getStreamValueSupport,
-//   getStreamValue64Support, getWaitNorSupport     each is called as (int* answer, int device)
+//   getStreamValue64Support, getWaitNorSupport, getVirtualMemorySupport
+//                                    each is called as (int* answer, int device)
+//   getHostAtomicSupport             likewise: a kernel's atomics work on pinned and managed memory
+//   HIPPERF_HAS_GRAPH_UPLOAD, HIPPERF_HAS_GRAPH_ALLOCATION, HIPPERF_HAS_BATCH_COPY
+//                                    the headers declare those calls. They are macros, for #if.
+//   findMemcpyBatchAsync(), findMemcpy3DBatchAsync()   that call, or null if the loaded runtime
+//                                    lacks it
+//   meansUnsupported(error)          the error says that the runtime or its driver lacks the call
+//   batchCopyTakesAttributes         false if hipMemcpyBatchAsync must be given none
+//   readOnlyRegisterFlags            the flags of hipHostRegister for memory that is only read
 //   hasExtCalls                      there are compute unit masks and hipExtLaunchKernel
 //   sleepingEventFlags               the flags of an event whose wait frees the CPU
+//
+//   copyKindWithoutComputeUnits()    the kind of a copy within a device that must use a copy
+//                                    engine, if the runtime has one
 //
 //   arrayCopiesTakeAnyPitch          false if a pitch must be a whole number of elements
 //   loadedRuntimeTakesInnerPointers()   false if an array copy must start where an allocation does.
@@ -31,6 +43,8 @@
 //                                    version.
 //   copyWithStreamMayReturnEarly     hipMemcpyWithStream does not wait for a copy within a device
 //   managedCopiesMayBlock            an Async copy that involves no device memory can block
+//   pageFaultSwitch                  the setting without which kernels take no page faults, or
+//                                    null. The device reaches pageable memory only if it is on.
 //   pinnedMemsetsBlock               an Async memset of pinned memory blocks
 //   poolsMayShedFreeMemory           a pool gives up free memory despite its release threshold
 //   poolsForgetAnEarlyThreshold      a threshold counts only if set after the first allocation

@@ -47,6 +47,9 @@ class CaseTuning : NotCopied {
   // Keeps timeOn from using the gate, for calls that can block the host. expectCopy does this by
   // itself for the copies that it is given.
   void setMayBlock() { mayBlock_ = true; }
+  // Poisons once more, after the first sample, so that its result cannot pass for that of the later
+  // ones. Use it where the harness's own check of that does not apply (docs/method.md).
+  void setPoisonTwice() { poisonsTwice_ = true; }
 
   // The next three are timing calls that take the place of timeOn or timeOnHost.
 
@@ -74,6 +77,7 @@ class CaseTuning : NotCopied {
   };
 
   void addTraffic(size_t bytes, Path path, size_t workingSetBytes, double limitFactor);
+  void poison() const;
   void measureOnHost(const Action& call);
   // `timesAllWork` is false for a pass that times a part of itself.
   void measure(size_t calls, const std::function<Timing()>& pass, bool timesAllWork);
@@ -92,6 +96,7 @@ class CaseTuning : NotCopied {
   bool cold_ = false;
   bool mayBlock_ = false;
   bool mayReturnEarly_ = false;
+  bool poisonsTwice_ = false;
 };
 
 }  // namespace perf

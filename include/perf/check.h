@@ -25,6 +25,9 @@ inline void checkHip(hipError_t error, const char* call, const char* file, int l
   }
 }
 
+// Like checkHip, but skips the case if the runtime says that it does not support the call.
+void checkHipOrSkip(hipError_t error, const char* call, const char* file, int line);
+
 // Records an error without throwing, for use in destructors. The case fails after its body returns.
 void checkHipLater(hipError_t error, const char* call, const char* file, int line) noexcept;
 
@@ -39,6 +42,7 @@ inline bool isReady(hipError_t error, const char* call, const char* file, int li
 
 #define HIPCHECK(call) \
   { ::perf::checkHip((call), #call, __FILE__, __LINE__); }
+#define HIPCHECK_OR_SKIP(call) ::perf::checkHipOrSkip((call), #call, __FILE__, __LINE__)
 #define HIPCHECK_LATER(call) ::perf::checkHipLater((call), #call, __FILE__, __LINE__)
 
 // True if a call such as hipEventQuery found the work complete, and false if it was not ready. Any

@@ -15,6 +15,10 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
+// Returns `seconds`. Fails the case if that is negative or not finite, as the harness does with a
+// sample. Use it for a time that becomes a metric.
+double checkedDuration(double seconds);
+
 // Calls `work`, and returns the seconds that it took.
 template <typename Work>
 double secondsOf(const Work& work) {

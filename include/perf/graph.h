@@ -6,9 +6,12 @@
 
 namespace perf {
 
-// A graph of the work that `enqueue` adds to the stream. The work is captured, and does not run.
 class Graph : NotCopied {
  public:
+  // Makes a graph without nodes.
+  Graph() { HIPCHECK(hipGraphCreate(&graph_, 0)); }
+  // Makes a graph of the work that `enqueue` adds to the stream. That work is captured, and does
+  // not run.
   Graph(hipStream_t stream, const Action& enqueue) {
     HIPCHECK(hipStreamBeginCapture(stream, hipStreamCaptureModeThreadLocal));
     try {

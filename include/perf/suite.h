@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "perf/advice.h"
 #include "perf/name.h"
 #include "perf/result.h"
 
@@ -38,8 +39,19 @@ class Suite {
   // been printed yet.
   virtual void setHeading(const std::string& heading) = 0;
 
+  // Prints the advice and adds it to the result file, unless it is empty. If any figure of the run
+  // is flagged `shared` or `throttled`, it says in both places that the advice is withheld.
+  void advise(const Advice& advice);
+  // Like advise(advice), but prints these lines. Scripts may rely on them, so after such a flag
+  // they are still printed, with a warning.
+  void advise(const Advice& advice, const std::vector<std::string>& lines);
+
   // Fails the run for a reason that belongs to no single case.
   virtual void fail(const std::string& name, const std::string& reason) = 0;
+
+ private:
+  virtual bool wasDisturbed() { return false; }
+  virtual void record(const Advice& /*advice*/) {}
 };
 
 // Runs a program's cases, and returns its exit code. `declare` is called twice: first to list the

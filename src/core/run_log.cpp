@@ -60,6 +60,11 @@ void RunLog::addFailure(const Unmeasured& failure) {
   endCase(failure.index);
 }
 
+void RunLog::addAdvice(const Advice& advice) {
+  const std::lock_guard lock(mutex_);
+  record_.advice.push_back(advice);
+}
+
 void RunLog::dropFromPending(std::optional<int> index) {
   if (!record_.pending.empty() && record_.pending.front().index == index) {
     record_.pending.erase(record_.pending.begin());

@@ -26,6 +26,7 @@ class RunLog {
   void flagLastResults(size_t count, const std::vector<std::string>& flags);
   void addSkip(const Unmeasured& skip);
   void addFailure(const Unmeasured& failure);
+  void addAdvice(const Advice& advice);
 
   // For --list: writes the selected cases to the result file, if there is one.
   void saveCatalogue(const Context& context, const std::vector<Name>& cases,

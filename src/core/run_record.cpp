@@ -200,6 +200,27 @@ Json unmeasuredJson(const Unmeasured& entry, const std::string& program) {
   return row;
 }
 
+Json adviceJson(const Advice& advice, const std::string& program) {
+  constexpr const char* markNames[] = {"", "good", "bad", "unclear"};
+  Json rows = Json::array();
+  Json marks = Json::array();
+  for (const std::vector<Advice::Cell>& row : advice.rows) {
+    rows.push_back(Json::array());
+    marks.push_back(Json::array());
+    for (const Advice::Cell& cell : row) {
+      rows.back().push_back(cell.text);
+      marks.back().push_back(markNames[static_cast<int>(cell.mark)]);
+    }
+  }
+  return {{"program", program},
+          {"question", advice.question},
+          {"columns", advice.columns},
+          {"rows", rows},
+          {"marks", marks},
+          {"answers", advice.answers},
+          {"rule", advice.rule}};
+}
+
 // Bytes that are not UTF-8 are replaced, because paths and environment variables may hold any.
 std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -245,7 +266,8 @@ std::string toJson(const RunRecord& record, const std::string& incompleteReason)
   return "{\n\"context\": " + dump(contextJson(record.context, incompleteReason), 2) +
          ",\n\"benchmarks\": " + passes +
          ",\n\"skipped\": " + rowsText(record.skipped, program, unmeasuredJson) +
-         ",\n\"failed\": " + rowsText(record.failures, program, unmeasuredJson) + "\n}\n";
+         ",\n\"failed\": " + rowsText(record.failures, program, unmeasuredJson) +
+         ",\n\"advice\": " + rowsText(record.advice, program, adviceJson) + "\n}\n";
 }
 
 }  // namespace perf

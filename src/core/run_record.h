@@ -8,6 +8,7 @@
 
 #include "core/build.h"
 #include "core/sensors.h"
+#include "perf/advice.h"
 #include "perf/hardware.h"
 #include "perf/result.h"
 
@@ -49,6 +50,7 @@ struct RunRecord {
   std::vector<Unmeasured> skipped;
   std::vector<Unmeasured> failures;
   std::vector<Unmeasured> pending;  // the selected cases that have not ended, in order
+  std::vector<Advice> advice;
 };
 
 // Returns the text of the result file. An empty `incompleteReason` says that the run is complete.

@@ -38,13 +38,17 @@ class BudgetClock {
 };
 
 double perOperation(double seconds, size_t operations) {
-  if (!std::isfinite(seconds) || seconds < 0) {
-    throw Failure(format("the clock gave %g s, which is no duration", seconds));
-  }
-  return seconds / static_cast<double>(operations);
+  return checkedDuration(seconds) / static_cast<double>(operations);
 }
 
 }  // namespace
+
+double checkedDuration(double seconds) {
+  if (!std::isfinite(seconds) || seconds < 0) {
+    throw Failure(format("the clock gave %g s, which is no duration", seconds));
+  }
+  return seconds;
+}
 
 SamplingPlan planSampling(std::optional<size_t> ownWarmups, std::optional<size_t> ownIterations,
                           const Options& options) {

@@ -93,6 +93,12 @@ void CaseTuning::timeAlso(const std::string& name, const Counts& counts, const A
              1e9 * sample(plan, 1, [&] { return timeByHostClock(call, 1); }).seconds.median);
 }
 
+void CaseTuning::poison() const {
+  for (const Expectation& expectation : expectations_) {
+    expectation.poison();
+  }
+}
+
 void CaseTuning::measure(size_t calls, const std::function<Timing()>& pass, bool timesAllWork) {
   if (calls == 0 || operationsPerCall_ == 0 || !(workShare_ > 0)) {
     fail(
@@ -114,9 +120,7 @@ void CaseTuning::measure(size_t calls, const std::function<Timing()>& pass, bool
   if (!cold_) {
     HIPCHECK(hipDeviceSynchronize());
   }
-  for (const Expectation& expectation : expectations_) {
-    expectation.poison();
-  }
+  poison();
 
   // A case without bytes claims no bandwidth, and may time only the enqueue on purpose.
   std::optional<TimingAudit> audit;
@@ -126,7 +130,12 @@ void CaseTuning::measure(size_t calls, const std::function<Timing()>& pass, bool
   }
 
   result_.batch = calls * operationsPerCall_;
+  size_t passes = 0;
   const auto auditedPass = [&] {
+    if (poisonsTwice_ && ++passes == 2) {
+      HIPCHECK(hipDeviceSynchronize());
+      poison();
+    }
     if (audit) {
       audit->beforePass();
     }

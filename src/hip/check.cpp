@@ -66,6 +66,16 @@ void failHipCall(hipError_t error, const char* call, const char* file, int line)
   fail("API returned error code.");
 }
 
+void checkHipOrSkip(hipError_t error, const char* call, const char* file, int line) {
+  if (platform::isGpu && platform::meansUnsupported(error)) {
+    const std::string_view text = call;
+    skipCaseOrProgram(format("needs %s, for which this runtime returns %s",
+                             std::string(text.substr(0, text.find('('))).c_str(),
+                             errorText(error).c_str()));
+  }
+  checkHip(error, call, file, line);
+}
+
 void checkHipLater(hipError_t error, const char* call, const char* file, int line) noexcept {
   if (error != hipSuccess) {
     // Clear the error, or the check of the next launch would report it.

@@ -20,6 +20,7 @@ class DisturbanceWatch {
   // Returns the flags, "shared" and "throttled", for the cases since the last call. It warns about
   // each kind once.
   std::vector<std::string> look();
+  bool hasSeenAny() const { return !warned_.empty(); }
 
  private:
   bool isShared();

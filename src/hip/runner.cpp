@@ -148,6 +148,11 @@ void Runner::flagLastColdCases() {
   }
 }
 
+bool Runner::wasDisturbed() {
+  flagLastColdCases();
+  return watch_.hasSeenAny();
+}
+
 std::vector<size_t> Runner::sizes(const std::vector<size_t>& own) {
   return selectSizes(own, options());
 }

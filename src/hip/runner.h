@@ -32,6 +32,8 @@ class Runner : public Suite {
   void flagLastColdCases();
 
  private:
+  bool wasDisturbed() override;
+  void record(const Advice& advice) override { log_.addAdvice(advice); }
   void flagDisturbances(Result& result);
   void reportFailure(const Unmeasured& failure);
 

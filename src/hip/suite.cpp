@@ -10,9 +10,8 @@
 #include "core/topology.h"
 #include "hip/check_state.h"
 #include "hip/device_code.h"
+#include "hip/kept_memory.h"
 #include "hip/runner.h"
-#include "hip/span.h"
-#include "hip/spare_blocks.h"
 #include "perf/capabilities.h"
 #include "perf/check.h"
 #include "perf/device.h"
@@ -48,14 +47,6 @@ class Catalogue : public Suite {
 
  private:
   std::set<std::string> known_;
-};
-
-// Frees the memory that is kept from case to case, however the run ends.
-struct KeptMemory : NotCopied {
-  ~KeptMemory() {
-    releaseSpareBlocks();
-    releaseComparisonMemory();
-  }
 };
 
 bool bindNear(const Device& device) {
@@ -105,6 +96,12 @@ Context openDevice() {
                   : "this is the host platform: the figures are the CPU's, not a GPU's");
   }
   return context;
+}
+
+Advice withheld(const Advice& advice) {
+  Advice empty{advice.question, advice.rule};
+  empty.answers = {"The answer is withheld, because the GPU was shared or throttled."};
+  return empty;
 }
 
 const char* causeOf(const std::exception& error) {
@@ -204,6 +201,28 @@ int exitCodeOf(std::optional<Banner> originalBanner, const Declare& declare) {
 std::vector<size_t> Suite::sizes(const std::vector<size_t>& own, size_t smokeBytes) {
   sizes(own);  // This is how a suite learns that --sizes applies.
   return selectSizes(own, options(), smokeBytes);
+}
+
+void Suite::advise(const Advice& advice) {
+  if (!advice.empty()) {
+    const Advice given = wasDisturbed() ? withheld(advice) : advice;
+    record(given);
+    for (const std::string& line : given.lines()) {
+      print(line);
+    }
+  }
+}
+
+void Suite::advise(const Advice& advice, const std::vector<std::string>& lines) {
+  if (!advice.empty()) {
+    record(wasDisturbed() ? withheld(advice) : advice);
+    for (const std::string& line : lines) {
+      print(line);
+    }
+    if (wasDisturbed()) {
+      print("# Do not trust this advice, because the GPU was shared or throttled.");
+    }
+  }
 }
 
 int runSuite(const Declare& declare) { return exitCodeOf(std::nullopt, declare); }

@@ -51,11 +51,13 @@ __global__ void compareSpan(Span span) {
 }
 
 // This kernel writes the answer to host memory. A copy call cannot be trusted with that, because it
-// may be the very call that is being checked.
+// may be the very call that is being checked. Without a report, it only forgets the answer.
 __global__ void reportComparison(Span span, Report* report) {
-  report->mismatch.offset = ~invertedFirstMismatch;
-  report->mismatch.found = invertedFirstMismatch == 0 ? 0 : span.data[~invertedFirstMismatch];
-  report->compared = compared;
+  if (report != nullptr) {
+    report->mismatch.offset = ~invertedFirstMismatch;
+    report->mismatch.found = invertedFirstMismatch == 0 ? 0 : span.data[~invertedFirstMismatch];
+    report->compared = compared;
+  }
   invertedFirstMismatch = 0;
   compared = false;
 }
@@ -64,6 +66,8 @@ __global__ void reportComparison(Span span, Report* report) {
 // comparisons. It is a raw pointer, because at exit the runtime may be gone before a destructor
 // could free it.
 Mapped<Report>* keptReport = nullptr;
+// A failed launch has left the last answer on the device, where it would fail the next comparison.
+bool unreported = false;
 
 unsigned blocksFor(const Span& span) {
   return static_cast<unsigned>(
@@ -83,8 +87,12 @@ Mismatch compareOnDevice(const Span& span, hipStream_t stream) {
   }
   const Mapped<Report>& report = *keptReport;
   *report = {};
+  if (std::exchange(unreported, true)) {
+    HIP_LAUNCH(reportComparison, 1, 1, stream, span, static_cast<Report*>(nullptr));
+  }
   HIP_LAUNCH(compareSpan, blocksFor(span), blockThreads, stream, span);
   HIP_LAUNCH(reportComparison, 1, 1, stream, span, report.get());
+  unreported = false;
   HIPCHECK(hipStreamSynchronize(stream));
   if (!report->compared) {
     failVerification("the kernel that checks the data did not run");
