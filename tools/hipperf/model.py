@@ -14,6 +14,7 @@ Positive = Annotated[float, Meta(gt=0, lt=1e300)]
 # A text names a kind, as in direction=H2D. A number is an amount, as in bytes=4096.
 Axes = dict[str, str | Finite]
 Better = Literal["lower", "higher", "none"]
+Mark = Literal["", "good", "bad", "unclear"]
 # A row with one of these flags says how the GPU was used, and nothing about the code or the card.
 DISTURBANCES = {
     "shared": "another process was using the GPU",
@@ -97,6 +98,20 @@ class Unmeasured(Row):
     index: int | UnsetType | None = UNSET  # None for a failure that belongs to no case
 
 
+class Advice(Struct, frozen=True, kw_only=True):
+    """What one process concluded from its own figures, as sentences, a table or both."""
+
+    program: str
+    question: str
+    rule: str  # how the answer follows from the figures
+    answers: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    rows: tuple[tuple[str, ...], ...] = ()  # each has a cell for every column
+    marks: tuple[tuple[Mark, ...], ...] = ()  # empty, or one for every cell
+    round: int = 0
+    partial: bool = False  # true in a further round of `hipperf ab`, which repeats only some cases
+
+
 @dataclass(frozen=True)
 class Results:
     source: str  # the name of the file in messages
@@ -104,6 +119,7 @@ class Results:
     cases: dict[str, list[Measurement]]  # by name, in the order of the file
     skipped: list[Unmeasured]
     failed: list[Unmeasured]
+    advice: tuple[Advice, ...] = ()
 
     @property
     def is_gpu(self) -> bool:

@@ -12,7 +12,7 @@ import msgspec
 from hipperf import migration
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
-from hipperf.model import Json, Measurement, Results, Unmeasured, number
+from hipperf.model import Advice, Json, Measurement, Results, Unmeasured, number
 
 __all__ = [
     "Json",
@@ -44,6 +44,7 @@ class _Outline(msgspec.Struct):
     benchmarks: list[msgspec.Raw]
     skipped: list[msgspec.Raw] = []
     failed: list[msgspec.Raw] = []
+    advice: list[Any] = []
 
 
 _DECODERS = {kind: msgspec.json.Decoder(kind) for kind in (Measurement, Unmeasured)}
@@ -124,6 +125,25 @@ def _unmeasured(document: Json, section: str) -> list[Unmeasured]:
     return [_typed(row, Unmeasured, f"an entry of '{section}'") for row in rows]
 
 
+def _advice(item: Any) -> Advice:
+    question = _field(item, "question", str, "an entry of 'advice'")
+    where = f"the advice {question!r}"
+    values = {}
+    for field in msgspec.structs.fields(Advice):
+        if field.name in item or field.required:
+            try:
+                values[field.name] = msgspec.convert(whole(item.get(field.name)), field.type)
+            except ValueError:
+                raise ValueError(f"{where} has no usable '{field.name}'") from None
+    advice = Advice(**values)
+    shape = [len(advice.columns)] * len(advice.rows)
+    if list(map(len, advice.rows)) != shape:
+        raise ValueError(f"{where} has 'rows' that do not have one cell for each column")
+    if advice.marks and list(map(len, advice.marks)) != shape:
+        raise ValueError(f"{where} has 'marks' that do not have the shape of its rows")
+    return advice
+
+
 def from_document(document: Any, source: str) -> Results:
     """Checks a parsed file and returns its model. `source` names the file in messages."""
     context = document.get("context") if isinstance(document, dict) else None
@@ -141,9 +161,10 @@ def from_document(document: Any, source: str) -> Results:
         rows = _field(document, "benchmarks", list, "the file")
         cases = grouped(_measurements(rows), lambda measurement: measurement.name)
         skipped, failed = _unmeasured(document, "skipped"), _unmeasured(document, "failed")
+        advice = tuple(map(_advice, _field(document, "advice", list, "the file", [])))
     except ValueError as error:
         raise UserError(f"{source}: damaged: {error}") from error
-    return Results(source, context, cases, skipped, failed)
+    return Results(source, context, cases, skipped, failed, advice)
 
 
 @contextmanager

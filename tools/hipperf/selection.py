@@ -104,11 +104,14 @@ def _narrowed(side: Results, chosen: set[str], by_program: dict[str, set[str]]) 
             for name in by_program.get(failure.name, ())
         )
 
+    # Advice rests on all the cases of its program, so it is kept whole or not at all.
+    programs = {row.program for row in side.rows if row.name in chosen}
     return replace(
         side,
         cases={name: rows for name, rows in side.cases.items() if name in chosen},
         skipped=[row for row in side.skipped if row.name in chosen],
         failed=list(filter(matters, side.failed)),
+        advice=tuple(item for item in side.advice if item.program in programs),
     )
 
 

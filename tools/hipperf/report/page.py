@@ -4,7 +4,7 @@ import jinja2
 
 from hipperf.axes import listing
 from hipperf.grouping import grouped
-from hipperf.report import canvas, charts, drawing, single_cases, tables
+from hipperf.report import advice, canvas, charts, drawing, single_cases, tables
 from hipperf.report.runs import Run
 
 
@@ -32,6 +32,7 @@ def render(runs: list[Run]) -> str:
         facts=tables.facts(runs),
         failures=tables.gaps(runs, "failed"),
         skips=tables.gaps(runs, "skipped"),
+        advice=advice.by_program(runs),
         peaks=tables.peaks(runs),
         charts=grouped(size_charts, lambda chart: chart.program),
         more_charts=more_charts,

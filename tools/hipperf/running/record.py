@@ -19,15 +19,19 @@ class Record:
         self.path = path
         self.machine: Json = {}  # the context of the first process that wrote one
         self.rows: dict[str, list[Json]] = {section: [] for section in SECTIONS}
+        self.advice: list[Json] = []
         self.cut_short = ""  # why the run ended early, if it did so by its own decision
         self._next_save = 0.0
 
-    def add(self, document: Json, round_number: int) -> None:
+    def add(self, document: Json, round_number: int, partial: bool = False) -> None:
+        """`partial` says that the process was asked to repeat only some of the run's cases."""
         self.machine = self.machine or {
             key: value for key, value in document["context"].items() if key not in OF_ONE_PROCESS
         }
         for section, rows in self.rows.items():
             rows += [row | {"round": round_number} for row in document.get(section, [])]
+        keys = {"round": round_number} | ({"partial": True} if partial else {})
+        self.advice += [item | keys for item in document.get("advice", [])]
 
     def add_failure(self, program: str, round_number: int, reason: str) -> None:
         row = {"name": program, "program": program, "index": None, "reason": reason}
@@ -50,7 +54,7 @@ class Record:
             for rows in repetitions.values()
             for position, row in enumerate(rows)
         ]
-        return {"context": context, **self.rows, "benchmarks": benchmarks}
+        return {"context": context, **self.rows, "benchmarks": benchmarks, "advice": self.advice}
 
     def save(self, unfinished: str = "") -> None:
         """Writes the result file. If no program has started, an existing file is left alone."""
@@ -68,7 +72,7 @@ class Record:
 def _text(document: Json) -> str:
     """Returns the JSON text with one row on each line, as in a program's own file."""
     parts = [f'"context": {json.dumps(document["context"], indent=2)}']
-    for section in SECTIONS:
+    for section in (*SECTIONS, "advice"):
         rows = ",".join("\n" + json.dumps(row, separators=(",", ":")) for row in document[section])
         parts.append(f'"{section}": [{rows}\n]')
     return "{\n" + ",\n".join(parts) + "\n}\n"

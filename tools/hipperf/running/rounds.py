@@ -56,8 +56,8 @@ def run_program(
             return  # A case that only one side had reached would seem to be gone from the other.
         row_keys = {"pair": secrets.token_hex(6)} if took_turns else {"alone": "program"}
         # A signal can come before the second process has started.
-        for (side, _), path, ending in zip(turns, paths, endings, strict=False):
-            side.collect(program, number, path, ending, stop, progress, row_keys)
+        for (side, tests), path, ending in zip(turns, paths, endings, strict=False):
+            side.collect(program, number, path, ending, stop, progress, row_keys, bool(tests))
 
 
 def run_rounds(

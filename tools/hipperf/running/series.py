@@ -50,7 +50,7 @@ class Series:
         with result_path() as path:
             job = self.job(program, tests, path)
             ending = run_process(job.command, job.variables, job.limit_seconds, stop, progress.tick)
-            self.collect(program, round_number, path, ending, stop, progress)
+            self.collect(program, round_number, path, ending, stop, progress, partial=bool(tests))
 
     def job(self, program: str, tests: str, path: Path, words: Sequence[str] = ()) -> Job:
         words = [*words, "--tests", tests] if tests else words
@@ -66,6 +66,7 @@ class Series:
         stop: Stop,
         progress: Progress,
         row_keys: Json | None = None,
+        partial: bool = False,
     ) -> None:
         """Records what a process left in `path`, and adds `row_keys` to its measured cases."""
         failures = self.record.rows["failed"]
@@ -80,7 +81,7 @@ class Series:
                 _note_variables(document["context"], self.variables)
                 for row in document["benchmarks"]:
                     row.update(row_keys or {})
-                self.record.add(document, round_number)
+                self.record.add(document, round_number, partial)
                 for warning in _warnings(document):
                     self._say_once(warning, f"warn: {warning}", progress)
             if not stop.requested:
