@@ -22,8 +22,9 @@ cases, as in `./hipPerfMemcpy1D --axis direction=H2D --axis bytes=4MiB`, and
 `--list --json PATH` writes the same facts for your own machine.
 
 The values are those of the [host platform](host-platform.md), which has two devices and one NUMA
-node. A GPU has larger sizes in hipPerfMemBandwidth (up to 2 GiB), hipPerfLinkBandwidth (512 MiB)
-and hipPerfBufferCopySpeedAll2All (1 GiB).
+node. A GPU has larger sizes in hipPerfMemBandwidth and hipPerfFileUpload (up to 2 GiB), in
+hipPerfBufferCopySpeedAll2All, hipPerfVirtualMemory and hipPerfIpc (1 GiB), in hipPerfLinkBandwidth
+(512 MiB), in hipPerfManagedMemory (256 MiB), and in the `fragmented` case of hipPerfMemPoolApi.
 """
 
 

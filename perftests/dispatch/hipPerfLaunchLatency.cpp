@@ -1,6 +1,6 @@
 // Measures where the time of a kernel launch goes: the first launch, the call on the host, the time
-// on the device, the round trip, graphs and throughput. Every figure is for one launch of an empty
-// kernel.
+// on the device, the round trip, graphs and throughput. Every figure is for one launch. The
+// kernel is empty, except in the last cases, which time busy kernels and small jobs.
 
 /* HIT_START
  * BUILD: %t %s
@@ -8,6 +8,10 @@
  * HIT_END
  */
 
+#include <deque>
+
+#include "../support/calls/busy_streams.h"
+#include "../support/calls/jobs.h"
 #include "../support/calls/launcher.h"
 #include "perf/graph.h"
 #include "perf/perf.h"
@@ -25,6 +29,7 @@ constexpr size_t leastSamplesForTail = 500;
 constexpr size_t launchesPerBurst = 256;
 constexpr size_t launchesPerGatedBatch = 64;
 constexpr size_t launchesPerThroughputPass = 2048;
+constexpr size_t threadsOnEachGpu = 4;
 
 struct Wait {
   const char* name;
@@ -155,14 +160,18 @@ void measureStreams(perf::Case& c, size_t streams) {
   addRate(c);
 }
 
-void measureThreads(perf::Case& c, size_t threads) {
-  std::vector<Launcher> launchers(threads);
-  for (Launcher& launcher : launchers) {
-    launcher.verifyIn(c);
+void measureThreads(perf::Case& c, size_t threadsPerGpu, size_t gpus) {
+  const size_t threads = threadsPerGpu * gpus;
+  std::deque<Launcher> launchers;
+  while (launchers.size() < threads) {
+    const int device = calls::gpuOfMember(launchers.size(), gpus);
+    const perf::DeviceScope scope(device);
+    launchers.emplace_back(device).verifyIn(c);
   }
   perf::Team team(threads);
+  calls::spreadOverGpus(team, gpus);
 
-  const size_t launchesEach = perf::repeats(launchesPerThroughputPass / threads);
+  const size_t launchesEach = perf::repeats(launchesPerThroughputPass / threadsPerGpu);
   const std::function<void(size_t)> launchAndWait = [&](size_t member) {
     for (size_t made = 0; made < launchesEach; ++made) {
       launchers[member].launch();
@@ -181,6 +190,37 @@ perf::Name nameOf(const char* part, const char* variant = "") {
 // Returns a name such as "launch/graph/nodes/100".
 perf::Name nameOf(const char* part, const std::string& counted, size_t count) {
   return nameOf(part).then({perf::axis(counted, count).as(counted + "/{}")}).smokeIf(count > 1);
+}
+
+size_t allGpus() {
+  perf::skipUnless(perf::deviceCount() > 1, "needs two GPUs");
+  return perf::deviceCount();
+}
+
+void declareManyGpus(perf::Suite& suite) {
+  const size_t threads = perf::repeats(threadsOnEachGpu);
+  suite.run(nameOf("throughput", "all-gpus").quickIf(false),
+            [&](perf::Case& c) { measureThreads(c, threads, allGpus()); });
+  suite.run(nameOf("jobs", "one-gpu").quickIf(false),
+            [&](perf::Case& c) { calls::measureJobs(c, threads, 1); });
+  suite.run(nameOf("jobs", "all-gpus").quickIf(false),
+            [&](perf::Case& c) { calls::measureJobs(c, threads, allGpus()); });
+}
+
+void declareBusyKernels(perf::Suite& suite) {
+  for (const size_t streams : {1, 2, 16, 128, 1024}) {
+    suite.run(nameOf("busy", "streams", streams).quickIf(streams == 16),
+              [&](perf::Case& c) { calls::measureBusyStreams(c, streams); });
+  }
+  for (const bool blocking : {true, false}) {
+    for (const unsigned steps : {0, 128, 256, 512}) {
+      const perf::Name name = nameOf("after-null-copy", blocking ? "blocking" : "non-blocking")
+                                  .then({perf::axis("steps", steps).as("steps/{}")});
+      suite.run(name.quickIf(blocking && steps == 0), [&](perf::Case& c) {
+        calls::measureAfterNullCopy(c, blocking ? hipStreamDefault : hipStreamNonBlocking, steps);
+      });
+    }
+  }
 }
 
 void declare(perf::Suite& suite) {
@@ -203,8 +243,10 @@ void declare(perf::Suite& suite) {
   }
   for (const size_t threads : {2, 4, 8}) {
     suite.run(nameOf("throughput", "threads", threads).quickIf(threads == 2),
-              [&](perf::Case& c) { measureThreads(c, threads); });
+              [&](perf::Case& c) { measureThreads(c, threads, 1); });
   }
+  declareManyGpus(suite);
+  declareBusyKernels(suite);
 }
 
 }  // namespace

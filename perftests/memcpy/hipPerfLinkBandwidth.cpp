@@ -1,5 +1,6 @@
 // Measures the bandwidth between the host and the GPUs, and between GPUs, by copy engine and by
-// kernel. It runs one transfer at a time, and several at once.
+// kernel. It runs one transfer at a time, and several at once. It ends with copies on several
+// streams, and with a round trip through a kernel.
 
 /* HIT_START
  * BUILD: %t %s
@@ -10,6 +11,8 @@
 #include <algorithm>
 
 #include "../support/transfers/link_transfers.h"
+#include "../support/transfers/round_trip.h"
+#include "../support/transfers/stream_copies.h"
 #include "perf/search.h"
 
 using namespace transfers;
@@ -132,5 +135,7 @@ int main(int argc, char* argv[]) {
         }
       }
     }
+    runStreamCopies(suite);
+    runRoundTrips(suite);
   });
 }

@@ -7,6 +7,7 @@
  * HIT_END
  */
 
+#include "../support/copies/bursts.h"
 #include "../support/copies/copy_case.h"
 
 using copies::Completion;
@@ -28,6 +29,19 @@ constexpr copies::Api apis[] = {
      }},
 };
 
+static void measureAdvancing(perf::Case& c, const perf::Shape& pieces) {
+  const perf::Buffer src(perf::Memory::device, pieces);
+  const perf::Buffer dst(perf::Memory::device, pieces);
+  const perf::Stream stream;
+  c.expectCopy(dst, src);
+  copies::timeBurst(c, stream, pieces.rows, [&] {
+    for (size_t offset = 0; offset < pieces.bytesWithPadding(); offset += pieces.pitch) {
+      HIPCHECK(hipMemcpyAsync(dst.data<char>() + offset, src.data<char>() + offset, pieces.width,
+                              hipMemcpyDeviceToDevice, stream));
+    }
+  });
+}
+
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runSuite([](perf::Suite& suite) {
@@ -35,5 +49,7 @@ int main(int argc, char* argv[]) {
     for (const copies::Api& api : apis) {
       copies::runAll(suite, api, perf::allDirections(), shapes);
     }
+    const perf::Direction withinDevice = perf::directions({hipMemcpyDeviceToDevice}).front();
+    copies::runAdvancing(suite, perf::copyName("hipMemcpyAsync", withinDevice), measureAdvancing);
   });
 }

@@ -30,6 +30,7 @@ struct Transfer {
       : c(c), kind(kind), bytes(bytes), host(hostMemory, bytes), device(Memory::device, bytes) {
     c.expectCopy(dst(), src());
     c.setTraffic({bytes, perf::Path::link});
+    c.setPoisonTwice();
   }
 
   bool upwards() const { return kind == hipMemcpyHostToDevice; }
@@ -211,13 +212,12 @@ std::vector<transfers::Row> runWay(perf::Suite& suite, const Way& way) {
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runSuite([](perf::Suite& suite) {
-    std::vector<std::string> closingLines;
+    std::vector<perf::Advice> advice;
     for (const Way& way : ways) {
-      const std::vector<std::string> lines = transfers::adviceLines(way.name, runWay(suite, way));
-      closingLines.insert(closingLines.end(), lines.begin(), lines.end());
+      advice.push_back(transfers::adviceFor(way.name, runWay(suite, way)));
     }
-    for (const std::string& line : closingLines) {
-      suite.print(line);
+    for (size_t way = 0; way < advice.size(); ++way) {
+      suite.advise(advice[way], transfers::linesOf(ways[way].name, advice[way]));
     }
   });
 }

@@ -1,5 +1,5 @@
 // Measures what kernels can get out of device memory: the bandwidth of read, write, copy and triad,
-// the bandwidth of each cache level, and the latency of a load.
+// the bandwidth of each cache level, the latency of a load, and the rate of atomic additions.
 
 /* HIT_START
  * BUILD: %t %s
@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "../support/bandwidth/atomics.h"
 #include "../support/bandwidth/kernels.h"
 #include "../support/bandwidth/pointer_chase.h"
 #include "perf/search.h"
@@ -215,5 +216,6 @@ int main(int argc, char* argv[]) {
       suite.run({"latency", perf::axis("memory", "pinned"), bytes},
                 [&](perf::Case& c) { measureLatency(c, Memory::coherent, bytes); });
     }
+    atomics::runAll(suite);
   });
 }

@@ -7,6 +7,7 @@
  * HIT_END
  */
 
+#include "../support/pools/fragmentation.h"
 #include "../support/pools/sharing.h"
 
 namespace {
@@ -271,6 +272,10 @@ int main(int argc, char* argv[]) {
     calls::runAll(suite, poolSharingRows);
     for (const SizedRow& row : pointerSharingRows) {
       runSizes(suite, row, false);
+    }
+    for (const size_t bytes : suite.sizes({perf::gpuOrCpu(64_MiB, 64_KiB)})) {
+      suite.run(calls::nameOf("hipMallocAsync", "fragmented").then({bytes}).quickIf(false),
+                [&](Case& c) { pools::allocateAmongHoles(c, bytes); });
     }
   });
 }

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "../support/copies/bursts.h"
 #include "perf/perf.h"
 
 namespace {
@@ -120,6 +121,17 @@ void measure(perf::Case& c, const Api& api, const Target& target) {
   }
 }
 
+void measureAdvancing(perf::Case& c, const perf::Shape& pieces) {
+  const perf::Buffer dst(Memory::device, pieces);
+  const perf::Stream stream;
+  c.expectFill(dst, of8Bits.content);
+  copies::timeBurst(c, stream, pieces.rows, [&] {
+    for (size_t offset = 0; offset < pieces.bytesWithPadding(); offset += pieces.pitch) {
+      HIPCHECK(hipMemsetAsync(dst.data<char>() + offset, value8, pieces.width, stream));
+    }
+  });
+}
+
 // Returns the sizes, each rounded up to a whole number of elements, and to an odd number if `odd`.
 // Sizes that become equal are kept once.
 std::vector<size_t> widthsOf(const std::vector<size_t>& sizes, size_t elementBytes, bool odd) {
@@ -177,5 +189,8 @@ int main(int argc, char* argv[]) {
         runAll(suite, api, Memory::managed);
       }
     }
+    copies::runAdvancing(suite,
+                         {perf::axis("api", "hipMemsetAsync"), perf::axis("memory", "device")},
+                         measureAdvancing);
   });
 }

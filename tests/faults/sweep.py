@@ -11,18 +11,21 @@ AUDIT = {"HIPPERF_HOST_AUDIT": "1"}
 QUICK_SET_ONLY = {
     "hipPerfDispatchSpeed",
     "hipPerfDotProduct",
+    "hipPerfGraph",
+    "hipPerfOverlap",
     "hipPerfSampleRate",
     "hipPerfSharedMemReadSpeed",
     "hipPerfStreamCreateCopyDestroy",
+    "hipPerfWait",
 }
 ERRORS = {"error": "hipErrorUnknown", "nomem": "out of|hipErrorOutOfMemory"}
-ALLOCATES = re.compile("Malloc|HostRegister")
+ALLOCATES = re.compile("Malloc|HostRegister|MemCreate")
 # If one of these fails, what it should have undone stays, and may fail the next case too.
-UNDOES = re.compile("Free|Destroy|Unregister|Unload|DisablePeer|EndCapture")
+UNDOES = re.compile("Free|Destroy|Unregister|Unload|Unmap|Release|Close|DisablePeer|EndCapture")
 # Only their first failure tells that a runtime or a sandbox does not allow them.
 MAY_BE_REFUSED = re.compile("hipMemPool(Export|Import)")
 PROGRESS = re.compile(r"^\[\d+/\d+\] (\S+)\n", re.MULTILINE)
-FIGURE = re.compile(r"^(?!error: |note: ).*\d\.\d.*", re.MULTILINE)
+FIGURE = re.compile(r"^(?!error: |note: |# ).*\d\.\d.*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -108,8 +111,18 @@ def check_failure(site, kind):
         return
 
     assert len(others) + 1 == selected, "the next case did not run"
-    lost = others - {*done.names(), *done.names("skipped")}
-    assert not lost or (UNDOES.search(site.call) and lost <= {*done.names("failed")}), lost
+    # Each child process counts its own calls, so the fault strikes every new one.
+    struck_again = [
+        name
+        for name, text in printed.items()
+        if "audit: fault" in text and "in the child process" in text
+    ]
+    lost = others - {*done.names(), *done.names("skipped"), *struck_again}
+    # Peer access is disabled from the device that has it, so selecting that device is part of it.
+    undoes = UNDOES.search(site.call) or (
+        site.call == "hipSetDevice" and "PeerAccessAlreadyEnabled" in done.out
+    )
+    assert not lost or (undoes and lost <= {*done.names("failed")}), lost
     if "clean-up" not in done.names("failed") and "no fine-grained" not in message[0]:
         assert struck in done.names("skipped" if message[1] == "note" else "failed")
         assert struck not in done.names()

@@ -54,7 +54,8 @@ def test_no_figure_is_negative_or_spans_the_step(program, run_stepping):
     args = *args, *selection(numbers[:3])
     steady = run_stepping(program, *args, at=1, seconds=0)
     assert steady.rows or steady.code == 77
-    readings = int(re.search(r"readings (\d+)", steady.err)[1])
+    # Child processes report their readings before their parent does.
+    readings = int(re.findall(r"readings (\d+)", steady.err)[-1])
     for at in random.Random(1).sample(range(1, readings + 1), 4):
         done = run_stepping(program, *args, at=at)
         assert done.code == (1 if done.result["failed"] else steady.code), done.err

@@ -61,7 +61,9 @@ def machine():
         ("set_mempolicy", "NUMA node: cannot bind memory: Operation not permitted"),
     ],
 )
-def test_a_refusal_is_noted_and_the_run_goes_on(tmp_path, refused, said):
+def test_a_refusal_is_noted_and_the_run_goes_on(tmp_path, monkeypatch, refused, said):
+    # hwloc ignores HWLOC_XMLFILE while this variable is set.
+    monkeypatch.delenv("HWLOC_COMPONENTS")
     (tmp_path / "machine.xml").write_text(machine())
     env = preloading(STAND_IN, tmp_path) | {
         "HWLOC_XMLFILE": str(tmp_path / "machine.xml"),

@@ -38,11 +38,12 @@ def copy_case(program, index):
 )
 def test_buffer_copies_keep_their_numbers(program, family, count):
     cases = [copy_case(program, index) for index in range(count)]
-    assert case_names(program) == [
+    names = case_names(program)
+    assert names[:count] == [
         f"{family}/{KINDS[src]}-to-{KINDS[dst]}/{size_name(size)}/x{copies}" + "/traffic" * doubled
         for size, src, dst, copies, doubled in cases
     ]
-    assert run(program, "-t", count).code == 2
+    assert run(program, "-t", len(names)).code == 2
 
 
 @pytest.mark.parametrize("program", [COPY, RECT])

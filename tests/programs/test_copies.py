@@ -8,7 +8,7 @@ WITH_ASYNC = (
     "Memcpy2D MemcpyParam2D Memcpy2DToArray Memcpy2DFromArray Memcpy3D"
 )
 APIS = {f"hip{name}{suffix}" for name in WITH_ASYNC.split() for suffix in ("", "Async")}
-APIS |= {"hipMemcpyWithStream", "hipMemcpyHtoA", "hipMemcpyAtoH"}
+APIS |= {"hipMemcpyWithStream", "hipMemcpyHtoA", "hipMemcpyAtoH", "hipMemcpy3DBatchAsync"}
 SMALL = ("--sizes", "4,4097")
 
 
@@ -16,8 +16,8 @@ def apis_of(program):
     return sorted({name.split("/")[0] for name in case_names(program)})
 
 
-def test_all_25_apis_have_cases():
-    assert len(APIS) == 25
+def test_all_26_apis_have_cases():
+    assert len(APIS) == 26
     assert {api for program in COPY_PROGRAMS for api in apis_of(program)} == APIS
 
 

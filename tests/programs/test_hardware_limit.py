@@ -5,6 +5,7 @@ from programs import ONE_PASS, case_names, run
 
 MEMORY = "hipPerfMemBandwidth"
 LINK = "hipPerfLinkBandwidth"
+ROUTES = ("--filter", "^link/")
 
 
 def test_kernels_count_memory_traffic_and_are_flagged_in_cache():
@@ -23,7 +24,7 @@ def test_kernels_count_memory_traffic_and_are_flagged_in_cache():
 
 @pytest.mark.parametrize("size", ["1", "4097", "100001"])
 def test_memory_cases_pass_at_odd_sizes(size):
-    done = run(MEMORY, "--sizes", size, *ONE_PASS)
+    done = run(MEMORY, "--sizes", size, "--filter", "traffic|^latency", *ONE_PASS)
     assert (done.code, len(done.rows)) == (0, 6)
     assert [row["reason"] for row in done.result["skipped"]] == ["needs a multiple of 32KiB"]
 
@@ -57,7 +58,7 @@ def test_the_winner_of_the_search_is_measured_afresh():
 
 @pytest.mark.parametrize("size", ["1", "4097", "1200001"])
 def test_every_pair_of_three_gpus_and_all_at_once(size):
-    done = run(LINK, "--sizes", size, *ONE_PASS, env={"HIPPERF_HOST_DEVICES": "3"})
+    done = run(LINK, "--sizes", size, *ROUTES, *ONE_PASS, env={"HIPPERF_HOST_DEVICES": "3"})
     assert (done.code, done.result["skipped"]) == (0, [])
     legs = {row["name"].rsplit("/", 2)[0]: row["bytes"] // int(size) for row in done.rows}
     assert legs == {
@@ -75,7 +76,7 @@ def test_every_pair_of_three_gpus_and_all_at_once(size):
 
 
 def test_one_gpu_skips_only_what_needs_two():
-    done = run(LINK, "--sizes", "4k", *ONE_PASS, env={"HIPPERF_HOST_DEVICES": "1"})
+    done = run(LINK, "--sizes", "4k", *ROUTES, *ONE_PASS, env={"HIPPERF_HOST_DEVICES": "1"})
     assert [name.split("/")[1] for name in done.names()[::2]] == ["H2D", "D2H", "both"]
     assert {row["reason"] for row in done.result["skipped"]} == {"needs two GPUs"}
 
@@ -87,7 +88,8 @@ def test_transfers_that_run_one_after_another_are_flagged():
 
 
 @pytest.mark.parametrize(
-    ("fault", "cases"), [("drop", "."), ("corrupt", "engine"), ("drop:copyAcrossLink", "kernel")]
+    ("fault", "cases"),
+    [("drop", "^link/"), ("corrupt", "engine"), ("drop:copyAcrossLink", "kernel")],
 )
 def test_link_cases_fail_when_their_work_is_spoiled(fault, cases):
     selection = ("--sizes", "4097,1200001", "--filter", cases)

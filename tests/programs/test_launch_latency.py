@@ -20,6 +20,8 @@ BATCHES = {
     **{f"launch/throughput/threads/{threads}": 2048 for threads in (2, 4, 8)},
 }
 LAUNCH = "hipLaunchKernel emptyKernel"
+# test_further_cases.py has the cases after these.
+EMPTY_KERNELS = ("--tests", f"0-{len(SINGLE_LAUNCHES) + len(BATCHES)}")
 
 
 def calls_of(name, iterations):
@@ -30,7 +32,7 @@ def calls_of(name, iterations):
 
 def test_case_numbers():
     batches = list(BATCHES)
-    assert case_names(PROGRAM) == [
+    assert case_names(PROGRAM, *EMPTY_KERNELS) == [
         "launch/first",
         *SINGLE_LAUNCHES[:3],
         batches[0],
@@ -40,8 +42,8 @@ def test_case_numbers():
 
 
 def test_lines_agree_with_the_result_file():
-    done = run(PROGRAM, *ONE_PASS)
-    assert (done.code, done.names()) == (0, case_names(PROGRAM))
+    done = run(PROGRAM, *EMPTY_KERNELS, *ONE_PASS)
+    assert (done.code, done.names()) == (0, case_names(PROGRAM, *EMPTY_KERNELS))
     lines = [line for line in done.lines if line.startswith(PROGRAM)]
     for line, row in zip(lines, done.rows, strict=True):
         label, name, microseconds, unit = line.split()[:4]

@@ -22,7 +22,8 @@ def test_counts_are_exact(program):
         }
         batches = Counter()
         for row in done.rows:
-            batches[row["name"].split("/")[0]] += row["batch"]
+            api = row["axes"]["api"]
+            batches[api] += 1 if api == "hipMemcpy3DBatchAsync" else row["batch"]
         return Counter(done.calls), batches
 
     few, batches = calls_and_batches(0, 1)

@@ -54,18 +54,21 @@ def test_a_program_that_a_command_builds_runs_and_checks_its_vectors():
 
 
 def test_an_unimplemented_call_ends_a_classic_program_as_skipped():
-    done = run("fixtures/commandProgram", "-ipc")
+    done = run("fixtures/commandProgram", "-reset")
     assert done.code == 77
-    assert done.lines == ["SKIPPED: the host platform does not implement hipIpcGetMemHandle"]
+    assert done.lines == ["SKIPPED: the host platform does not implement hipDeviceReset"]
 
 
 def test_an_unimplemented_call_skips_its_case_alone():
     done = run("apiProgram")
     assert done.code == 0, done.err
-    assert done.names() == ["api/devices", "api/pointers", "api/hostFunction", "api/graphNodes"]
+    assert done.names() == [
+        f"api/{name}"
+        for name in ("devices", "pointers", "batchCopy", "hostFunction", "graphNodes", "ipc")
+    ]
     reasons = {row["name"]: row["reason"] for row in done.result["skipped"]}
-    assert len(reasons) == 8
-    assert reasons["api/advice"] == "the host platform does not implement hipMemAdvise"
+    assert len(reasons) == 6
+    assert reasons["api/advice"] == "the host platform does not implement hipMemRangeGetAttribute"
     assert run("apiProgram", "--filter", "advice").code == 77
 
 

@@ -28,6 +28,10 @@ def test_the_closing_table_follows_from_the_figures():
     assert header[2:5] == ["size", "fastest-once", "fastest-reused"]
     assert table[2:5] == ["64KiB", min(once, key=once.get), min(reused, key=reused.get)]
     assert [line[-2:] for line in crossovers] == [["from", "64KiB"]] * 2
+    [advice] = done.result["advice"]
+    assert advice["rows"] == [table[2:]]
+    assert "10%" in advice["rule"]
+    assert done.lines[-2] == "# Rule: " + advice["rule"]
 
 
 def test_the_sweep_is_fine_below_one_mebibyte():
@@ -50,3 +54,10 @@ def test_spoiled_work_gives_no_figure_and_no_advice(fault, cases):
     assert (done.code, done.rows) == (1, [])
     assert done.names("failed") == case_names(PROGRAM, *SIZES, "--filter", cases)
     assert "fastest" not in done.out
+
+
+def test_a_disturbed_run_keeps_the_closing_lines_and_warns():
+    done = run(PROGRAM, "--sizes", "4k", "--filter", "H2D", *ONE_PASS, fault="throttle")
+    assert done.lines[-4].startswith("# H2D reused: ")
+    assert done.lines[-2].startswith("# Do not trust")
+    assert done.result["advice"][0]["rows"] == []

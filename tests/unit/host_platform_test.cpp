@@ -6,6 +6,7 @@
 
 #include "perf/allocation.h"
 #include "perf/capabilities.h"
+#include "perf/units.h"
 
 namespace perf {
 namespace {
@@ -346,11 +347,51 @@ TEST_F(HostPlatform, AnAttributeAgreesWithThePropertiesOfItsDevice) {
 }
 
 TEST_F(HostPlatform, TheErrorsTextNamesWhatIsNotImplemented) {
-  EXPECT_STREQ(hipGetErrorString(hipMemUnmap(device, bytes)),
-               "the host platform does not implement hipMemUnmap");
+  EXPECT_STREQ(hipGetErrorString(hipDeviceReset()),
+               "the host platform does not implement hipDeviceReset");
   EXPECT_EQ(hipPeekAtLastError(), hipErrorNotSupported);
   EXPECT_STREQ(hipGetErrorString(hipStreamQuery(hipStreamPerThread)),
                "the host platform does not implement hipStreamQuery with hipStreamPerThread");
+}
+
+TEST_F(HostPlatform, VirtualMemoryIsMappedInWholePiecesAndKeepsItsContent) {
+  hipMemAllocationProp properties{};
+  size_t piece = 0;
+  HIPCHECK(hipMemGetAllocationGranularity(&piece, &properties, hipMemAllocationGranularityMinimum));
+  void* start = nullptr;
+  hipMemGenericAllocationHandle_t memory{};
+  EXPECT_EQ(hipMemCreate(&memory, piece + 1, &properties, 0), hipErrorInvalidValue);
+  HIPCHECK(hipMemCreate(&memory, piece, &properties, 0));
+  HIPCHECK(hipMemAddressReserve(&start, 2 * piece, 0, nullptr, 0));
+  char* first = static_cast<char*>(start);
+  const hipMemAccessDesc access{{hipMemLocationTypeDevice, 0}, hipMemAccessFlagsProtReadWrite};
+
+  EXPECT_EQ(hipMemSetAccess(first, piece, &access, 1), hipErrorInvalidValue);
+  HIPCHECK(hipMemMap(first, piece, 0, memory, 0));
+  EXPECT_EQ(hipMemMap(first, piece, 0, memory, 0), hipErrorInvalidValue);
+  EXPECT_EQ(hipMemUnmap(first, 2 * piece), hipErrorInvalidValue);
+  EXPECT_EQ(hipMemAddressFree(first, 2 * piece), hipErrorInvalidValue);
+  HIPCHECK(hipMemMap(first + piece, piece, 0, memory, 0));
+  HIPCHECK(hipMemRelease(memory));
+  HIPCHECK(hipMemSetAccess(first, 2 * piece, &access, 1));
+  HIPCHECK(hipMemset(first, 7, piece));
+  HIPCHECK(hipDeviceSynchronize());
+  EXPECT_EQ(first[2 * piece - 1], 7);
+  HIPCHECK(hipMemUnmap(first, 2 * piece));
+  HIPCHECK(hipMemAddressFree(first, 2 * piece));
+}
+
+TEST_F(HostPlatform, AnExportKeepsTheDataAndCannotBeOpenedByItsOwnProcess) {
+  const Allocation pages(Memory::device, 64_KiB);
+  HIPCHECK(hipMemset(pages.data(), 7, 64_KiB));
+  HIPCHECK(hipDeviceSynchronize());
+  hipIpcMemHandle_t handle{};
+  HIPCHECK(hipIpcGetMemHandle(&handle, pages.data()));
+  EXPECT_EQ(pages.data<char>()[64_KiB - 1], 7);
+  void* opened = nullptr;
+  EXPECT_EQ(hipIpcOpenMemHandle(&opened, handle, hipIpcMemLazyEnablePeerAccess),
+            hipErrorInvalidHandle);
+  EXPECT_EQ(hipIpcGetMemHandle(&handle, pinned), hipErrorInvalidValue);
 }
 
 TEST(Vectors, OperatorsWorkOnEachElement) {

@@ -23,7 +23,7 @@ TEST(TransferAdvice, ACrossoverNeedsAClearGainThatLasts) {
 }
 
 TEST(TransferAdvice, ThereIsNoneWithoutAChoice) {
-  EXPECT_TRUE(transfers::adviceLines("H2D", {{1, {{"pageable", 1, 0}}}}).empty());
+  EXPECT_TRUE(transfers::adviceFor("H2D", {{1, {{"pageable", 1, 0}}}}).empty());
 }
 
 }  // namespace

@@ -21,6 +21,10 @@ class alignas(128) Launcher {
   // Fewer than 1% of the launches sign, so they do not decide the 99th percentile.
   static constexpr size_t launchesPerSignature = 256;
 
+  Launcher() = default;
+  // Construct and use a launcher for another GPU while that GPU is current.
+  explicit Launcher(int device) : device_(device) {}
+
   void launch() {
     const bool signs = launches_++ % launchesPerSignature == 0;
     signaturesDue_ += signs ? 1 : 0;
@@ -47,6 +51,7 @@ class alignas(128) Launcher {
   }
 
   void reset() {
+    const perf::DeviceScope scope(device_);
     HIPCHECK(hipMemsetAsync(signatures_.data(), 0, sizeof(unsigned), stream_));
     HIPCHECK(hipStreamSynchronize(stream_));
     launches_ = 0;
@@ -54,6 +59,7 @@ class alignas(128) Launcher {
   }
 
   void verify() const {
+    const perf::DeviceScope scope(device_);
     enqueue(true);  // This one shows that the launches since the last signature ran too.
     HIPCHECK(hipStreamSynchronize(stream_));
     unsigned found = 0;
@@ -63,7 +69,8 @@ class alignas(128) Launcher {
     }
   }
 
-  perf::Allocation signatures_{perf::Memory::device, sizeof(unsigned)};
+  int device_ = perf::options().device;
+  perf::Allocation signatures_{{perf::Memory::device, device_}, sizeof(unsigned)};
   perf::Stream stream_{hipStreamNonBlocking};
   size_t launches_ = 0;
   unsigned signaturesDue_ = 0;

@@ -77,13 +77,14 @@ inline std::vector<std::string> readKernelNames(const std::string& path) {
   return names;
 }
 
-inline Module builtModule() {
+// `folder` leads from the program's own folder to that of hipPerfModuleLoad.
+inline Module builtModule(const char* folder = "") {
   const std::unique_ptr<char, void (*)(void*)> program(realpath("/proc/self/exe", nullptr),
                                                        std::free);
   if (!program) {
     perf::fail(perf::format("cannot find this program's folder: %s", std::strerror(errno)));
   }
-  Module module{folderOf(program.get()) + "built_module.co", {}, true};
+  Module module{folderOf(program.get()) + folder + "built_module.co", {}, true};
   for (unsigned number = 0; number < builtKernelCount; ++number) {
     module.kernels.push_back(perf::format("kernel%02x", number));
   }

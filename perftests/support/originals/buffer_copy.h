@@ -21,6 +21,9 @@ struct Program {
 struct Kind {
   const char* label;
   perf::Memory memory;
+  bool onPeer = false;
+
+  const char* name() const { return onPeer ? "peer" : perf::nameOf(memory); }
 };
 
 constexpr Kind kinds[] = {
@@ -35,18 +38,24 @@ struct Variant {
   Kind destination;
   size_t nominalBytes;
   size_t copies;
+  const char* engine = "";  // names the engine, if the copy does not leave it to the runtime
+  bool mayBeQuick = true;
 
   // Within the host or within the device, one memory serves both the reads and the writes. So such
-  // a copy counts its bytes twice.
+  // a copy counts its bytes twice. A copy with a chosen engine counts them once, as AMD's does.
   bool countsTraffic() const {
-    return perf::isHostMemory(source.memory) == perf::isHostMemory(destination.memory);
+    return !destination.onPeer && *engine == '\0' &&
+           perf::isHostMemory(source.memory) == perf::isHostMemory(destination.memory);
   }
 };
 
 inline void measure(perf::Case& c, const Program& program, const Variant& variant) {
   const perf::Shape shape = program.shapeOf(variant.nominalBytes);
-  const perf::Buffer src(variant.source.memory, shape);
-  const perf::Buffer dst(variant.destination.memory, shape);
+  const perf::Ends ends(
+      {"", hipMemcpyDefault, variant.source.memory, variant.destination.memory,
+       variant.destination.onPeer ? perf::Peer::accessEnabled : perf::Peer::none});
+  const perf::Buffer src(ends.source, shape);
+  const perf::Buffer dst(ends.destination, shape);
   c.expectCopy(dst, src);
   if (variant.countsTraffic()) {
     const perf::Traffic once = c.result().traffic;
@@ -70,14 +79,16 @@ inline void measure(perf::Case& c, const Program& program, const Variant& varian
 inline void runCase(perf::Suite& suite, const Program& program, const Variant& variant) {
   const perf::Name name =
       perf::Name{program.family,
-                 perf::axis("source", perf::nameOf(variant.source.memory)).hidden(),
-                 perf::axis("destination", perf::nameOf(variant.destination.memory))
-                     .as(perf::format("%s-to-{}", perf::nameOf(variant.source.memory))),
+                 perf::axis("source", variant.source.name()).hidden(),
+                 perf::axis("destination", variant.destination.name())
+                     .as(perf::format("%s-to-{}", variant.source.name())),
                  variant.nominalBytes,
                  perf::axis("copies", variant.copies).as("x{}"),
-                 perf::axis("counting", variant.countsTraffic() ? "traffic" : "")}
+                 perf::axis("counting", variant.countsTraffic() ? "traffic" : ""),
+                 perf::axis("engine", variant.engine)}
           .smokeIf(variant.copies > 1)
-          .quickIf(variant.nominalBytes == (variant.copies == 1 ? 1_MiB : 8_KiB));
+          .quickIf(variant.mayBeQuick &&
+                   variant.nominalBytes == (variant.copies == 1 ? 1_MiB : 8_KiB));
   if (const auto result = suite.run(name, [&](perf::Case& c) { measure(c, program, variant); })) {
     suite.print(perf::format("%s[%d]\t(%8zu bytes)\ts:%s d:%s\ti:%4zu\t(GB/s) perf\t%f",
                              program.label, result->index, variant.nominalBytes,

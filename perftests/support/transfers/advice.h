@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "perf/advice.h"
 #include "perf/text.h"
 
 namespace transfers {
@@ -82,30 +83,51 @@ inline std::string crossovers(const std::vector<Row>& rows, Seconds seconds) {
   return text;
 }
 
-// Returns the lines of advice for one direction. There are none unless at least two strategies gave
-// a figure at some size.
-inline std::vector<std::string> adviceLines(const char* direction, std::vector<Row> rows) {
+constexpr const char* rule =
+    "The `fastest` columns name the winner however narrow its lead is. The rest counts only a lead "
+    "of over 10%, which must last to the next size where that is at most twice as large. Where "
+    "they disagree, follow `used once` and `reused`.";
+
+// Returns the advice for one direction. It is empty unless at least two strategies gave a figure at
+// some size.
+inline perf::Advice adviceFor(const std::string& direction, std::vector<Row> rows) {
+  perf::Advice advice{
+      "Which strategy is best for " + direction + " transfers?",
+      rule,
+      {"size", "fastest-once", "fastest-reused", "uses-repay-pinned", "uses-repay-registered"}};
   rows.erase(
       std::remove_if(rows.begin(), rows.end(), [](const Row& row) { return row.costs.size() < 2; }),
       rows.end());
-  if (rows.empty()) {
-    return {};
-  }
   std::sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) { return a.bytes < b.bytes; });
-  const auto tableLine = [&](const std::vector<std::string>& cells) {
-    return perf::format("# %s %10s  %-14s %-14s %17s %22s", direction, cells[0].c_str(),
-                        cells[1].c_str(), cells[2].c_str(), cells[3].c_str(), cells[4].c_str());
-  };
-  std::vector<std::string> text = {tableLine(
-      {"size", "fastest-once", "fastest-reused", "uses-repay-pinned", "uses-repay-registered"})};
   for (const Row& row : rows) {
-    text.push_back(tableLine({perf::formatBytes(row.bytes), winner(row, usedOnce).strategy,
-                              winner(row, reused).strategy, transfersToRepay(row, "pinned"),
-                              transfersToRepay(row, "registered")}));
+    advice.rows.push_back({perf::formatBytes(row.bytes), winner(row, usedOnce).strategy,
+                           winner(row, reused).strategy, transfersToRepay(row, "pinned"),
+                           transfersToRepay(row, "registered")});
   }
-  text.push_back(perf::format("# %s used once: %s", direction, crossovers(rows, usedOnce).c_str()));
-  text.push_back(perf::format("# %s reused: %s", direction, crossovers(rows, reused).c_str()));
-  return text;
+  if (!rows.empty()) {
+    advice.answers = {"used once: " + crossovers(rows, usedOnce),
+                      "reused: " + crossovers(rows, reused)};
+  }
+  return advice;
+}
+
+// Scripts read these lines by their direction and their columns, so they have a layout of their
+// own.
+inline std::vector<std::string> linesOf(const char* direction, const perf::Advice& advice) {
+  const auto tableLine = [&](const std::vector<perf::Advice::Cell>& cells) {
+    return perf::format("# %s %10s  %-14s %-14s %17s %22s", direction, cells[0].text.c_str(),
+                        cells[1].text.c_str(), cells[2].text.c_str(), cells[3].text.c_str(),
+                        cells[4].text.c_str());
+  };
+  std::vector<std::string> lines = {tableLine({advice.columns.begin(), advice.columns.end()})};
+  for (const std::vector<perf::Advice::Cell>& row : advice.rows) {
+    lines.push_back(tableLine(row));
+  }
+  for (const std::string& answer : advice.answers) {
+    lines.push_back(perf::format("# %s %s", direction, answer.c_str()));
+  }
+  lines.push_back("# Rule: " + advice.rule);
+  return lines;
 }
 
 }  // namespace transfers

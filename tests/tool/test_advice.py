@@ -1,0 +1,203 @@
+"""Advice in result files, in the files of `run` and `ab`, and on the page. It is all invented."""
+
+import json
+import random
+from functools import partial
+
+import pytest
+from report_pages import case, document, make_page, save
+from scripted_builds import add_program, load
+
+from hipperf import results
+from hipperf.cli import main
+from hipperf.errors import UserError
+
+MARKS = {"runs": "good", "waits": "bad", "unclear": "unclear", "-": ""}
+ITEM = {
+    "program": "p",
+    "question": "Which way is fastest?",
+    "columns": ["direction", "block", "best", "GB/s"],
+    "rows": [["H2D", "4KiB", "kernel", "49.1"], ["H2D", "1MiB", "loop", "52.0"]],
+    "marks": [["", "", "good", "good"], ["", "", "unclear", ""]],
+    "answers": ["Use the kernel for small blocks."],
+    "rule": "A way must win by 10%.",
+}
+
+
+def matrix(number=0, **calls):
+    """Returns advice with a row for each call, as in matrix(free="waits runs")."""
+    rows = [[call, *words.split()] for call, words in calls.items()]
+    marks = [["", *(MARKS[word] for word in row[1:])] for row in rows]
+    table = {"columns": ["call", "kernel", "copy"], "rows": rows, "marks": marks}
+    return ITEM | table | {"answers": [f"Said in {number}."], "round": number}
+
+
+def advising(*items):
+    return document([case({"direction": "H2D"})], advice=list(items))
+
+
+@pytest.fixture
+def report(tmp_path):
+    return partial(make_page, tmp_path)
+
+
+def test_the_page_has_the_question_the_answers_the_marked_table_and_the_rule(report):
+    page = report(advising(ITEM))
+    assert (
+        "Which way is fastest? Use the kernel for small blocks. direction block best GB/s "
+        "H2D 4KiB ✓ kernel ✓ 49.1 H2D 1MiB ? loop 52.0 Rule: A way must win by 10%. Bars"
+    ) in page.text
+    in_legend = 1
+    assert page.attributes.count(("class", "mark-good")) == 2 + in_legend
+    assert {("href", "#advice"), ("id", "advice")} <= set(page.attributes)
+
+
+def test_the_table_the_marks_and_the_advice_itself_are_optional(report):
+    assert "Advice" not in report(document([case({"a": "b"})])).texts
+    assert "Advice" not in report(advising()).texts
+    assert "blocks. Rule:" in report(advising(ITEM | {"columns": [], "rows": [], "marks": []})).text
+    unmarked = {key: value for key, value in ITEM.items() if key != "marks"}
+    text = report(advising(unmarked, unmarked | {"round": 1})).text
+    assert "4KiB kernel 49.1" in text
+    assert "the 2 rounds are not compared" in text
+
+
+def test_the_most_typical_round_is_shown_with_the_cells_that_differ(report):
+    usual = {"free": "waits runs", "memset": "runs -"}
+    odd = matrix(0, free="unclear runs", memset="runs -")
+    text = report(advising(odd, matrix(1, **usual), matrix(2, **usual))).text
+    assert "Said in 1. call kernel copy free ✗ waits (2/3) ✓ runs memset ✓ runs - Rule" in text
+    assert "the advice of round 2, which agrees best" in text
+    assert "The 3 rounds disagree in 1 marked cell." in text
+    assert "free, kernel: waits (bad) in 2 rounds, unclear in 1." in text
+
+
+def test_rounds_disagree_in_words_but_not_in_figures(report):
+    def second_round(way):
+        rows = [["H2D", "4KiB", way, "48.7"], ["H2D", "1MiB", "loop", "51.0"]]
+        return report(advising(ITEM, ITEM | {"rows": rows, "round": 1})).text
+
+    assert "All 2 rounds with this advice agree" in second_round("kernel")
+    assert "H2D 4KiB, best: kernel (good) in 1 round, graph (good) in 1." in second_round("graph")
+
+
+def test_a_row_that_one_round_lacks_does_not_shift_the_others(report):
+    whole = {"free": "waits -", "memset": "runs runs"}
+    text = report(
+        advising(matrix(0, memset="runs runs"), matrix(1, **whole), matrix(2, **whole))
+    ).text
+    assert "disagree in 1 marked cell" in text
+    assert "free, kernel: waits (bad) in 2 rounds, no such cell in 1." in text
+
+
+def test_further_rounds_are_left_out_and_joined_rounds_all_count(report):
+    further = [matrix(number, free="runs runs") | {"partial": True} for number in (1, 2)]
+    text = report(advising(matrix(free="waits runs"), *further)).text
+    assert "✗ waits" in text
+    assert "Left out: 2 further rounds" in text
+    assert "disagree" not in text
+    assert "round 2, which repeated only some cases" in report(advising(*further)).text
+    joined = [matrix(free=words) for words in ("runs runs", "waits runs", "waits runs")]
+    text = report(advising(*joined)).text
+    assert "the advice of round 2, which agrees best" in text
+    assert "waits (bad) in 2 rounds, runs (good) in 1." in text
+
+
+def test_each_overlaid_run_has_its_own_advice_under_its_label(report, tmp_path):
+    files = [advising(ITEM | {"answers": [answer]}) for answer in ("First.", "Third.")]
+    text = report(files[0], advising(), files[1]).text
+    assert text.count(ITEM["question"]) == 1
+    assert f"A {tmp_path.name}/0.json First." in text
+    assert f"C {tmp_path.name}/2.json Third." in text
+
+
+def test_an_axis_keeps_the_whole_advice_of_programs_with_a_chosen_case(report):
+    rows = [case({"direction": "H2D"}), case({"direction": "D2H"}, program="q")]
+    both = document(rows, advice=[ITEM, ITEM | {"program": "q", "question": "And back?"}])
+    assert {"And back?", ITEM["question"]} <= set(report(both).texts)
+    texts = report(both, options=["--axis", "direction=D2H"]).texts
+    assert {"And back?", "4KiB", "1MiB"} <= set(texts)
+    assert ITEM["question"] not in texts
+
+
+def test_advice_stays_text(report):
+    text = '<script>"&amp;{{ 1 }}'
+    item = dict.fromkeys(["program", "question", "rule"], text) | {"answers": [text]}
+    item |= {"columns": [text, text], "rows": [[text, text]]}
+    page = report(advising(item | {"marks": [["", "bad"]]}, item))
+    assert "script" not in page.tags
+    assert page.texts.count(text) == 7
+    assert f"{text}, {text} #2: {text} (bad) in 1 round, {text} in 1." in page.texts
+
+
+@pytest.mark.parametrize(
+    ("advice", "cause"),
+    [
+        ({}, "the file has no usable 'advice'"),
+        ([7], "an entry of 'advice' has no usable 'question'"),
+        ([{"program": "p", "question": "Why?"}], "the advice 'Why?' has no usable 'rule'"),
+        ([ITEM | {"answers": "Yes."}], "no usable 'answers'"),
+        ([ITEM | {"rows": [["H2D", 4096, "kernel", "49.1"]]}], "no usable 'rows'"),
+        ([ITEM | {"rows": [ITEM["rows"][0], ["H2D"]]}], "one cell for each column"),
+        ([ITEM | {"marks": ITEM["marks"][:1]}], "the shape of its rows"),
+        ([ITEM | {"marks": [["good"], ["bad"]]}], "the shape of its rows"),
+        ([ITEM | {"marks": [['"><b>'] * 4] * 2}], "no usable 'marks'"),
+    ],
+)
+def test_damaged_advice_is_refused_with_the_cause(tmp_path, advice, cause):
+    save(tmp_path, document([], advice=advice))
+    with pytest.raises(UserError, match=r"0\.json: damaged: ") as caught:
+        results.read(tmp_path / "0.json")
+    assert cause in str(caught.value)
+
+
+def test_advice_that_was_saved_again_or_has_newer_keys_reads_the_same(tmp_path):
+    save(tmp_path, advising(ITEM | {"round": 2}), advising(ITEM | {"round": 2.0, "new": {}}))
+    plain, again = (results.read(tmp_path / name).advice for name in ("0.json", "1.json"))
+    assert plain == again
+    assert (plain[0].round, plain[0].rows[1][2]) == (2, "loop")
+
+
+def test_rounds_with_tables_of_any_shape_make_a_page(report):
+    generator = random.Random(1)
+
+    def table(words, width, height):
+        return [generator.choices(words, k=width) for _ in range(height)]
+
+    items = []
+    for _ in range(400):
+        width, height = generator.randrange(4), generator.randrange(4)
+        rows = table(["", "a", "1", "\ud800"], width, height)
+        marks = generator.choice([[], table(["", *MARKS.values()], width, height)])
+        items.append(
+            ITEM
+            | {"columns": generator.choices("xy", k=width), "rows": rows, "marks": marks}
+            | {"question": str(generator.randrange(100)), "round": generator.randrange(3)}
+        )
+    page = report(advising(*items))
+    assert page.tags.count("h3") == len({item["question"] for item in items})
+
+
+def add_advising_program(build, nanoseconds):
+    advice = json.dumps([ITEM])
+    then = f'sed -i \'s|}}$|, "advice": {advice}}}|\' "$RESULT"'
+    add_program(build, "p", {"x": nanoseconds, "y": 1000}, then=then)
+
+
+def test_run_keeps_the_advice_of_every_round(tmp_path):
+    add_advising_program(tmp_path / "build", 1000)
+    add_program(tmp_path / "build", "older", {"z": 1000})
+    path = tmp_path / "r.json"
+    assert main(["run", str(tmp_path / "build"), "--rounds", "2", "-o", str(path)]) == 0
+    assert load(path)["advice"] == [ITEM | {"round": 0}, ITEM | {"round": 1}]
+
+
+def test_ab_marks_the_advice_of_further_rounds_as_partial(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    add_advising_program(tmp_path / "old", 1000)
+    add_advising_program(tmp_path / "new", 1200)
+    options = "--rounds 4 --extra-rounds 1 --save-old old.json --save-new new.json"
+    assert main(["ab", "old", "new", *options.split()]) == 1
+    expected = [ITEM | {"round": number} for number in range(4)]
+    expected.append(ITEM | {"round": 4, "partial": True})
+    assert load("old.json")["advice"] == load("new.json")["advice"] == expected
