@@ -209,9 +209,13 @@ const char* memoryOf(const perf::Direction& direction) {
   return perf::nameOf(std::min(direction.source, direction.destination));
 }
 
+bool hasPinnedEnd(const perf::Direction& direction) {
+  return direction.source == Memory::pinned || direction.destination == Memory::pinned;
+}
+
 void runSize(perf::Suite& suite, const perf::Direction& direction, size_t blockBytes,
              perf::Advice& advice) {
-  const bool pinned = std::min(direction.source, direction.destination) == Memory::pinned;
+  const bool pinned = hasPinnedEnd(direction);
   std::optional<perf::Result> whole;
   std::vector<perf::Contender> contenders;
   for (const Way& way : ways) {
@@ -245,7 +249,7 @@ void declare(perf::Suite& suite) {
                       {"direction", "memory", "block", "GB/s", "of-one-whole-copy",
                        "times-the-batch-call", "best"}};
   for (const perf::Direction& direction : directions) {
-    const bool pinned = std::min(direction.source, direction.destination) == Memory::pinned;
+    const bool pinned = hasPinnedEnd(direction);
     for (const size_t blockBytes : pinned ? suite.sizes({512, 4_KiB, 32_KiB, 256_KiB, 1_MiB})
                                           : suite.sizes({4_KiB, 64_KiB})) {
       runSize(suite, direction, blockBytes, advice);

@@ -25,7 +25,7 @@ struct Shared {
   Shared(Hint hint, size_t bytes)
       : hint(supported(hint)),
         bytes(bytes),
-        pages(bytes / sizeof(uint64_t) > 0 ? (bytes / sizeof(uint64_t) - 1) / wordsPerPage + 1 : 0),
+        pages(perf::divideRoundingUp(bytes / sizeof(uint64_t), wordsPerPage)),
         memory(hint == Hint::pageable ? Memory::pageable : Memory::managed, bytes),
         region(hint == Hint::pageable ? Memory::pageable : Memory::managed, memory.data(), bytes, 0,
                0) {
@@ -218,10 +218,8 @@ void declare(perf::Suite& suite) {
       "How many times as fast is a prefetch as page faults, and which hint is best?",
       std::string(perf::clearLeadRule) +
           " A kernel goes through the data once in each pass, and one that does so many times "
-          "gains "
-          "more from moving it. `ping-pong` writes one word of each page. After `read-mostly`, "
-          "both "
-          "sides already have a copy.",
+          "gains more from moving it. `ping-pong` writes one word of each page. After "
+          "`read-mostly`, both sides already have a copy.",
       {"pattern", "size", "prefetch-gain", "best"}};
   for (const Pattern& pattern : patterns) {
     for (const size_t bytes : suite.sizes({pattern.smallBytes, perf::gpuOrCpu(256_MiB, 1_MiB)})) {

@@ -23,8 +23,7 @@ class Marker {
     HIPCHECK(hipMemsetAsync(data, value_, bytes, stream));
   }
   void check(char* data, size_t bytes) const {
-    perf::Region(Memory::device, data, bytes, 0, 0)
-        .check(perf::Content::repeating(static_cast<uint8_t>(value_)));
+    calls::regionAt(data, bytes).check(perf::Content::repeating(static_cast<uint8_t>(value_)));
   }
 
  private:
@@ -73,7 +72,7 @@ void measureCall(perf::Case& c, const Step& timed, size_t bytes) {
     calls::verifyAtEnd(c, [&] {
       Marker marker;
       marker.next();
-      perf::Region(Memory::device, block.addresses->data(), bytes, 0, 0).poison({});
+      calls::regionAt(block.addresses->data(), bytes).poison({});
       marker.write(block.addresses->data(), bytes, nullptr);
       marker.check(block.addresses->data(), bytes);
     });

@@ -2,7 +2,7 @@
 
 import json
 import stat
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,7 +48,7 @@ class _Outline(msgspec.Struct):
 
 
 _DECODERS = {kind: msgspec.json.Decoder(kind) for kind in (Measurement, Unmeasured)}
-_FIELDS = {kind: msgspec.structs.fields(kind) for kind in (Measurement, Unmeasured)}
+_FIELDS = {kind: msgspec.structs.fields(kind) for kind in (Measurement, Unmeasured, Advice)}
 
 
 def check_same_kind(one: Results, other: Results) -> None:
@@ -72,10 +72,8 @@ def _field(holder: object, key: str, kind: type, where: str, default: object = N
     return value
 
 
-def _key_by_key(row: object, kind: type[RowType], where: str) -> RowType:
-    """Keeps the usable keys of a row that does not fit the model as a whole."""
-    where = f"the case {_field(row, 'name', str, where)!r}"
-    given: Any = row
+def _usable_values(given: Any, kind: type[Any], where: str, essential: Container[str]) -> Json:
+    """Returns the values that fit the fields of `kind`. An `essential` key may not be unusable."""
     values = {}
     for field in _FIELDS[kind]:
         key = field.encode_name
@@ -83,9 +81,15 @@ def _key_by_key(row: object, kind: type[RowType], where: str) -> RowType:
             try:
                 values[field.name] = msgspec.convert(whole(given.get(key)), field.type)
             except ValueError:
-                if key in ESSENTIAL_KEYS:
+                if key in essential:
                     raise ValueError(f"{where} has no usable '{key}'") from None
-    return kind(**values)
+    return values
+
+
+def _key_by_key(row: object, kind: type[RowType], where: str) -> RowType:
+    """Keeps the usable keys of a row that does not fit the model as a whole."""
+    where = f"the case {_field(row, 'name', str, where)!r}"
+    return kind(**_usable_values(row, kind, where, ESSENTIAL_KEYS))
 
 
 def _typed(row: object, kind: type[RowType], where: str) -> RowType:
@@ -128,14 +132,7 @@ def _unmeasured(document: Json, section: str) -> list[Unmeasured]:
 def _advice(item: Any) -> Advice:
     question = _field(item, "question", str, "an entry of 'advice'")
     where = f"the advice {question!r}"
-    values = {}
-    for field in msgspec.structs.fields(Advice):
-        if field.name in item or field.required:
-            try:
-                values[field.name] = msgspec.convert(whole(item.get(field.name)), field.type)
-            except ValueError:
-                raise ValueError(f"{where} has no usable '{field.name}'") from None
-    advice = Advice(**values)
+    advice = Advice(**_usable_values(item, Advice, where, essential=Advice.__struct_fields__))
     shape = [len(advice.columns)] * len(advice.rows)
     if list(map(len, advice.rows)) != shape:
         raise ValueError(f"{where} has 'rows' that do not have one cell for each column")

@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "call_cost.h"
 #include "perf/perf.h"
 #include "perf/team.h"
 
@@ -106,12 +107,11 @@ static void measureJobs(perf::Case& c, size_t threadsPerGpu, size_t gpus) {
     }
   };
   // Each job asks a new question, so there is nothing to poison.
-  c.expect([] {},
-           [&] {
-             for (const JobSlot& slot : slots) {
-               perf::verifyThat(slot.allRight(), "a job ended without its answer");
-             }
-           });
+  verifyAtEnd(c, [&] {
+    for (const JobSlot& slot : slots) {
+      perf::verifyThat(slot.allRight(), "a job ended without its answer");
+    }
+  });
   c.setOperationsPerCall(threads * jobsEach);
   c.timeOnHost([&] { team.run(work); });
   c.addCounter("jobs_per_second", 1 / c.result().seconds.median);

@@ -200,8 +200,7 @@ class Workload : perf::NotCopied {
   }
 
   void resetTallies() {
-    perf::Region(perf::Memory::device, tallies_.value().data(), groups_ * sizeof(Tally), 0, 0)
-        .fill({});
+    calls::regionAt(tallies_.value().data(), groups_ * sizeof(Tally)).fill({});
     runs_ = 0;
     std::fill(sums_.begin(), sums_.end(), 0);
   }

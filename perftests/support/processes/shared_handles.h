@@ -1,7 +1,7 @@
 // Classes that own the two ends of memory and events that are shared between processes.
 #pragma once
 
-#include "perf/perf.h"
+#include "../calls/bare_blocks.h"
 
 namespace processes {
 
@@ -11,7 +11,7 @@ class OwnMemory {
   // Runtimes share whole pages, and one may carve a smaller block out of a page of 2 MiB.
   explicit OwnMemory(size_t bytes)
       : memory_(perf::Memory::device, perf::roundUp(bytes, perf::gpuOrCpu(2_MiB, 64_KiB))),
-        region_(perf::Memory::device, memory_.data(), bytes, 0, 0) {}
+        region_(calls::regionAt(memory_.data(), bytes)) {}
 
   const perf::Region& region() const { return region_; }
   hipIpcMemHandle_t exportHandle() const {
@@ -28,7 +28,7 @@ class OwnMemory {
 class OpenedMemory : perf::NotCopied {
  public:
   OpenedMemory(const hipIpcMemHandle_t& handle, size_t bytes)
-      : region_(perf::Memory::device, open(handle), bytes, 0, 0) {}
+      : region_(calls::regionAt(open(handle), bytes)) {}
   ~OpenedMemory() { HIPCHECK_LATER(hipIpcCloseMemHandle(region_.data())); }
 
   const perf::Region& region() const { return region_; }
