@@ -12,7 +12,7 @@ import numpy as np
 from hipperf.cli import main
 from hipperf.history import robust
 from hipperf.history.detection import detect
-from hipperf.history.model import Case, Figure, Status, Table, Traits
+from hipperf.history.model import CaseKey, Figure, Status, Table, Traits
 
 HERE = Path(__file__).parent
 
@@ -32,7 +32,7 @@ class Recording:
         self.cases, self.traits = [], {}
         for name, *_ in rows:
             _, program, is_cold = max(row for row in facts if row[0] <= name)
-            self.cases.append(Case(program, name))
+            self.cases.append(CaseKey(program, name))
             axes = tuple(f"part={part}" for part in dict.fromkeys(name.split("/")))
             self.traits[self.cases[-1]] = Traits(axes, is_cold == "cold")
         self.programs = sorted({case.program for case in self.cases})
@@ -67,7 +67,7 @@ def certain(found):
 
 
 # Three programs of eight cases, of which every second one is H2D.
-CASES = [Case(program, f"{program}/{number}") for program in "abc" for number in range(8)]
+CASES = [CaseKey(program, f"{program}/{number}") for program in "abc" for number in range(8)]
 
 
 def day(night):

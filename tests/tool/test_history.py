@@ -8,7 +8,7 @@ from histories import CASES, Nights, Recording, certain, day, step
 
 from hipperf.cli import _parse
 from hipperf.history import robust
-from hipperf.history.model import Case, Shape
+from hipperf.history.model import CaseKey, Shape
 
 
 @pytest.fixture
@@ -241,8 +241,8 @@ def test_two_programs_may_share_a_name_and_a_case_may_move(nights):
         if row["name"] == "a/0" and night >= 15:
             row["program"] = "new"
 
-    moved_or_twin = {CASES[0], Case("c", "b/0")}
-    nights.write(30, step(15, of=moved_or_twin.__contains__), [*CASES, Case("c", "b/0")], edit)
+    moved_or_twin = {CASES[0], CaseKey("c", "b/0")}
+    nights.write(30, step(15, of=moved_or_twin.__contains__), [*CASES, CaseKey("c", "b/0")], edit)
     [change] = nights.document()["changes"]
     figures = {(one["program"], one["name"]) for one in change["figures"]}
     assert figures == {("new", "a/0"), ("c", "b/0")}

@@ -13,7 +13,7 @@ import pytest
 from histories import CASES, Nights, day, step
 
 from hipperf.commands.history import FORMATS
-from hipperf.history.model import Case
+from hipperf.history.model import CaseKey
 
 STEP = (1, [("regression", "step", day(12), 8)])
 
@@ -147,7 +147,7 @@ def test_junit_skips_what_is_undecided(nights):
 
 
 def test_markdown_fits_a_comment(nights):
-    cases = [Case("a", f"{'long|' * 3000}{number}") for number in range(6)]
+    cases = [CaseKey("a", f"{'long|' * 3000}{number}") for number in range(6)]
     nights.write(20, step(12), cases, labels=lambda night: {"note": str(night) * 70_000})
     code, text = nights.run("--format", "markdown")
     assert (code, len(text) < 65_536) == (1, True)
@@ -161,7 +161,7 @@ def test_the_page_holds_every_series_and_keeps_text_as_text(nights, tmp_path):
     nights.write(
         20,
         step(12, of=lambda case: case.program == evil),
-        [Case(evil, evil + "0"), *CASES],
+        [CaseKey(evil, evil + "0"), *CASES],
         device={"name": evil},
         labels=lambda night: {evil: f"{evil}{night}"},
     )

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hipperf.inputs import STANDARD_INPUT
+from hipperf.output import STANDARD_OUTPUT
 
 MAX_GPU = 4095
 MAX_SECONDS = 1_000_000  # the most that a program's --timeout takes
@@ -60,6 +61,11 @@ def path(text: str) -> Path:
 def source(text: str) -> Path:
     """Parses the path of an input, for which - means the standard input."""
     return STANDARD_INPUT if text == "-" else path(text)
+
+
+def destination(text: str) -> Path:
+    """Parses the path of an output, for which - means the standard output."""
+    return STANDARD_OUTPUT if text == "-" else path(text)
 
 
 def names(text: str) -> list[str]:

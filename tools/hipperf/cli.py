@@ -14,7 +14,6 @@ from pathlib import Path
 
 from hipperf import __version__
 from hipperf.errors import EXIT_CANNOT_JUDGE, UserError
-from hipperf.output import release_files
 from hipperf.text import configure_stdout, printable
 
 COMMANDS = {
@@ -62,7 +61,6 @@ def _execute(words: list[str]) -> int:
         options = _parse(words)
         return int(options.execute(options))
     finally:
-        release_files()
         sys.stdout.flush()
 
 

@@ -4,7 +4,8 @@ A command that has several formats uses this module in three steps:
 
     formats.add_options(parser, FORMATS, "write the findings to this file")
     chosen = formats.choose(options, FORMATS)  # before any work, since it may refuse
-    formats.deliver(options.output, chosen, text_in)  # or print_as, or output.write_text
+    with reports.writing(options.output, chosen, inputs) as report:
+        report.deliver(text_in)
 
 A command that has one format calls `check_suffix`.
 """
@@ -12,14 +13,14 @@ A command that has one format calls `check_suffix`.
 import argparse
 import json
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from importlib.resources import files
 from pathlib import Path
 
 from hipperf import arguments
 from hipperf.errors import OptionError
-from hipperf.output import is_gzipped, write_text
-from hipperf.text import configure_stdout, printable
+from hipperf.output import is_gzipped
+from hipperf.text import printable
 
 TERMINAL = "terminal"
 # The programs are built with this table too, for their --json.
@@ -41,7 +42,7 @@ def add_options(
     parser.add_argument(
         "-o",
         "--output",
-        type=arguments.path,
+        type=arguments.destination,
         metavar="FILE",
         help=f"{output_help} ({_usual_suffixes(formats)})",
     )
@@ -56,7 +57,7 @@ def check_suffix(path: Path, formats: Collection[str], option: str = "-o") -> st
     """Returns the format that the file's suffix names, or None if it names none.
 
     Raises OptionError if the suffix names a format that is not among `formats`. In x.json.gz it is
-    .json that counts, because output.write_text packs such a file.
+    .json that counts, because OutputFile packs such a file.
     """
     name = path.stem if is_gzipped(path) else path.name
     # Path.suffix would be empty for ".html", which is what "$name.html" is if `name` is unset.
@@ -97,18 +98,3 @@ def choose(options: argparse.Namespace, formats: Collection[str]) -> str:
         print(printable(warning), file=sys.stderr)
         named = None
     return asked or named or TERMINAL
-
-
-def print_as(chosen: str, text: str) -> None:
-    """Prints terminal text in the locale's encoding, and other formats as UTF-8, like a file."""
-    if chosen != TERMINAL:
-        configure_stdout("utf-8")
-    sys.stdout.write(text)
-
-
-def deliver(path: Path | None, chosen: str, text_in: Callable[[str], str]) -> None:
-    """Prints the chosen format, or writes it to `path` and prints the terminal's text instead."""
-    if path:
-        write_text(path, text_in(chosen))
-    printed = TERMINAL if path else chosen
-    print_as(printed, text_in(printed))

@@ -1,6 +1,7 @@
 """Reads the bytes of a command's input, which is a file or a pipe, and plain or gzipped."""
 
 import gzip
+import re
 import stat
 import zlib
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ from hipperf.errors import UserError
 STANDARD_INPUT = Path("/dev/stdin")
 GZIP_MAGIC = b"\x1f\x8b"
 CHUNK_BYTES = 1 << 20
+MAX_FILE_BYTES = 1 << 30  # also for what a gzipped file unpacks to
 
 # Inside `pipes_read_once`, what each pipe held, or why it could not be read.
 _pipes: ContextVar[dict[Path, bytes | UserError] | None] = ContextVar("pipes", default=None)
@@ -112,3 +114,20 @@ def pipes_read_once(named: Iterable[Path], max_bytes: int) -> Iterator[None]:
         yield
     finally:
         _pipes.reset(token)
+
+
+def _holds(path: Path, key: bytes) -> bool:
+    """Says whether a JSON file has this key. It need not be whole, as a part is worth keeping."""
+    try:
+        content = read_bytes(path, MAX_FILE_BYTES).replace(b"\0", b"")  # as in UTF-16
+    except UserError:
+        return True  # Nothing shows that it is safe to replace.
+    return bool(re.match(rb"[^<#\w]*\{", content) and re.search(rb'"%b"\s*:' % key, content))
+
+
+def is_result_file(path: Path) -> bool:
+    return _holds(path, b"hipperf_format")
+
+
+def has_figures(path: Path) -> bool:
+    return _holds(path, b"real_time")

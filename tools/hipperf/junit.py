@@ -13,9 +13,10 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from xml.etree import ElementTree
 
-from hipperf.errors import EXIT_BAD, EXIT_OK
+from hipperf.errors import EXIT_BAD, EXIT_CANNOT_JUDGE, EXIT_OK
 from hipperf.grouping import grouped
 from hipperf.text import printable
+from hipperf.verdict import Need, State, Subject, Verdict
 
 VERDICT_NAME = "verdict"
 
@@ -105,3 +106,25 @@ def report(
             ElementTree.SubElement(suite, "system-out").text = _lines(conclusion, *notes)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def of_verdict(verdict: Verdict, notes: Sequence[str] = ()) -> str:
+    """Returns the XML with a test for each subject.
+
+    Subjects that are judged by a quorum pass only together. Otherwise a run that was too coarse
+    for a verdict would show as a list of passed tests.
+    """
+    is_undecided = verdict.exit_code == EXIT_CANNOT_JUDGE
+
+    def test(subject: Subject) -> Test:
+        outcome = Outcome.FAILED if subject.state is State.FAILED else Outcome.SKIPPED
+        message = f"{subject.word}: {subject.reason}".removesuffix(": ")
+        if subject.state is State.CLEARED:
+            if is_undecided and subject.need is not Need.CLEARED:
+                message += "; the run as a whole could not be judged"
+            else:
+                outcome = Outcome.PASSED
+        return Test(subject.group, subject.name, outcome, message, subject.details)
+
+    tests = map(test, verdict.subjects)
+    return report(verdict.title, tests, verdict.exit_code, verdict.closing_line, notes)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from itertools import chain
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, field
@@ -20,6 +20,13 @@ DISTURBANCES = {
     "shared": "another process was using the GPU",
     "throttled": "the GPU's clocks were held down",
 }
+
+
+class CaseKey(NamedTuple):
+    """Identifies a case. Two programs may use the same name for different cases."""
+
+    program: str
+    name: str
 
 
 class Metric(Struct, frozen=True, gc=False):

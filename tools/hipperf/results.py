@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from hipperf import inputs, migration
+from hipperf import inputs, migration, privacy
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
 from hipperf.model import Advice, Json, Measurement, Results, Unmeasured, number
@@ -27,7 +27,7 @@ __all__ = [
 ]
 
 FORMAT_VERSION = 1
-MAX_FILE_BYTES = 1 << 30  # also for what a gzipped file unpacks to
+MAX_FILE_BYTES = inputs.MAX_FILE_BYTES
 # A bad value in one of these keys is an error. In any other key it counts as absent.
 ESSENTIAL_KEYS = {"name", "program", "round", "flags", "reason"}
 # Files in the same format that hold no figures, by the key of the context that marks them.
@@ -160,7 +160,7 @@ def from_document(document: Any, source: str) -> Results:
         advice = tuple(map(_advice, _field(document, "advice", list, "the file", [])))
     except ValueError as error:
         raise UserError(f"{source}: damaged: {error}") from error
-    return Results(source, context, cases, skipped, failed, advice)
+    return Results(source, privacy.shown_context(context), cases, skipped, failed, advice)
 
 
 def _content(path: Path) -> bytes:

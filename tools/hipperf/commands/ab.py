@@ -1,15 +1,17 @@
 """`hipperf ab`: measures two builds or environments in turns, and compares them."""
 
 import argparse
+import os
 import time
 from copy import copy
 from functools import partial
 
-from hipperf import arguments, comparison, formats
+from hipperf import arguments, comparison, formats, privacy, reports
 from hipperf.comparison import Comparison
 from hipperf.comparison.sweep import Sweep
 from hipperf.errors import OptionError, UserError, blaming_no_commit
-from hipperf.output import check_writable
+from hipperf.output import STANDARD_OUTPUT, OutputFile
+from hipperf.reports import Report
 from hipperf.running.alternating import DEFAULT_BUDGET_SECONDS, alternate
 from hipperf.running.discovery import choose_programs, find_programs
 from hipperf.running.options import MAX_ROUNDS, add_options, make_series
@@ -64,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
         parser.add_argument(
             f"--save-{side}",
-            type=arguments.path,
+            type=arguments.destination,
             metavar="FILE",
             help=f"keep the results of {side.upper()}",
         )
@@ -97,12 +99,14 @@ def _sides(options: argparse.Namespace) -> list[Series]:
     for side, programs in zip(SIDES, choose_programs(builds, options.programs), strict=True):
         if not programs:
             raise UserError(f"{side.upper()} has none of the chosen programs")
-        series = make_series(options, programs, getattr(options, f"save_{side}"))
+        saved = getattr(options, f"save_{side}")
+        series = make_series(options, programs, saved and OutputFile(saved))
         series.variables = dict(getattr(options, f"{side}_env"))
         series.label = f"{side.upper()}: "
         folder = getattr(options, side) or options.old or "the build here"
-        settings = "".join(f" with {name}={value}" for name, value in series.variables.items())
-        series.source = str(series.record.path or f"{folder}{settings}")
+        shown = privacy.shown_variables(series.variables)
+        settings = "".join(f" with {name}={value}" for name, value in shown.items())
+        series.source = str(saved or f"{folder}{settings}")
         sides.append(series)
     return sides
 
@@ -124,7 +128,7 @@ def _measure(options: argparse.Namespace, budget_seconds: float | None) -> Compa
     return outcome
 
 
-def _sweep(options: argparse.Namespace) -> int:
+def _sweep(options: argparse.Namespace, report: Report) -> int:
     variable, (first, *others) = options.sweep
     start = time.monotonic()
     comparisons: dict[str, Comparison] = {}
@@ -144,7 +148,7 @@ def _sweep(options: argparse.Namespace) -> int:
             return outcome
         comparisons[value] = outcome
     sweep = Sweep(variable, first, comparisons)
-    comparison.show_sweep(sweep, options)
+    comparison.show_sweep(sweep, report, options.all)
     return sweep.exit_code
 
 
@@ -156,19 +160,19 @@ def execute(options: argparse.Namespace) -> int:
             "--sweep makes its own sides from one build, so it does not go with NEW, --old-env, "
             "--new-env, --save-old or --save-new"
         )
-    comparison.chosen_format(options)
+    chosen = comparison.chosen_format(options)
     for side in SIDES:
         if saved := getattr(options, f"save_{side}"):
             formats.check_result_suffix(saved, f"--save-{side}")
-    paths = [path for path in (options.save_old, options.save_new, options.output) if path]
-    for path in paths:
-        check_writable(path)
-    if len({path.resolve() for path in paths}) < len(paths):
+    paths = [options.save_old, options.save_new, options.output or STANDARD_OUTPUT]
+    distinct = [os.path.realpath(path) for path in paths if path]
+    if len(set(distinct)) < len(distinct):
         raise UserError("--save-old, --save-new and --output must name different files")
-    if options.sweep:
-        return _sweep(options)
-    outcome = _measure(options, options.budget)
-    if isinstance(outcome, int):
-        return outcome
-    comparison.show(outcome, options)
+    with reports.writing(options.output, chosen) as report:
+        if options.sweep:
+            return _sweep(options, report)
+        outcome = _measure(options, options.budget)
+        if isinstance(outcome, int):
+            return outcome
+        comparison.show(outcome, report, options.all)
     return outcome.exit_code

@@ -2,9 +2,8 @@
 
 import argparse
 
-from hipperf import arguments, comparison, results, selection
-from hipperf.errors import UserError, blaming_no_commit
-from hipperf.output import check_writable
+from hipperf import arguments, comparison, reports, results, selection
+from hipperf.errors import blaming_no_commit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,14 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @blaming_no_commit()
 def execute(options: argparse.Namespace) -> int:
-    comparison.chosen_format(options)
     paths = [options.old, options.new]
-    old, new = map(results.read, paths)
-    if output := options.output:
-        check_writable(output)
-        if output.resolve() in [path.resolve() for path in paths]:
-            raise UserError(f"{output}: the comparison would replace the results that it reads")
-    axes = selection.AxisChoice(options.axis)
-    outcome = comparison.compare(old, new, options, options.filter, axes)
-    comparison.show(outcome, options)
+    with reports.writing(options.output, comparison.chosen_format(options), paths) as report:
+        old, new = map(results.read, paths)
+        axes = selection.AxisChoice(options.axis)
+        outcome = comparison.compare(old, new, options, options.filter, axes)
+        comparison.show(outcome, report, options.all)
     return outcome.exit_code

@@ -2,10 +2,9 @@
 
 import argparse
 import json
-import os
 import sys
 
-from hipperf import arguments, formats, output, results, selection, trackers
+from hipperf import arguments, formats, reports, results, selection, trackers
 from hipperf.errors import EXIT_CANNOT_JUDGE, EXIT_OK, UserError
 from hipperf.text import printable
 
@@ -19,17 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="the tracker that will read the figures",
     )
-    add("-o", "--output", type=arguments.path, metavar="FILE", help="write this .json file")
+    add("-o", "--output", type=arguments.destination, metavar="FILE", help="write this .json file")
     selection.add_filter_option(parser)
     selection.add_axis_option(parser)
 
 
-def execute(options: argparse.Namespace) -> int:
-    if options.output:
-        formats.check_suffix(options.output, ["json"])
-        if os.path.realpath(options.output) == os.path.realpath(options.file):
-            raise UserError(f"-o {options.output}: this would replace the results that it reads")
-        output.check_writable(options.output)
+def _text(options: argparse.Namespace) -> str:
     whole_run = results.read(options.file)
     [run] = selection.select([whole_run], options.filter, selection.AxisChoice(options.axis))
     figures, warnings = trackers.figures(run)
@@ -42,9 +36,12 @@ def execute(options: argparse.Namespace) -> int:
         if options.format == "bencher"
         else trackers.for_github_action(figures, run)
     )
-    text = json.dumps(document, indent=1) + "\n"
+    return json.dumps(document, indent=1) + "\n"
+
+
+def execute(options: argparse.Namespace) -> int:
     if options.output:
-        output.write_text(options.output, text)
-    else:
-        sys.stdout.write(text)
+        formats.check_suffix(options.output, ["json"])
+    with reports.writing(options.output, "json", [options.file]) as report:
+        report.write(_text(options))
     return EXIT_OK

@@ -3,9 +3,10 @@
 import argparse
 import json
 
-from hipperf import arguments, formats
-from hipperf.fleet import ci, findings, folders, hosts, missing, page, ranking, reading
-from hipperf.fleet.gpus import DAY, MAX_AGE
+from hipperf import arguments, folders, formats, reports
+from hipperf.dates import DAY
+from hipperf.fleet import ci, findings, hosts, missing, page, ranking, reading
+from hipperf.fleet.gpus import MAX_AGE
 from hipperf.text import printable
 
 MAX_TOLERANCE_PERCENT = 1000
@@ -62,15 +63,15 @@ def _text(found: findings.Findings, chosen: str, show_all: bool) -> str:
 
 def execute(options: argparse.Namespace) -> int:
     chosen = formats.choose(options, FORMATS)
-    if options.output:
-        folders.check_output(options.output, options.paths, options.hosts)
-    expected_hosts = hosts.read_hosts(options.hosts) if options.hosts else []
-    fleet, unreadable = reading.load(options.paths, options.max_age * DAY)
-    found = findings.Findings(
-        groups=ranking.rank(fleet, options.tolerance / 100, options.max_age * DAY),
-        missing=missing.find(fleet, expected_hosts, options.gpus_per_host),
-        unreadable=unreadable,
-        not_read=folders.not_read(options.paths),
-    )
-    formats.deliver(options.output, chosen, lambda name: _text(found, name, options.all))
+    folders.check_output(options.output, options.paths)
+    with reports.writing(options.output, chosen, [*options.paths, options.hosts]) as report:
+        expected_hosts = hosts.read_hosts(options.hosts) if options.hosts else []
+        fleet, unreadable = reading.load(options.paths, options.max_age * DAY)
+        found = findings.Findings(
+            groups=ranking.rank(fleet, options.tolerance / 100, options.max_age * DAY),
+            missing=missing.find(fleet, expected_hosts, options.gpus_per_host),
+            unreadable=unreadable,
+            not_read=folders.not_read(options.paths),
+        )
+        report.deliver(lambda name: _text(found, name, options.all))
     return found.exit_code

@@ -4,14 +4,13 @@ import argparse
 import math
 from pathlib import Path
 
-from hipperf import arguments, formats
+from hipperf import arguments, folders, formats, reports
 from hipperf.comparison.interface import (
     DEFAULT_MIN_EFFECT_PERCENT,
     LEAST_MIN_EFFECT_PERCENT,
     MAX_MIN_EFFECT_PERCENT,
 )
-from hipperf.fleet import folders
-from hipperf.fleet.gpus import UNDATED, recorded_date
+from hipperf.dates import UNDATED, recorded_date
 from hipperf.history import findings, machines, page, reading
 from hipperf.history.formats import as_json, as_junit, as_markdown, as_terminal
 
@@ -54,17 +53,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     chosen = formats.choose(options, FORMATS)
-    # A job's folder is empty until its first night, which is too little data and no mistake.
-    empty = list(filter(folders.is_empty, options.paths))
-    paths: list[Path] = [path for path in options.paths if path not in empty]
-    if options.output:
-        folders.check_output(options.output, paths)
-    files, unreadable = reading.load(paths)
-    searched = [
-        findings.search(machine, options.min_effect / 100, options.since)
-        for machine in machines.of_files(files, options.by_host)
-    ]
-    not_read = folders.not_read(paths) + [f"{path}: holds no *.json file" for path in empty]
-    history = findings.History(searched, unreadable, not_read)
-    formats.deliver(options.output, chosen, lambda name: FORMATS[name](history, options.all))
+    folders.check_output(options.output, options.paths)
+    with reports.writing(options.output, chosen, options.paths) as report:
+        # A job's folder is empty until its first night, which is too little data and no mistake.
+        empty = list(filter(folders.is_empty, options.paths))
+        paths: list[Path] = [path for path in options.paths if path not in empty]
+        files, unreadable = reading.load(paths)
+        searched = [
+            findings.search(machine, options.min_effect / 100, options.since)
+            for machine in machines.of_files(files, options.by_host)
+        ]
+        not_read = folders.not_read(paths) + [f"{path}: holds no *.json file" for path in empty]
+        history = findings.History(searched, unreadable, not_read)
+        report.deliver(lambda name: FORMATS[name](history, options.all))
     return history.exit_code

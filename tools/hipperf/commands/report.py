@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
-from hipperf import arguments, formats, output, results, selection
-from hipperf.errors import EXIT_OK, UserError
+from hipperf import arguments, formats, reports, results, selection
+from hipperf.errors import EXIT_OK
+from hipperf.output import IfTaken
 from hipperf.report import page, runs
 from hipperf.text import printable
 
@@ -20,8 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        type=arguments.path,
-        default=Path("report.html"),
+        type=arguments.destination,
         metavar="PATH",
         help="the page to write (default: report.html)",
     )
@@ -29,12 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    formats.check_suffix(options.output, ["html"])
-    output.check_writable(options.output)
-    files = [results.read(path) for path in options.files]
-    gathered = runs.gather(selection.select(files, None, selection.AxisChoice(options.axis)))
-    if options.output.exists() and any(map(options.output.samefile, options.files)):
-        raise UserError(f"{options.output}: the page must not replace a result file")
-    output.write_text(options.output, page.render(gathered, files))
-    print(printable(f"wrote {options.output}"))
+    path = options.output or Path("report.html")
+    formats.check_suffix(path, ["html"])
+    if_taken = IfTaken.REPLACE if options.output else IfTaken.NUMBER_OLD
+    with reports.writing(path, "html", options.files, if_taken) as report:
+        files = [results.read(file) for file in options.files]
+        gathered = runs.gather(selection.select(files, None, selection.AxisChoice(options.axis)))
+        report.write(page.render(gathered, files))
+    if report.file:
+        print(printable(f"wrote {report.file.path}"))
     return EXIT_OK

@@ -4,9 +4,9 @@ import argparse
 import sys
 from dataclasses import asdict
 
-from hipperf import arguments
+from hipperf import arguments, privacy
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, UserError
-from hipperf.output import check_writable
+from hipperf.output import OutputFile
 from hipperf.running import launcher
 from hipperf.running.discovery import add_folder, choose_programs, find_programs
 from hipperf.running.options import add_options, make_series
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         type=arguments.text_of("a path"),
         metavar="PATH",
-        help="the result file, gzipped if it ends in .gz, or its folder; "
+        help="the result file, gzipped if it ends in .gz, its folder, or - for stdout; "
         "%%d is the date and time, %%h the host, %%r the rank (hipperf.json)",
     )
     parser.add_argument(
@@ -45,14 +45,14 @@ def _labels(given: list[tuple[str, str]]) -> dict[str, str]:
     return labels
 
 
-def _summary(record: Record) -> str:
+def _summary(record: Record, file: OutputFile) -> str:
     rounds = len({row["round"] for rows in record.rows.values() for row in rows})
     measured, skipped, failed = (len(record.names(section)) for section in record.rows)
     device = record.machine["device"]["name"]
     if record.machine["platform"] == "host":
         device = "the host platform (not a GPU)"
     return (
-        f"{record.path}: {measured} measured, {skipped} skipped, {failed} failed, "
+        f"{file.path}: {measured} measured, {skipped} skipped, {failed} failed, "
         f"in {rounds} round{'' if rounds == 1 else 's'} on {device}"
     )
 
@@ -64,16 +64,17 @@ def execute(options: argparse.Namespace) -> int:
         options.gpu = launcher.gpu_of(rank)
         if doubt := launcher.doubt_about_gpu(rank):
             print(f"{prefix}warn: {doubt}", file=sys.stderr)
-    path = launcher.result_path(options.output, rank)
+    file = launcher.result_file(options.output, rank, options.gpu)
     [programs] = choose_programs([find_programs(options.folder)], options.programs)
-    series = make_series(options, programs, path)
+    series = make_series(options, programs, file)
     record = series.record
     if options.label:
-        record.run_context["labels"] = _labels(options.label)
+        record.run_context["labels"] = {
+            key: privacy.without_credentials(value) for key, value in _labels(options.label).items()
+        }
     if rank:
         known = {key: value for key, value in asdict(rank).items() if value is not None}
         record.run_context |= known
-    check_writable(path)
 
     with saving([series]) as stop, showing_progress(prefix) as progress:
         try:
@@ -83,7 +84,7 @@ def execute(options: argparse.Namespace) -> int:
         if stop.requested:
             progress.say(stop.reason)
     if record.machine:
-        print(printable(_summary(record)))
+        print(printable(_summary(record, file)), file=sys.stderr if file.is_stdout else sys.stdout)
     if stop.requested:
         return stop.exit_code
     if record.rows["failed"]:

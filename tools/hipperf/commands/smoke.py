@@ -7,9 +7,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from hipperf import arguments, formats
-from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED
-from hipperf.output import check_writable, write_text
+from hipperf import arguments, formats, inputs, privacy
+from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, UserError
+from hipperf.output import IfTaken, OutputFile
 from hipperf.running.discovery import add_folder, add_program_choice, choose_programs, find_programs
 from hipperf.running.stopping import catching_signals
 from hipperf.smoke import summary
@@ -32,10 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        type=arguments.path,
-        default=Path("hipperf-smoke.json"),
+        type=arguments.destination,
         metavar="PATH",
-        help="the file to attach to a bug report (%(default)s)",
+        help="the file to attach to a bug report (hipperf-smoke.json)",
     )
     parser.add_argument(
         "--launcher",
@@ -62,10 +61,20 @@ def _exit_code(outcomes: list[Outcome]) -> int:
     return EXIT_OK if "passed" in verdicts else EXIT_SKIPPED
 
 
+def _output_file(path: Path | None) -> OutputFile:
+    if path is None:
+        return OutputFile(Path("hipperf-smoke.json"), IfTaken.NUMBER_OLD)
+    formats.check_result_suffix(path)
+    file = OutputFile(path)
+    if file.would_replace and inputs.has_figures(path):
+        raise UserError(f"-o {path}: it holds figures, which a self-test must not replace")
+    return file
+
+
 def execute(options: argparse.Namespace) -> int:
-    formats.check_result_suffix(options.output)
+    file = _output_file(options.output)
+    screen = sys.stderr if file.is_stdout else sys.stdout
     [programs] = choose_programs([find_programs(options.folder)], options.programs)
-    check_writable(options.output)
     settings = Settings(options.launcher, ["--gpu", str(options.gpu)], options.time_limit)
     width = max(map(len, programs))
     outcomes: list[Outcome] = []
@@ -73,7 +82,7 @@ def execute(options: argparse.Namespace) -> int:
 
     def show(*lines: str) -> None:
         table.extend(lines)
-        print("\n".join(map(printable, lines)), flush=True)
+        print("\n".join(map(printable, lines)), file=screen, flush=True)
 
     with catching_signals() as stop:
         try:
@@ -88,11 +97,11 @@ def execute(options: argparse.Namespace) -> int:
             show("", summary.machine(outcomes), summary.conclusion(outcomes))
         finally:
             run = {
-                "command_line": ["hipperf", *sys.argv[1:]],
+                "command_line": privacy.shown_command(["hipperf", *sys.argv[1:]]),
                 "complete": len(outcomes) == len(programs) and _exit_code(outcomes) != EXIT_BAD,
             }
             text = json.dumps(summary.document(outcomes, table, run), indent=1)
-            write_text(options.output, text + "\n")
+            file.write(text + "\n")
     advice = " Attach that file to a bug report." if _exit_code(outcomes) == EXIT_BAD else ""
-    print(printable(f"Saved {options.output}.{advice}"))
+    print(printable(f"Saved {file.path}.{advice}"), file=screen)
     return stop.exit_code if stop.requested else _exit_code(outcomes)

@@ -3,11 +3,13 @@
 import argparse
 import re
 
-from hipperf import arguments, formats, output, selection
+from hipperf import arguments, formats, selection
 from hipperf.comparison import ci, context, page, statistics, sweep, terminal, verdicts
 from hipperf.comparison.formats import as_csv, as_json, as_markdown
 from hipperf.comparison.model import Comparison
+from hipperf.reports import Report
 from hipperf.results import Results, check_same_kind
+from hipperf.text import printable
 
 DEFAULT_MIN_EFFECT_PERCENT = 3.0
 LEAST_MIN_EFFECT_PERCENT = 0.0001
@@ -21,7 +23,6 @@ FORMATS = {
     "junit": ci.as_junit,
     "html": page.as_html,
 }
-SUFFIXES = {suffix: name for name in FORMATS for suffix in formats.SUFFIXES.get(name, ())}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -81,23 +82,17 @@ def chosen_format(options: argparse.Namespace) -> str:
     return formats.choose(options, FORMATS)
 
 
-def show_sweep(outcome: sweep.Sweep, options: argparse.Namespace) -> None:
-    chosen = options.format or chosen_format(options)
-    text = sweep.FORMATS[chosen](outcome, options.all)
-    if options.output:
-        output.write_text(options.output, text)
+def show_sweep(outcome: sweep.Sweep, report: Report, everything: bool) -> None:
+    report.write(sweep.FORMATS[report.format](outcome, everything))
+    if report.file:
         print(outcome.conclusion)
-    else:
-        formats.print_as(chosen, text)
 
 
-def show(comparison: Comparison, options: argparse.Namespace) -> None:
+def show(comparison: Comparison, report: Report, everything: bool) -> None:
     """Prints the comparison, or writes it to --output and prints only its conclusion."""
-    chosen = options.format or chosen_format(options)
-    if options.output:
-        output.write_text(options.output, FORMATS[chosen](comparison, options.all))
-        print(comparison.conclusion)
-    elif chosen == "terminal":
-        terminal.show(comparison, options.all)
+    if report.format == formats.TERMINAL and not report.file:
+        terminal.show(comparison, everything)
     else:
-        formats.print_as(chosen, FORMATS[chosen](comparison, options.all))
+        report.write(FORMATS[report.format](comparison, everything))
+    if report.file:
+        print(printable(comparison.conclusion))

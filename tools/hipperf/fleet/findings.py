@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 
+from hipperf.dates import day
 from hipperf.errors import EXIT_BAD, EXIT_CANNOT_JUDGE, EXIT_OK
 from hipperf.fleet.faults import Fault
-from hipperf.fleet.gpus import Case, Gpu, Model, day
+from hipperf.fleet.gpus import Gpu, Model
 from hipperf.fleet.ranking import MIN_GPUS, MIN_ROUNDS, VERDICTS, Group, Standing
 from hipperf.health import Check
-from hipperf.model import DISTURBANCES
+from hipperf.model import DISTURBANCES, CaseKey
 from hipperf.results import Json
 
 SHOWN_HEALTHY = 8
@@ -101,11 +102,13 @@ def _first(lines: list[str], count: int) -> list[str]:
     return lines if len(lines) <= count else [*lines[:count], f"and {len(lines) - count} more"]
 
 
-def details(standing: Standing, labels: dict[Case, str], shown: int = SHOWN_DETAILS) -> list[str]:
+def details(
+    standing: Standing, labels: dict[CaseKey, str], shown: int = SHOWN_DETAILS
+) -> list[str]:
     """Returns the reasons for a GPU's verdict, with at most `shown` of its cases."""
     gpu = standing.gpu
     lines = list(dict.fromkeys(standing.failures)) + [
-        f"{labels[Case(case.program, case.name)]}: {case.time_ns / 1e3:.3f} us, "
+        f"{labels[CaseKey(case.program, case.name)]}: {case.time_ns / 1e3:.3f} us, "
         f"{case.time_ns / case.median_ns:.2f} times the median's {case.median_ns / 1e3:.3f} us"
         for case in standing.slow_cases
     ]
@@ -161,7 +164,7 @@ def _shown(standings: list[Standing]) -> list[Standing]:
     return shown
 
 
-def reasons(standing: Standing, labels: dict[Case, str]) -> list[str]:
+def reasons(standing: Standing, labels: dict[CaseKey, str]) -> list[str]:
     bad = [check.title for check in standing.gpu.checks_that_are("bad")]
     return details(standing, labels) + ([f"bad checks: {'; '.join(bad)}"] if bad else [])
 

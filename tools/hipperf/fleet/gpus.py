@@ -1,30 +1,21 @@
 """Reduces each result file to the little that judging needs, so that thousands fit in memory."""
 
-import math
 import sys
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timezone
 from functools import cache
 from typing import NamedTuple
 
 from hipperf import health, results
+from hipperf.dates import DAY, UNDATED, recorded_date
+from hipperf.model import CaseKey
 from hipperf.running.launcher import VISIBLE_DEVICES
 
-DAY = 86400.0  # dates and ages are in seconds
 MAX_AGE = 7 * DAY
-UNDATED = -math.inf  # so a file without a date is older than any with one
-
-
-class Case(NamedTuple):
-    """Two programs may use the same name for different cases."""
-
-    program: str
-    name: str
 
 
 @cache
-def _interned(case: Case) -> Case:
+def _interned(case: CaseKey) -> CaseKey:
     """Returns one object for equal cases, so that a fleet holds each name once."""
     return case
 
@@ -62,17 +53,17 @@ class Gpu:
     numa_node: int | None
     files: list[str]
     failures: list[str]
-    skipped: dict[Case, str]  # the reason
-    times: dict[Case, list[float]]  # the nanoseconds of each undisturbed round of the newest run
-    disturbed: set[Case]  # the cases that have a disturbed round
+    skipped: dict[CaseKey, str]  # the reason
+    times: dict[CaseKey, list[float]]  # the nanoseconds of each undisturbed round of the newest run
+    disturbed: set[CaseKey]  # the cases that have a disturbed round
     disturbances: Counter[str]  # the number of rows with each flag
     date: float = UNDATED  # in seconds since 1970, of the newest file
-    failed: set[Case] = field(default_factory=set)
+    failed: set[CaseKey] = field(default_factory=set)
     checks: dict[str, health.Check] = field(default_factory=dict)  # the doctor's, by name
     # Only joined files have the rest. These are the rounds of older files, the newest first.
-    earlier_times: dict[Case, list[float]] = field(default_factory=dict)
+    earlier_times: dict[CaseKey, list[float]] = field(default_factory=dict)
     # The dates of the cases that the newest file does not have.
-    earlier_dates: dict[Case, float] = field(default_factory=dict)
+    earlier_dates: dict[CaseKey, float] = field(default_factory=dict)
     # The world size and rank in jobs of another size.
     earlier_ranks: set[tuple[int, int]] = field(default_factory=set)
     # Those of `files` that have the newest results of some case.
@@ -91,7 +82,7 @@ class Gpu:
         self.disturbances += other.disturbances
 
     @property
-    def cases(self) -> set[Case]:
+    def cases(self) -> set[CaseKey]:
         """Returns the cases that were measured or skipped."""
         return self.disturbed.union(self.times, self.skipped)
 
@@ -113,7 +104,7 @@ class Gpu:
     def checks_that_are(self, verdict: str) -> list[health.Check]:
         return [check for check in self.checks.values() if check.verdict == verdict]
 
-    def rounds(self, case: Case) -> list[float]:
+    def rounds(self, case: CaseKey) -> list[float]:
         """Returns the case's times in the newest run, and then those in older runs."""
         return self.times.get(case, []) + self.earlier_times.get(case, [])
 
@@ -127,11 +118,6 @@ class Gpu:
         )
 
 
-def day(date: float) -> str | None:
-    """Returns a date such as 2026-06-01, in UTC."""
-    return None if date == UNDATED else f"{datetime.fromtimestamp(date, timezone.utc):%Y-%m-%d}"
-
-
 def _count(holder: object, key: str) -> int | None:
     value = results.whole(holder.get(key)) if isinstance(holder, dict) else None
     return value if type(value) is int and value >= 0 else None
@@ -140,14 +126,6 @@ def _count(holder: object, key: str) -> int | None:
 def _text(holder: object, key: str) -> str | None:
     value = holder.get(key) if isinstance(holder, dict) else None
     return value if isinstance(value, str) and value else None
-
-
-def recorded_date(context: results.Json) -> float:
-    try:
-        date = datetime.fromisoformat((_text(context, "date") or "").replace("Z", "+00:00"))
-        return date.replace(tzinfo=date.tzinfo or timezone.utc).astimezone(timezone.utc).timestamp()
-    except (ValueError, OverflowError):
-        return UNDATED
 
 
 def _failures(result: results.Results) -> list[str]:
@@ -163,10 +141,10 @@ def examine(result: results.Results) -> dict[str, health.Check]:
 def summarize(result: results.Results) -> Gpu:
     context, device = result.context, result.device
     warm = [row for rows in result.cases.values() for row in rows if "cold" not in row.flags]
-    times: dict[Case, list[float]] = {}
+    times: dict[CaseKey, list[float]] = {}
     for row in warm:
         if not row.disturbances:
-            times.setdefault(Case(row.program, row.name), []).append(row.p10)
+            times.setdefault(CaseKey(row.program, row.name), []).append(row.p10)
     return Gpu(
         model=Model(context["platform"], device["name"], result.is_quick),
         place=Place(
@@ -184,10 +162,10 @@ def summarize(result: results.Results) -> Gpu:
         numa_node=_count(device, "numa_node"),
         files=[result.source],
         failures=_failures(result),
-        failed={Case(row.program, row.name) for row in result.failed},
-        skipped={Case(row.program, row.name): row.reason for row in result.skipped},
+        failed={CaseKey(row.program, row.name) for row in result.failed},
+        skipped={CaseKey(row.program, row.name): row.reason for row in result.skipped},
         times=times,
-        disturbed={Case(row.program, row.name) for row in warm if row.disturbances},
+        disturbed={CaseKey(row.program, row.name) for row in warm if row.disturbances},
         disturbances=Counter(flag for row in warm for flag in row.disturbances),
         checks=examine(result),
     )

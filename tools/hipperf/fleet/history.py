@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, groupby
 
-from hipperf.fleet.gpus import Case, Gpu
+from hipperf.fleet.gpus import Gpu
 from hipperf.fleet.ranking import MIN_ROUNDS
 from hipperf.grouping import grouped
+from hipperf.model import CaseKey
 
 SAME_JOB_SECONDS = 600  # the ranks of one job start within this time
 
@@ -44,7 +45,7 @@ class _Joined:
 
     def __init__(self, newest: Gpu, max_age: float) -> None:
         self._max_age = max_age
-        self._dates: dict[Case, float] = {}  # of the newest file that has the case
+        self._dates: dict[CaseKey, float] = {}  # of the newest file that has the case
         self.gpu = replace(
             newest,
             files=[],
@@ -61,7 +62,7 @@ class _Joined:
             replaced_files=[],
         )
 
-    def _is_repeated(self, case: Case, date: float) -> bool:
+    def _is_repeated(self, case: CaseKey, date: float) -> bool:
         return self._dates.get(case, date) > date
 
     def _is_replaced(self, file: Gpu) -> bool:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from hipperf import pages
+from hipperf.dates import day
 from hipperf.fleet import findings
 from hipperf.fleet.findings import MEANINGS
-from hipperf.fleet.gpus import day
 from hipperf.fleet.ranking import Group, Standing
 
 # A browser lays out only the rows that are not folded, so a large fleet's page opens quickly.

@@ -9,9 +9,11 @@ from itertools import takewhile
 import numpy as np
 from numpy.typing import NDArray
 
+from hipperf.dates import UNDATED
 from hipperf.fleet.faults import Fault, gather
-from hipperf.fleet.gpus import MAX_AGE, UNDATED, Case, Gpu, Model
+from hipperf.fleet.gpus import MAX_AGE, Gpu, Model
 from hipperf.grouping import grouped
+from hipperf.model import CaseKey
 
 MIN_GPUS = 3  # with two GPUs, nothing shows which of them is unusual
 SPREADS = 6.0  # a slow GPU is at least this many of a case's usual spreads above the median
@@ -45,7 +47,7 @@ class Standing:
     speed: float | None  # the geometric mean over its cases; the fleet's median is 1
     compared_cases: int
     slow_cases: list[SlowCase]  # worst first
-    absent_cases: list[Case] = field(default_factory=list)  # which only its peers' files mention
+    absent_cases: list[CaseKey] = field(default_factory=list)  # which only its peers' files mention
     stale_cases: int = 0  # how many it measured long before its peers did
 
 
@@ -54,7 +56,7 @@ class Group:
     model: Model
     compared_cases: int
     standings: list[Standing]  # worst first
-    labels: dict[Case, str]  # the name, with the program if another has that name too
+    labels: dict[CaseKey, str]  # the name, with the program if another has that name too
     faults: list[Fault] = field(default_factory=list)
 
 
@@ -71,7 +73,7 @@ VERDICTS = (
 )
 
 
-def _matrix(gpus: list[Gpu], cases: list[Case], value: Callable[[Gpu, Case], float]) -> Array:
+def _matrix(gpus: list[Gpu], cases: list[CaseKey], value: Callable[[Gpu, CaseKey], float]) -> Array:
     """Returns a matrix with a row for each GPU and a column for each case. NaN is unmeasured."""
     matrix = np.empty((len(gpus), len(cases)))
     for row, gpu in zip(matrix, gpus, strict=True):
@@ -79,7 +81,7 @@ def _matrix(gpus: list[Gpu], cases: list[Case], value: Callable[[Gpu, Case], flo
     return matrix
 
 
-def _round_range(gpu: Gpu, case: Case) -> float:
+def _round_range(gpu: Gpu, case: CaseKey) -> float:
     """Returns the worst round over the best. Older files count only where rounds are too few."""
     rounds = gpu.times[case]
     if len(rounds) < MIN_ROUNDS:
@@ -107,14 +109,14 @@ def _thresholds(excess: Array, ranges: Array, tolerance: float) -> Array:
     return thresholds
 
 
-def _stale_counts(gpus: list[Gpu], cases: list[Case], max_age: float) -> list[int]:
+def _stale_counts(gpus: list[Gpu], cases: list[CaseKey], max_age: float) -> list[int]:
     """Returns for each GPU how many cases it measured more than `max_age` before the median GPU."""
     dates = _matrix(gpus, cases, lambda gpu, case: gpu.earlier_dates.get(case, gpu.date))
     dates[dates == UNDATED] = math.nan
     return list(map(int, np.sum(dates < _middle(dates, upper=True) - max_age, axis=1)))
 
 
-def _labels(cases: Collection[Case]) -> dict[Case, str]:
+def _labels(cases: Collection[CaseKey]) -> dict[CaseKey, str]:
     uses = Counter(case.name for case in cases)
     return {
         case: f"{case.name} in {case.program}" if uses[case.name] > 1 else case.name
@@ -122,7 +124,7 @@ def _labels(cases: Collection[Case]) -> dict[Case, str]:
     }
 
 
-def _failures(gpu: Gpu, usual: set[Case], labels: dict[Case, str]) -> list[str]:
+def _failures(gpu: Gpu, usual: set[CaseKey], labels: dict[CaseKey, str]) -> list[str]:
     """Counts unusual skips as failures, because a lost link or lost memory makes a case skip."""
     if gpu.disturbances["shared"]:
         return gpu.failures  # the other process may have held the memory
@@ -133,13 +135,13 @@ def _failures(gpu: Gpu, usual: set[Case], labels: dict[Case, str]) -> list[str]:
     ]
 
 
-def _absent_cases(gpu: Gpu, expected: set[Case]) -> list[Case]:
+def _absent_cases(gpu: Gpu, expected: set[CaseKey]) -> list[CaseKey]:
     """The doctor copies to each of the other GPUs, so every GPU lacks the copy to itself."""
     to_itself = f"doctor/peer/gpu{gpu.place.device}"
     return sorted(case for case in expected - gpu.cases - gpu.failed if case.name != to_itself)
 
 
-def _slow_case(gpu: Gpu, case: Case, log_median: float, threshold: float) -> SlowCase:
+def _slow_case(gpu: Gpu, case: CaseKey, log_median: float, threshold: float) -> SlowCase:
     """Rounds of older files can confirm that a case is slow, but can never clear it."""
     slow_rounds = takewhile(lambda time: math.log(time) - log_median > threshold, gpu.rounds(case))
     return SlowCase(

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from hipperf import results
-from hipperf.fleet import folders, history
+from hipperf import folders, results
+from hipperf.fleet import history
 from hipperf.fleet.gpus import MAX_AGE, Gpu, examine, summarize
 from hipperf.health import Check
 from hipperf.readers import MAX_READERS as MAX_READERS  # scripts may import it from here

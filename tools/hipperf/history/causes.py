@@ -7,7 +7,7 @@ from pathlib import PurePath
 from hipperf.arguments import without_options
 from hipperf.comparison import context, reproduce
 from hipperf.comparison.model import Difference
-from hipperf.history.model import Case, Traits
+from hipperf.history.model import CaseKey, Traits
 from hipperf.history.reading import File
 from hipperf.model import Results
 
@@ -19,15 +19,17 @@ IGNORED_KEYS = ("program", "rank", "local_rank")
 VARIABLE = "environment."
 
 
-def common_program(cases: list[Case]) -> str | None:
+def common_program(cases: list[CaseKey]) -> str | None:
     [(program, count)] = Counter(case.program for case in cases).most_common(1)
     return program if count >= NEARLY_ALL * len(cases) else None
 
 
-def common_axes(cases: list[Case], among: list[Case], traits: dict[Case, Traits]) -> list[str]:
+def common_axes(
+    cases: list[CaseKey], among: list[CaseKey], traits: dict[CaseKey, Traits]
+) -> list[str]:
     """Returns the values of axes that set these cases apart from the others in `among`."""
 
-    def shared(own: list[Case]) -> list[str]:
+    def shared(own: list[CaseKey]) -> list[str]:
         counts = Counter(value for case in own for value in traits.get(case, Traits()).axes)
         return [value for value, count in counts.items() if count >= NEARLY_ALL * len(own)]
 
@@ -52,7 +54,7 @@ def _build(file: File, program: str) -> str | None:
     return str(tests.parent) if tests and tests.is_absolute() else None
 
 
-def command(old: File, new: File, cases: list[Case]) -> str:
+def command(old: File, new: File, cases: list[CaseKey]) -> str:
     """Returns the `hipperf ab` command for the first few cases, which are the clearest.
 
     A build folder that both nights used has been overwritten, so OLD_BUILD stands in for the old.

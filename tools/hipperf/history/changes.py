@@ -11,7 +11,7 @@ import numpy as np
 
 from hipperf.history import events, robust
 from hipperf.history.events import Event
-from hipperf.history.model import Case, Change, Figure, Flags, Floats, Indices, Shape, Status
+from hipperf.history.model import CaseKey, Change, Figure, Flags, Floats, Indices, Shape, Status
 from hipperf.history.shapes import MIN_STEP_NIGHTS
 from hipperf.history.signals import Signals
 
@@ -103,7 +103,7 @@ class _Joiner:
             for one in (signals.raw, signals.own, signals.searched)
         )
 
-    def _cases(self, columns: Iterable[int]) -> set[Case]:
+    def _cases(self, columns: Iterable[int]) -> set[CaseKey]:
         return {self.signals.table.figures[column].case for column in columns}
 
     def _known_shapes(self, event: Event) -> list[Shape]:

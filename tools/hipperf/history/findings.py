@@ -14,7 +14,7 @@ from hipperf.grouping import grouped
 from hipperf.history import causes, gaps, robust
 from hipperf.history.detection import detect
 from hipperf.history.machines import Machine
-from hipperf.history.model import TIME, Case, Change, Figure, Shape, Status
+from hipperf.history.model import TIME, CaseKey, Change, Figure, Shape, Status
 from hipperf.history.reading import File
 from hipperf.history.shapes import MIN_STEP_NIGHTS
 from hipperf.history.signals import MIN_NIGHTS, is_ratio
@@ -41,7 +41,7 @@ class Finding:
     shape: Shape
     plausible: tuple[int, int]  # the earliest and the latest night on which it may have begun
     repaired: int | None
-    cases: list[Case]  # the clearest first
+    cases: list[CaseKey]  # the clearest first
     moved: list[Moved] = field(default_factory=list)  # empty if the cases began to fail
     reasons: list[str] = field(default_factory=list)  # why they failed
 
@@ -84,7 +84,7 @@ class Finding:
         return causes.common_program(self.cases)
 
     @property
-    def among(self) -> list[Case]:
+    def among(self) -> list[CaseKey]:
         """Returns the cases of its program if it has one, and otherwise all cases."""
         program = self.program
         return [case for case in self.machine.table.traits if program in (None, case.program)]
@@ -100,9 +100,9 @@ class Searched:
 
     machine: Machine
     findings: list[Finding]
-    judged: set[Case]  # the cases that have enough nights
+    judged: set[CaseKey]  # the cases that have enough nights
     absences: list[gaps.Absence]
-    never_passed: list[Case]
+    never_passed: list[CaseKey]
     unwatched_nights: int  # the newest nights, if they have no figure that counts
 
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from hipperf import junit, markdown
 from hipperf.history import wording
 from hipperf.history.findings import Finding, History, Searched
-from hipperf.history.model import Case, Status
+from hipperf.history.model import CaseKey, Status
 from hipperf.junit import Outcome
 from hipperf.model import Json
 from hipperf.text import printable
@@ -150,7 +150,7 @@ def as_markdown(history: History, everything: bool) -> str:
 def _tests(searched: Searched, everything: bool) -> Iterator[junit.Test]:
     """Yields a test for each case. A finding's details go with its clearest case."""
     machine = searched.machine
-    findings: dict[Case, list[Finding]] = {case: [] for case in machine.table.traits}
+    findings: dict[CaseKey, list[Finding]] = {case: [] for case in machine.table.traits}
     headlines = {
         id(one): f"{one.status.value}: {wording.headline(one)}" for one in searched.findings
     }

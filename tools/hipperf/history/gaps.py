@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from hipperf.history.machines import Machine, Night
-from hipperf.history.model import Case, Status
+from hipperf.history.model import CaseKey, Status
 from hipperf.history.shapes import MIN_STEP_NIGHTS
 
 # A case that fails now and then has not begun to fail, unless it passed this often before.
@@ -14,7 +14,7 @@ PASSING_NIGHTS = 5
 
 @dataclass(frozen=True)
 class Failure:
-    case: Case
+    case: CaseKey
     reason: str
     night: int  # the first on which it failed
     status: Status
@@ -23,23 +23,25 @@ class Failure:
 
 @dataclass(frozen=True)
 class Absence:
-    case: Case
+    case: CaseKey
     night: int  # the last on which it was measured
     reason: str  # why the newest night skipped it, if it did
 
 
-def _outcomes(night: Night, cases: set[Case]) -> dict[Case, str | None]:
+def _outcomes(night: Night, cases: set[CaseKey]) -> dict[CaseKey, str | None]:
     """Returns the reason for each of these cases that failed, and None for each that passed."""
     measured = {case for file in night.files for case in file.traits}
     # A crash is recorded under its program's name, and has no row when it does not happen.
-    measured |= {Case(case.program, case.program) for case in measured}
-    outcomes: dict[Case, str | None] = dict.fromkeys(cases & measured)
+    measured |= {CaseKey(case.program, case.program) for case in measured}
+    outcomes: dict[CaseKey, str | None] = dict.fromkeys(cases & measured)
     for file in night.files:
         outcomes |= file.failures
     return outcomes
 
 
-def _spells(case: Case, outcomes: dict[int, str | None], first_watched: int) -> Iterator[Failure]:
+def _spells(
+    case: CaseKey, outcomes: dict[int, str | None], first_watched: int
+) -> Iterator[Failure]:
     runs = [list(own) for _, own in groupby(outcomes, lambda night: outcomes[night] is None)]
     for place, run in enumerate(runs[1:], start=1):
         reason, is_last = outcomes[run[0]], place == len(runs) - 1
@@ -56,7 +58,7 @@ def _spells(case: Case, outcomes: dict[int, str | None], first_watched: int) -> 
             yield Failure(case, reason, run[0], Status.REPAIRED, runs[place + 1][0])
 
 
-def failures(machine: Machine, first_watched: int) -> tuple[list[Failure], list[Case]]:
+def failures(machine: Machine, first_watched: int) -> tuple[list[Failure], list[CaseKey]]:
     """Returns the times when a case began to fail, and the cases that have never passed."""
     cases = {case for file in machine.files for case in file.failures}
     nights = [_outcomes(night, cases) for night in machine.nights] if cases else []
@@ -72,8 +74,8 @@ def failures(machine: Machine, first_watched: int) -> tuple[list[Failure], list[
 
 def absences(machine: Machine) -> list[Absence]:
     """Returns the cases that have been missing for longer than they ever were before."""
-    last: dict[Case, int] = {}
-    longest_gap: dict[Case, int] = {}
+    last: dict[CaseKey, int] = {}
+    longest_gap: dict[CaseKey, int] = {}
     for number, night in enumerate(machine.nights):
         for file in night.files:
             for case in (*file.traits, *(one for one in file.failures if one in last)):

@@ -9,7 +9,7 @@ import numpy as np
 
 from hipperf.grouping import grouped
 from hipperf.history import robust
-from hipperf.history.model import Case, Figure, Table
+from hipperf.history.model import CaseKey, Figure, Table
 from hipperf.history.reading import File, Kind
 
 NIGHT_SECONDS = 8 * 3600
@@ -25,7 +25,7 @@ class Night:
     def date(self) -> float:
         return self.files[0].date
 
-    def file_with(self, case: Case) -> File:
+    def file_with(self, case: CaseKey) -> File:
         """Returns the first file that has the case, or else the first that has its program."""
         return max(
             self.files,
@@ -69,7 +69,7 @@ def _nights(files: list[File]) -> list[Night]:
     Another GPU may measure a case in the same night, but only under the same labels.
     """
     nights: list[Night] = []
-    measured: dict[tuple[str, ...], set[Case]] = {}
+    measured: dict[tuple[str, ...], set[CaseKey]] = {}
     for file in files:
         cases = file.traits.keys() | file.failures.keys()
         is_repeat = not cases.isdisjoint(measured.get(file.gpu, ())) or any(
@@ -87,8 +87,8 @@ def _nights(files: list[File]) -> list[Night]:
 
 def _follow_moved_cases(nights: list[Night]) -> None:
     """Gives a case its newest program, unless two programs used its name in the same night."""
-    newest: dict[str, Case] = {}
-    every: set[Case] = set()
+    newest: dict[str, CaseKey] = {}
+    every: set[CaseKey] = set()
     shared: set[str] = set()
     for night in nights:
         cases = {case for file in night.files for case in file.traits}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hipperf.fleet.gpus import Case as Case
+from hipperf.model import CaseKey as CaseKey
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -20,7 +20,7 @@ TIME = ""  # the `metric` of a case's own time
 class Figure(NamedTuple):
     """What one series follows: the time of a case, or one of its metrics."""
 
-    case: Case
+    case: CaseKey
     metric: str = TIME
     unit: str = "ns"
     better: str = "lower"
@@ -38,7 +38,7 @@ class Traits(NamedTuple):
 @dataclass(frozen=True)
 class Table:
     figures: list[Figure]
-    traits: dict[Case, Traits]
+    traits: dict[CaseKey, Traits]
     values: Floats  # a row for each night and a column for each figure; NaN if not measured
     rounds: float  # the processes that a value usually comes from
 

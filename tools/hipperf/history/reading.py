@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hipperf import results
+from hipperf import folders, results
 from hipperf.axes import spell
 from hipperf.comparison.metrics import TAIL
+from hipperf.dates import UNDATED, recorded_date
 from hipperf.errors import UserError
-from hipperf.fleet import folders
-from hipperf.fleet.gpus import UNDATED, recorded_date
 from hipperf.grouping import grouped
 from hipperf.history import robust
-from hipperf.history.model import TIME, Case, Figure, Floats, Traits
+from hipperf.history.model import TIME, CaseKey, Figure, Floats, Traits
 from hipperf.model import Json, Measurement, Results
 from hipperf.readers import reader_pool, summary_or_error
 
@@ -42,10 +41,10 @@ class File:
     figures: list[Figure]
     values: Floats  # one for each figure
     rounds: float
-    traits: dict[Case, Traits]  # of every case that was measured, even if it was disturbed
+    traits: dict[CaseKey, Traits]  # of every case that was measured, even if it was disturbed
     disturbed_rows: int
-    failures: dict[Case, str]  # with the reason
-    skips: dict[Case, str]
+    failures: dict[CaseKey, str]  # with the reason
+    skips: dict[CaseKey, str]
 
 
 def _samples(rows: list[Measurement]) -> dict[tuple[str, str, str], list[float]]:
@@ -90,7 +89,7 @@ def summarize(result: Results) -> File:
     traits, rounds, disturbed_rows = {}, [], 0
     for name, named in result.cases.items():
         for program, rows in grouped(named, lambda row: row.program).items():
-            case = Case(program, name)
+            case = CaseKey(program, name)
             traits[case] = _traits(rows[0])
             quiet = [row for row in rows if not (row.flags and row.disturbances)]
             disturbed_rows += len(rows) - len(quiet)
@@ -111,8 +110,8 @@ def summarize(result: Results) -> File:
         rounds=median(rounds or [1]),
         traits=traits,
         disturbed_rows=disturbed_rows,
-        failures={Case(row.program, row.name): row.reason for row in result.failed},
-        skips={Case(row.program, row.name): row.reason for row in result.skipped},
+        failures={CaseKey(row.program, row.name): row.reason for row in result.failed},
+        skips={CaseKey(row.program, row.name): row.reason for row in result.skipped},
     )
 
 

@@ -12,7 +12,7 @@ import msgspec
 
 from hipperf.errors import UserError
 from hipperf.formats import check_result_suffix
-from hipperf.output import with_mark
+from hipperf.output import STANDARD_OUTPUT, IfTaken, OutputFile, with_mark
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,10 @@ def doubt_about_gpu(rank: Rank) -> str | None:
     )
 
 
-def result_path(pattern: str | None, rank: Rank | None) -> Path:
+def result_file(pattern: str | None, rank: Rank | None, gpu: int | None = None) -> OutputFile:
+    """Returns the file that -o names. Only a name that the user spelled out replaces a file."""
+    if pattern == "-":
+        return OutputFile(STANDARD_OUTPUT)
     fields = {
         # Windows and GitHub's artifacts allow no colon in a file's name.
         "%d": time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()),
@@ -125,9 +128,14 @@ def result_path(pattern: str | None, rank: Rank | None) -> Path:
         raise UserError(f"-o {pattern}: a percent sign must start %d, %h, %r or %%")
     path = Path(re.sub("%.", lambda field: fields[field[0]], pattern or "."))
     if os.path.isdir(path) or (pattern or "").endswith("/"):  # noqa: PTH112 - it never raises
-        return path / (f"hipperf-{fields['%h']}-{rank.rank}.json" if rank else "hipperf.json")
+        if rank:
+            return OutputFile(path / f"hipperf-{fields['%h']}-{rank.rank}.json", IfTaken.NUMBER_NEW)
+        if pattern and gpu:
+            return OutputFile(path / f"hipperf-gpu{gpu}.json", IfTaken.NUMBER_NEW)
+        return OutputFile(path / "hipperf.json", IfTaken.NUMBER_OLD)
     # The pattern is checked and not the path, where a host's domain would look like a suffix.
     check_result_suffix(Path(pattern or ""))
+    if_taken = IfTaken.REPLACE
     if rank and rank.has_peers and "%r" not in used:
-        return with_mark(path, str(rank.rank))
-    return path
+        path, if_taken = with_mark(path, str(rank.rank)), IfTaken.NUMBER_OLD
+    return OutputFile(path, IfTaken.NUMBER_NEW if "%d" in used else if_taken)

@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from hipperf import arguments
+from hipperf import arguments, privacy
 from hipperf.errors import OptionError
+from hipperf.output import OutputFile
 from hipperf.running.discovery import add_program_choice
 from hipperf.running.record import Record
 from hipperf.running.series import Series
@@ -68,7 +69,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def make_series(
-    options: argparse.Namespace, programs: dict[str, Path], path: Path | None
+    options: argparse.Namespace, programs: dict[str, Path], file: OutputFile | None
 ) -> Series:
     for word in options.passed_on:
         if why := NOT_PASSED_ON.get(word.partition("=")[0]):
@@ -80,9 +81,9 @@ def make_series(
     words += [] if options.gpu is None else ["--gpu", str(options.gpu)]
     words += options.passed_on
     context = {
-        "command_line": options.command_line,
+        "command_line": privacy.shown_command(options.command_line),
         "rounds": options.rounds,
         "programs": {name: str(program) for name, program in programs.items()},
-        "program_arguments": words,
+        "program_arguments": privacy.shown_arguments(words),
     }
-    return Series(programs, words, options.time_limit, Record(context, path), axes=axes)
+    return Series(programs, words, options.time_limit, Record(context, file), axes=axes)

@@ -1,12 +1,14 @@
 """Puts the result files of many processes together as one."""
 
 import json
+import sys
 import time
-from pathlib import Path
 
+from hipperf import inputs, privacy
 from hipperf.grouping import grouped
-from hipperf.output import write_text
+from hipperf.output import OutputFile
 from hipperf.results import Json
+from hipperf.text import printable
 
 SECTIONS = ("benchmarks", "skipped", "failed")
 OF_ONE_PROCESS = ("program", "executable", "complete", "incomplete_reason")
@@ -15,9 +17,12 @@ UNFINISHED = "the run had not finished"
 
 
 class Record:
-    def __init__(self, run_context: Json, path: Path | None) -> None:
+    def __init__(self, run_context: Json, file: OutputFile | None) -> None:
         self.run_context = run_context
-        self.path = path
+        self.file = file
+        self._would_lose_figures = bool(
+            file and file.would_replace and inputs.has_figures(file.path)
+        )
         self.machine: Json = {}  # the context of the first process that wrote one
         self.rows: dict[str, list[Json]] = {section: [] for section in SECTIONS}
         self.advice: list[Json] = []
@@ -27,7 +32,9 @@ class Record:
     def add(self, document: Json, round_number: int, partial: bool = False) -> None:
         """`partial` says that the process was asked to repeat only some of the run's cases."""
         self.machine = self.machine or {
-            key: value for key, value in document["context"].items() if key not in OF_ONE_PROCESS
+            key: value
+            for key, value in privacy.shown_context(document["context"]).items()
+            if key not in OF_ONE_PROCESS
         }
         if readings := document["context"].get("checkup"):  # only hipPerfDoctor takes these
             self.machine["checkup"] = _worst_readings(self.machine.get("checkup", {}), readings)
@@ -61,13 +68,22 @@ class Record:
 
     def save(self, unfinished: str = "") -> None:
         """Writes the result file. If no program has started, an existing file is left alone."""
-        if self.path and self.machine:
-            write_text(self.path, _text(self.document(unfinished)))
+        if not (self.file and self.machine):
+            return
+        asked = self.file.path
+        if is_spared := self._would_lose_figures and not self.rows["benchmarks"]:
+            self.file.spare_existing_file()
+        self.file.write(_text(self.document(unfinished)))
+        if is_spared:
+            note = f"note: this run has no figures, so it left {asked} alone and saved {self.file.path}"
+            print(printable(note), file=sys.stderr)
 
     def checkpoint(self) -> None:
         """Saves now and then, so that SIGKILL loses little. Saving takes 0.5% of the time."""
         start = time.monotonic()
-        if start >= self._next_save:
+        if self.file and self.file.is_stdout:
+            return
+        if start >= self._next_save and (self.rows["benchmarks"] or not self._would_lose_figures):
             self.save(UNFINISHED)
             self._next_save = start + 200 * (time.monotonic() - start)
 

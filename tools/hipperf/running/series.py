@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hipperf import results
+from hipperf import privacy, results
 from hipperf.arguments import without_options
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, EXIT_USAGE, OptionError, UserError
 from hipperf.model import DISTURBANCES, is_unoptimized
@@ -191,7 +191,9 @@ def _note_variables(context: Json, variables: dict[str, str]) -> None:
     A program records only the variables that are known to affect the runtime.
     """
     noted = context.get("environment")
-    context["environment"] = (noted if isinstance(noted, dict) else {}) | variables
+    context["environment"] = (noted if isinstance(noted, dict) else {}) | privacy.shown_variables(
+        variables
+    )
 
 
 def _accounts_for(document: Json, ending: Ending) -> bool:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from hipperf import arguments
 from hipperf.errors import UserError
-from hipperf.output import check_writable
 
 SNIFFED_BYTES = 4096
+# This name stands for the files of a folder that cannot be listed, so they count as unreadable.
+UNLISTED = "*.json"
 _RESULT = re.compile(r"[^.].*\.json(\.gz)?", re.IGNORECASE | re.DOTALL)
 _PACKED = re.compile(r".*\.(7z|bz2|gz|lz4|tar|tgz|xz|zip|zst)", re.IGNORECASE | re.DOTALL)
 # macOS keeps a file's attributes in ._NAME, and hipperf saves a file through .hipperf-*.tmp.
@@ -23,7 +24,7 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=arguments.source,
         metavar="DIR",
-        help="a folder of *.json and *.json.gz files, or a file",
+        help="a folder of *.json and *.json.gz files, with the folders below it, or a file",
     )
 
 
@@ -33,13 +34,9 @@ def is_read(path: Path) -> bool:
 
 
 def _why_not_read(path: Path) -> str | None:
-    """Returns None if the entry does not look like results."""
+    """Returns None if the file does not look like results."""
     if path.name.startswith(_NEVER_RESULTS):
         return None
-    with suppress(OSError):
-        if path.is_dir():
-            has_results = any(map(is_read, path.iterdir()))
-            return "a folder is read only if you name it" if has_results else None
     if _PACKED.fullmatch(path.name):
         return "unpack it; of packed files, only *.json.gz are read"
     is_result = ".json" in path.name.lower()
@@ -52,14 +49,29 @@ def _why_not_read(path: Path) -> str | None:
     return "it is hidden" if path.name[0] == "." else "its name does not end in .json or .json.gz"
 
 
-def _entries(path: Path) -> list[Path] | None:
-    """Returns None if the path is a file."""
+def _entries(path: Path, above: tuple[Path, ...] = ()) -> list[Path] | None:
+    """Returns the files in a folder and in those below it that are not hidden, or None for a file.
+
+    `above` holds the folders that led here, so that a link back to one of them is not followed.
+    """
     try:
-        return sorted(path.iterdir())
+        entries = sorted(path.iterdir())
     except NotADirectoryError:
         return None
     except OSError as error:
+        if above:
+            return [path / UNLISTED]
         raise UserError(f"{path}: {error.strerror}") from error
+    above = (*above, path.resolve())
+    found = []
+    for entry in entries:
+        if not os.path.isdir(entry):  # noqa: PTH112 - it never raises
+            found.append(entry)
+        elif not (
+            entry.name.startswith(".") or entry.name == "lost+found" or entry.resolve() in above
+        ):
+            found += _entries(entry, above) or []
+    return found
 
 
 def not_read(paths: list[Path]) -> list[str]:
@@ -92,11 +104,8 @@ def result_files(paths: list[Path]) -> list[Path]:
     return list({os.path.realpath(file): file for file in files}.values())
 
 
-def check_output(path: Path, paths: list[Path], other_input: Path | None = None) -> None:
-    """Refuses an output that would replace an input, or be read as one the next time."""
-    inputs = [*result_files(paths), *filter(None, [other_input])]
-    if os.path.realpath(path) in map(os.path.realpath, inputs):
-        raise UserError(f"-o {path}: this would overwrite a file that is being read")
-    if os.path.realpath(path.parent) in map(os.path.realpath, paths) and is_read(path):
+def check_output(path: Path | None, paths: list[Path]) -> None:
+    """Refuses an output that would be read as an input the next time."""
+    folders = {Path(os.path.realpath(one)) for one in paths}
+    if path and is_read(path) and not folders.isdisjoint(Path(os.path.realpath(path)).parents):
         raise UserError(f"-o {path}: the next check would take it for a result; put it elsewhere")
-    check_writable(path)
