@@ -1,4 +1,4 @@
-"""The suffix of -o, and what compare, ab and fleet give a CI system and a browser."""
+"""The suffix of -o, and what compare and ab give a CI system and a browser."""
 
 import gzip
 import json
@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 from ci_readers import COMMENT_LIMIT, Comment, outcomes, read_junit
-from fleets import Fleet
 from report_pages import Page
 from scripted_builds import add_program, calls
 from test_compare import NOISY, STEADY, document, scaled
@@ -16,7 +15,6 @@ from hipperf.cli import main
 from hipperf.comparison import Case, Comparison, Verdict, sweep
 from hipperf.comparison.interface import FORMATS
 from hipperf.comparison.model import Difference
-from hipperf.fleet import ci, findings, ranking, reading
 
 SLOW = scaled(STEADY, 2)
 
@@ -24,12 +22,6 @@ SLOW = scaled(STEADY, 2)
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def fleet(tmp_path, capsys):
-    (tmp_path / "results").mkdir()
-    return Fleet(tmp_path / "results", capsys)
 
 
 def compare(old, new, *options):
@@ -204,45 +196,3 @@ def test_the_page_has_every_case_as_text_and_needs_no_network(is_sweep):
     assert not {"script", "link", "img"} & set(page.tags)
     assert all(value[0] == "#" for name, value in page.attributes if name in ("href", "src"))
     assert html.replace("\n", "").isprintable()
-
-
-def test_the_junit_of_a_fleet(fleet):
-    def tests(*options):
-        code, lines = fleet.run("--format", "junit", *options)
-        found = outcomes("\n".join(lines))
-        return code, {name: outcome for name, outcome in found.items() if outcome != "passed"}
-
-    fleet.write(0, 1)
-    names = ["verdict", "node0 GPU 0 at 0000:0a:00.0", "node0 GPU 1 at 0000:1a:00.0"]
-    assert tests() == (125, dict.fromkeys(names, "skipped"))
-    fleet.write(2, 3)
-    assert tests() == (0, {})
-    assert tests("--gpus-per-host", 5) == (1, {"node0": "failed"})
-    fleet.write(1, slowdown=lambda case, round: 2)
-    fleet.path("cut").write_text("{")
-    assert tests() == (1, {names[2]: "failed", str(fleet.path("cut")): "failed"})
-
-
-def test_the_markdown_of_a_fleet_puts_the_worst_of_any_model_first(fleet, tmp_path):
-    fleet.write(*range(12), environment={"HIP_LAUNCH_BLOCKING": "1"})
-    fleet.write(12, 13, 14, device={"name": "Model B"})
-    fleet.write(15, device={"name": "Model B"}, slowdown=lambda case, round: 2)
-    assert fleet.run("-o", "f.md", "--gpus-per-host", 5)[0] == 1
-    comment = Comment((tmp_path / "f.md").read_text())
-    (_, worst, *others), (_, fault) = comment.tables
-    assert comment.paragraphs[0] == "FAILED: 1 slow, 12 unhealthy, 3 ok, some missing"
-    assert (worst[:2], worst[-2]) == (["slow", "node3"], "Model B (amd)")
-    assert [row[0] for row in others] == ["unhealthy"] * 8 + ["ok"] * 3
-    assert fault[:4] == ["bad", "variables", "all 12 GPUs (Model A)", "node[0-2]"]
-    assert "Model A (amd): devices 12, cases compared 20. --all lists 4 more." in comment.paragraphs
-    assert "node0: results from 4 of 5 GPUs" in comment.paragraphs
-
-
-def test_the_markdown_of_a_huge_fleet_has_every_kind_of_finding(fleet):
-    fleet.write(0, 1, 2)
-    fleet.write(3, slowdown=lambda case, round: 2)
-    [group] = ranking.rank(reading.load([fleet.folder])[0], 0.1)
-    group = replace(group, standings=group.standings[:1] * 500)
-    text = ci.as_markdown(findings.Findings([group], ["n: no result"] * 5000, ["f: cut"]), False)
-    assert len(text.encode()) <= COMMENT_LIMIT
-    assert all(words in text for words in ("| slow |", "- n: no result", "- f: cut", "of 500 GPUs"))
