@@ -28,7 +28,8 @@ constexpr const char* help =
     "\nThis program's own option:\n"
     "  --all-gpus                Check each GPU in turn; --json out.json saves out-gpu0.json and "
     "so on\n"
-    "It exits with 0 if nothing is bad, 1 if something is, and 77 if it cannot judge the GPU.\n";
+    "It exits with 1 if something is bad, with 77 if it could not judge the memory and the link,\n"
+    "and otherwise with 0.\n";
 
 perf::Name nameOf(const char* check, const char* variant = "") {
   return {"doctor", perf::axis("check", check), perf::axis("variant", variant)};

@@ -237,7 +237,8 @@ Json outcomeOf(const Json& rule, const Facts& facts) {
   return Json::object();
 }
 
-Check checkOf(Json rule, Facts& facts) {
+// Lays the keys of the outcome over those of `rule`.
+Check checkOf(Json& rule, Facts& facts) {
   facts.define(rule.at("facts"));
   rule.merge_patch(outcomeOf(rule, facts));
   return {
@@ -261,22 +262,29 @@ Checkup examine(const std::string& resultFile) {
   Checkup checkup;
   std::map<std::string, std::string> titles;
   std::map<std::string, int> counts;
-  bool judgedAFigure = false;
-  for (const Json& rule : rulesOfChecks(rules)) {
+  // A pass needs a verdict from each check that is `needed`. That key says how to get one.
+  std::string unjudged;
+  for (Json& rule : rulesOfChecks(rules)) {
     if (facts.holds(rule.value("only_if", Json(1)))) {
       const Check& check = checkup.checks.emplace_back(checkOf(rule, facts));
       titles[check.verdict] += (counts[check.verdict]++ == 0 ? "" : ", ") + check.title;
-      judgedAFigure = judgedAFigure || (rule.contains("measured") && check.verdict != "unknown");
+      if (rule.contains("needed") && check.verdict == "unknown") {
+        if (unjudged.empty()) {
+          facts.set("remedy", rule.at("needed"));
+        }
+        unjudged += (unjudged.empty() ? "" : ", ") + check.title;
+      }
     }
   }
 
   const bool isGpu = facts.holds("gpu");
-  const std::string key = counts["bad"] > 0         ? "bad"
-                          : facts.holds("busy")     ? "busy"
-                          : isGpu && !judgedAFigure ? "unmeasured"
-                          : counts["warn"] > 0      ? "warn"
-                                                    : "ok";
+  const std::string key = counts["bad"] > 0     ? "bad"
+                          : facts.holds("busy") ? "busy"
+                          : !unjudged.empty()   ? "unmeasured"
+                          : counts["warn"] > 0  ? "warn"
+                                                : "ok";
   checkup.verdict = key == "busy" || key == "unmeasured" ? "undecided" : key;
+  facts.set("unjudged", unjudged);
   facts.set("bad", titles["bad"]);
   facts.set("warn", titles["warn"]);
   facts.set("ok", counts["ok"]);

@@ -72,6 +72,7 @@ AT_2_GT = {"doctor/link/H2D": 3, "doctor/link/D2H": 3, "/checkup/gigatransfers_p
 IDLE_RADEON = AMD | {"/device/architecture": "gfx1030", "/device/link/lanes": 1}
 IDLE_RADEON |= {"/device/link/bytes_per_second": 63e9 / 16}
 NO_LOAD = {"/checkup/lanes": None, "doctor/link/H2D": None, "doctor/link/D2H": None}
+NO_LIMITS = {"/device/memory_bytes_per_second": None, "/device/link/bytes_per_second": None}
 COHERENT = {"doctor/link/H2D": 400, "doctor/link/D2H": 300, "doctor/link/both": 400}
 
 
@@ -113,7 +114,11 @@ def check_of(name, changes):
 MANY_ROWS = {f"other/{number}": 1 for number in range(20)}
 FAILURE = {"name": "doctor/link/H2D", "program": "p", "reason": "a wrong byte"}
 FINDINGS = [
-    ("memory-read", "bad", "memory is failing", {"doctor/memory/read": 440}),
+    ("memory-read", "bad", "memory is failing", {"doctor/memory/read": 0.5 * 990}),
+    ("memory-read", "bad", "memory is failing", NO_LIMITS | {"doctor/memory/read": 4}),
+    # An MI300A's copy and an MI355X's read are published at these shares.
+    ("memory-read", "warn", "locked", {"doctor/memory/read": 540}),
+    ("memory-read", "warn", "locked", {"doctor/memory/read": 600}),
     ("memory-read", "warn", "locked", {"doctor/memory/read": 690}),
     ("memory-read", "warn", "locked", {"/device/name": "NVIDIA H200"}),
     ("memory-write", "bad", "memory is failing", {"doctor/memory/write": 440}),
@@ -122,6 +127,7 @@ FINDINGS = [
     ("link-to-gpu", "warn", "copy at once", {"doctor/link/H2D": 27, "/world_size": 8}),
     ("link-to-gpu", "bad", "below its speed", {"doctor/link/H2D": 5.5, "/world_size": 8}),
     ("link-from-gpu", "bad", "below its speed", {"doctor/link/D2H": 5.5}),
+    ("link-from-gpu", "bad", "four lanes", NO_LIMITS | {"doctor/link/D2H": 1.5}),
     ("link-from-gpu", "bad", "plain copy", HOST | {"doctor/link/D2H": 5.5}),
     ("link-both-ways", "bad", "obstruct", {"doctor/link/both": 20}),
     ("link-both-ways", "warn", "take turns", {"doctor/link/both": 56}),
@@ -170,12 +176,13 @@ FINDINGS = [
     ("runtime-library", "warn", "another ROCm", AMD | {"/header_version": 70000000}),
 ]
 NO_FINDINGS = [
-    ("memory-read", "unknown", {"/device/memory_bytes_per_second": None}),
+    ("memory-read", "ok", NO_LIMITS | {"doctor/memory/read": 20}),
+    ("memory-read", "unknown", NO_LIMITS | {"/device/cache_bytes": 1 << 30}),
     ("memory-read", "unknown", {"/device/cache_bytes": 1 << 30}),
     ("link-to-gpu", "ok", {"doctor/link/H2D": 0.88 * 63}),
     ("link-to-gpu", "unknown", {"doctor/link/H2D": (1, {"iterations": 1})}),
-    ("link-to-gpu", "unknown", {"doctor/link/H2D": 400}),
-    ("link-to-gpu", "unknown", {"/device/link/bytes_per_second": None}),
+    ("link-to-gpu", "ok", COHERENT),
+    ("link-to-gpu", "ok", NO_LIMITS),
     ("link-to-gpu", "ok", HOST),
     ("link-width", "unknown", {"doctor/link/H2D": 400, "/checkup/lanes": 1}),
     ("link-speed", "unknown", {"/checkup/gigatransfers_per_second": 2.5}),
@@ -241,6 +248,31 @@ def test_a_busy_gpu_is_not_judged_by_any_figure_but_its_set_up_is():
 
 def test_a_file_without_the_figures_is_undecided():
     assert examine({key: None for key in HEALTHY if "doctor" in key}).verdict == "undecided"
+
+
+@pytest.mark.parametrize("machine", [{}, NO_LIMITS, COHERENT, HOST])
+@pytest.mark.parametrize("damage", [None, {"iterations": 1}, {"flags": ["shared"]}])
+def test_a_pass_needs_the_memory_and_the_link_in_both_directions(machine, damage):
+    machine = machine | MANY_ROWS
+    assert examine(machine).verdict == "ok"
+    for case in "memory/read", "memory/write", "link/H2D", "link/D2H":
+        checkup = examine(machine | {f"doctor/{case}": damage and (55, damage)})
+        assert checkup.verdict == "undecided"
+        assert checkup.answer.endswith("uses the GPU or its memory.")
+
+
+def test_a_gpu_whose_memory_is_held_by_an_idle_process_is_undecided():
+    small = (2000, {"bytes": 40 << 20})
+    held = {"doctor/memory/read": small, "doctor/memory/write": small}
+    for cache in 50 << 20, None:
+        checkup = examine(held | {"/checkup/other_processes": 1, "/device/cache_bytes": cache})
+        assert checkup.verdict == "undecided"
+        assert "memory read, memory write. Too little of its memory was free" in checkup.answer
+
+
+@pytest.mark.parametrize(("machine", "count"), [(NO_LIMITS, 4), (COHERENT, 2), ({}, 0)])
+def test_a_check_says_when_it_has_only_a_floor(machine, count):
+    assert sum("only a floor" in check.expected for check in examine(machine).checks) == count
 
 
 def test_the_other_programs_cases_serve_too_and_the_best_round_counts():

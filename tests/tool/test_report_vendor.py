@@ -49,7 +49,12 @@ def test_the_page_opens_with_the_doctors_answer_and_its_findings(report):
 
 
 def test_each_run_has_its_own_answer_and_any_file_has_one(report):
-    page = report(link("H2D", 55e9), link("H2D", 5e9), described())
+    healthy = link("H2D", 55e9)
+    healthy["benchmarks"] += link("D2H", 55e9)["benchmarks"]
+    for kind in "read", "write":
+        name, axes = f"doctor/memory/{kind}", {"family": "doctor", "variant": kind}
+        healthy["benchmarks"].append(case(axes, name=name, bytes=2 << 30, bytes_per_second=1e12))
+    page = report(healthy, link("H2D", 5e9), link("H2D", 55e9))
     answers = [value for key, value in page.attributes if key == "class" and "answer-" in value]
     assert answers == [f"answer answer-{verdict}" for verdict in ("ok", "bad", "undecided")]
 

@@ -54,11 +54,12 @@ def _outcome(rule: Json, facts: Facts) -> Json:
     return next((one for one in rule["outcomes"] if facts.holds(one["when"])), {})
 
 
-def _check(rule: Json, facts: Facts) -> Check:
+def _check(rule: Json, facts: Facts) -> tuple[Check, str]:
+    """Returns the check and, if a pass needs it, how to get a verdict from it."""
     facts.define(rule["facts"])
     texts = rule | _outcome(rule, facts)
     unknown = "not measured" if rule.get("measured") else "not known"
-    return Check(
+    check = Check(
         name=rule["name"],
         title=rule["title"],
         verdict=texts.get("verdict", "unknown"),
@@ -67,26 +68,26 @@ def _check(rule: Json, facts: Facts) -> Check:
         cause=facts.fill(texts.get("cause", "")),
         advice=facts.fill(texts.get("advice", "")),
     )
+    return check, texts.get("needed", "")
 
 
 def examine(results: Results) -> Checkup:
     facts = Facts(results)
     facts.define(rules()["facts"])
     applicable = [rule for rule in rules()["checks"] if facts.holds(rule.get("only_if", 1))]
-    checks = tuple(_check(rule, facts) for rule in applicable)
+    made = [_check(rule, facts) for rule in applicable]
+    checks = tuple(check for check, _ in made)
+    remedies = {check.title: how for check, how in made if how and check.verdict == "unknown"}
 
     def titles(verdict: str) -> list[str]:
         return [check.title for check in checks if check.verdict == verdict]
 
-    judged_a_figure = any(
-        rule.get("measured") and check.verdict != "unknown"
-        for rule, check in zip(applicable, checks, strict=True)
-    )
     if titles("bad"):
         verdict, key = "bad", "bad"
     elif facts.holds("busy"):
         verdict, key = "undecided", "busy"
-    elif results.is_gpu and not judged_a_figure:
+    elif remedies:
+        facts.values |= {"unjudged": ", ".join(remedies), "remedy": next(iter(remedies.values()))}
         verdict, key = "undecided", "unmeasured"
     else:
         verdict = key = "warn" if titles("warn") else "ok"
