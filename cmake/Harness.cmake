@@ -57,6 +57,6 @@ set_target_properties(hipperf_core hipperf_harness PROPERTIES UNITY_BUILD ON UNI
 set_source_files_properties("${src}/test_common.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # These spend seconds in templates and are never timed, so optimizing them only slows the build.
-set(untimed_sources command_line health run_record selection)
+set(untimed_sources command_line health privacy run_record selection)
 list(TRANSFORM untimed_sources REPLACE ".+" "${src}/core/\\0.cpp")
 set_source_files_properties(${untimed_sources} PROPERTIES COMPILE_OPTIONS -O0)

@@ -6,6 +6,7 @@
 #include "core/command_line.h"
 #include "core/console.h"
 #include "core/numbers.h"
+#include "core/privacy.h"
 #include "perf/capabilities.h"
 #include "perf/device.h"
 
@@ -81,7 +82,8 @@ int parseStandardArguments(int argc, char* argv[], bool failOnUndefinedArg) {
       std::exit(perf::exitPassed);
     }
     if (failOnUndefinedArg && !parsed.unknown.empty()) {
-      throw perf::UsageError(perf::format("Bad argument '%s'", argv[parsed.unknown.front()]));
+      const std::string shown = perf::shownUnknownArgument(argv[parsed.unknown.front()]);
+      throw perf::UsageError("Bad argument '" + shown + "'");
     }
     perf::platform::translateVariables();
     perf::setOptions(parsed.options);

@@ -1,5 +1,7 @@
 #include "core/build.h"
 
+#include "core/privacy.h"
+
 // cmake/BuildRecord.cmake generates these arrays. A program need not have one of its own.
 extern const char* const hipperfHarnessBuild[];
 extern const char* const hipperfProgramBuild[] __attribute__((weak));
@@ -9,15 +11,16 @@ namespace {
 
 Build readBuildRecord(const char* const* fields) {
   enum : unsigned char { type, compiler, flags, cudaFlags, optimized, folderOptions };
-  Build build{fields[type], fields[compiler], fields[flags], fields[optimized] != nullptr};
+  Build build{fields[type], fields[compiler], shownCompilerFlags(fields[flags]),
+              fields[optimized] != nullptr};
   const auto append = [&](const char* separator, const std::string& more) {
     build.flags += (build.flags.empty() ? "" : separator) + more;
   };
   if (*fields[folderOptions] != '\0') {
-    append(" ", fields[folderOptions]);
+    append(" ", shownCompilerFlags(fields[folderOptions]));
   }
   if (*fields[cudaFlags] != '\0') {
-    append("; ", std::string("CUDA: ") + fields[cudaFlags]);
+    append("; ", "CUDA: " + shownCompilerFlags(fields[cudaFlags]));
   }
   return build;
 }

@@ -143,7 +143,7 @@ class Parser {
     add("--timeout", options.timeoutSeconds, seconds(),
         "Give up when a case makes no progress (120)");
     add("--json", options.jsonPath, nonEmptyText("PATH", "a path"),
-        "Result file; %d date, %h host, %p program, %r rank");
+        "Result file, or -; %d date, %h host, %p program, %r rank");
     addFlag("-S,--no-display", options.display, false, "Print no result lines");
     addFlag("-P,--progress", options.progress, true, "Show progress even without a terminal");
     add("-g,--gpu", options.device, integer(0, INT_MAX), "The device to measure (0)", "gpuDevice");

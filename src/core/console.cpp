@@ -1,5 +1,6 @@
 #include "core/console.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -42,6 +43,14 @@ void deliver(const std::string& line, const char* colour) {
 void ignoreWriteSignals() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+}
+
+FILE* reserveStandardOutput() {
+  static FILE* const real = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
+  if (real == nullptr || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
+    throw OutputError(format("cannot write to the standard output: %s", std::strerror(errno)));
+  }
+  return real;
 }
 
 void printLine(const std::string& line) { deliver(line, nullptr); }

@@ -17,6 +17,10 @@ struct OutputError : std::runtime_error {
 // of killing the process, so the results can still be saved.
 void ignoreWriteSignals();
 
+// Sends all that the process prints on stdout to stderr from now on, and returns the real standard
+// output. Throws OutputError if either is closed.
+FILE* reserveStandardOutput();
+
 // These two print a line on stdout and flush it. They throw OutputError if that fails.
 void printLine(const std::string& line);
 void printPassed();

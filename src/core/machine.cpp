@@ -1,16 +1,15 @@
 #include "core/machine.h"
 
 #include <fmt/chrono.h>
-#include <link.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <climits>
 #include <filesystem>
-#include <vector>
 
 #include "core/control_groups.h"
+#include "core/privacy.h"
 #include "core/topology.h"
 #include "perf/parallel.h"
 
@@ -22,9 +21,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view runtimePrefixes[] = {
     "AMD_",          "CUDA_", "DEBUG_CLR_",      "DEBUG_GPU_", "DEBUG_HIP_", "GPU_", "HIP_",
     "HIPPERF_HOST_", "HSA_",  "LD_LIBRARY_PATH", "LD_PRELOAD", "ROC_",       "ROCR_"};
-// A variable with one of these words in its name is not recorded, because people share result
-// files.
-constexpr std::string_view secretWords[] = {"KEY", "PASSW", "SECRET", "TOKEN"};
 
 constexpr const char* blockingOrProfilerVariables[] = {"AMD_OCL_WAIT_COMMAND",
                                                        "AMD_SERIALIZE_COPY",
@@ -66,33 +62,15 @@ size_t threadCount() {
   return std::distance(fs::directory_iterator("/proc/self/task", withoutProc), {});
 }
 
-std::string loadedLibrary(const std::string& namePrefix) {
-  std::vector<fs::path> libraries;
-  const auto collect = [](dl_phdr_info* library, size_t, void* list) {
-    static_cast<std::vector<fs::path>*>(list)->emplace_back(library->dlpi_name);
-    return 0;
-  };
-  dl_iterate_phdr(collect, &libraries);
-  for (const fs::path& library : libraries) {
-    if (!namePrefix.empty() && startsWith(library.filename().string(), namePrefix)) {
-      return fs::weakly_canonical(library);
-    }
-  }
-  return "";
-}
-
 std::map<std::string, std::string> runtimeEnvironment() {
   std::map<std::string, std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string name(text.substr(0, text.find('=')));
     const auto startsName = [&](std::string_view prefix) { return startsWith(name, prefix); };
-    const auto isInName = [&](std::string_view word) {
-      return name.find(word) != std::string::npos;
-    };
-    if (std::any_of(std::begin(runtimePrefixes), std::end(runtimePrefixes), startsName) &&
-        std::none_of(std::begin(secretWords), std::end(secretWords), isInName)) {
-      variables[name] = text.substr(std::min(name.size() + 1, text.size()));
+    if (std::any_of(std::begin(runtimePrefixes), std::end(runtimePrefixes), startsName)) {
+      const std::string value(text.substr(std::min(name.size() + 1, text.size())));
+      variables[name] = shownValue(name, value);
     }
   }
   return variables;

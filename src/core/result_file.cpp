@@ -2,20 +2,24 @@
 
 #include <fcntl.h>
 #include <fmt/chrono.h>
+#include <linux/limits.h>
+#include <strings.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <ctime>
-#include <filesystem>
+#include <fstream>
+#include <random>
 #include <system_error>
+#include <utility>
 
 #include "core/console.h"
-#include "core/machine.h"
-#include "core/permissions.h"
-#include "core/suffixes.h"
 #include "perf/errors.h"
 #include "perf/text.h"
+#include "perf/units.h"
 
 namespace perf {
 namespace {
@@ -24,12 +28,9 @@ namespace fs = std::filesystem;
 
 constexpr int maxLinks = 40;  // Linux follows no more symbolic links than this.
 
-// This lies past any text, because on an SMB share a lock also keeps readers from its bytes.
-constexpr off_t lockedByte = (off_t{1} << 31) - 2;
-constexpr const char* inUse =
-    "another run is writing it; give each run a path of its own, as with %h, %p and %r";
-
-std::string thisProcess() { return format("%s-%d", hostName().c_str(), getpid()); }
+// These are the formats that the hipperf command writes, and that a program cannot.
+constexpr const char* otherSuffixes[] = {".csv",   ".gz",       ".htm", ".html",
+                                         ".junit", ".markdown", ".md",  ".xml"};
 
 void throwErrnoUnless(bool succeeded) {
   if (!succeeded) {
@@ -37,30 +38,80 @@ void throwErrnoUnless(bool succeeded) {
   }
 }
 
-// The file stays open while the program prints, so it must not take the place of a closed stdout.
-int openForWriting(const std::string& path, int flags = 0, mode_t mode = 0) {
-  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, mode);
-  if (file < 0 || file > STDERR_FILENO) {
-    return file;
+// Returns false, with the cause in errno, if the file exists or cannot be made.
+bool createEmptyFile(const fs::path& path, mode_t mode) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  return file >= 0 && close(file) == 0;
+}
+
+// Claims `wanted`, or the first of wanted-2, wanted-3 and so on that is free, with an empty file.
+// Only one of several runs can get a name.
+fs::path claimFreeName(const fs::path& wanted) {
+  fs::path path = wanted;
+  for (int number = 2; !createEmptyFile(path, 0600); ++number) {
+    throwErrnoUnless(errno == EEXIST);
+    path.replace_filename(
+        format("%s-%d%s", wanted.stem().c_str(), number, wanted.extension().c_str()));
   }
-  const int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  close(file);
-  return moved;
+  return path;
 }
 
-// The kernel drops the lock when the process ends, however it ends.
-bool lockFile(int file) {
-  struct flock range {};
-  range.l_type = F_WRLCK;
-  range.l_start = lockedByte;
-  range.l_len = 1;
-  return fcntl(file, F_SETLK, &range) == 0;
+// Copies the owner, the group, the access control list and the mode, as far as the system allows.
+// If the group cannot be kept, the new group gets no more than others do.
+void copyPermissions(const char* from, const char* to) {
+  struct stat old {};
+  if (stat(from, &old) != 0) {
+    return;
+  }
+  const bool keptGroup = chown(to, old.st_uid, old.st_gid) == 0 || chown(to, -1, old.st_gid) == 0;
+  constexpr const char* listName = "system.posix_acl_access";
+  std::string list(XATTR_SIZE_MAX, '\0');
+  const ssize_t listBytes = getxattr(from, listName, list.data(), list.size());
+  if (listBytes > 0 && keptGroup) {
+    setxattr(to, listName, list.data(), listBytes, 0);
+  } else {
+    removexattr(to, listName);  // A new file inherits its folder's default list.
+  }
+  chmod(to, old.st_mode & (keptGroup ? 0777 : 0707 | (old.st_mode & 07) << 3));
 }
 
-struct stat statusOfFile(int file) {
-  struct stat status {};
-  throwErrnoUnless(fstat(file, &status) == 0);
-  return status;
+// A temporary file beside `target`, with the target's permissions. It is removed unless it has been
+// renamed.
+class Draft {
+ public:
+  explicit Draft(const fs::path& target) : target_(target), path_(target) {
+    std::random_device random;
+    path_.replace_filename(format(".hipperf-%08x%08x.tmp", random(), random()));
+    throwErrnoUnless(createEmptyFile(path_, access(target.c_str(), F_OK) == 0 ? 0600 : 0666));
+  }
+  ~Draft() { unlink(path_.c_str()); }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  void write(const std::string& text) const {
+    std::ofstream file(path_);
+    file << text;
+    file.close();  // A network file system reports a full disk only now.
+    throwErrnoUnless(file.good());
+    copyPermissions(target_.c_str(), path_.c_str());
+  }
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path target_;
+  fs::path path_;
+};
+
+// The rows follow the context, so the start of a file is enough. A file that is packed or cannot
+// be read may have figures too.
+bool mayHaveFigures(const fs::path& path) {
+  std::ifstream file(path);
+  std::string start(std::min<size_t>(fs::file_size(path), 4_MiB), '\0');
+  file.read(start.data(), static_cast<std::streamsize>(start.size()));
+  start.erase(std::remove(start.begin(), start.end(), '\0'), start.end());  // for UTF-16
+  return !file || start.rfind("\x1f\x8b", 0) == 0 ||
+         start.find("\"real_time\"") != std::string::npos;
 }
 
 // Resolves every symbolic link in a path. weakly_canonical alone stops at a link whose target does
@@ -85,18 +136,23 @@ fs::path followLinks(const fs::path& path, std::error_code& error) {
 
 }  // namespace
 
-std::string expandResultPath(const std::string& pattern, const std::string& host,
-                             const std::string& program, int rank) {
-  // A path with a leading dash is a mistake. Either the user left the path out and this is the next
-  // option, or it is "-" for the standard output, which is not supported.
+bool isStandardOutput(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
+
+ResultPath expandResultPath(const std::string& pattern, const std::string& host,
+                            const std::string& program, int rank) {
+  // The user has probably left the path out, so that this is the next option.
   if (pattern[0] == '-') {
     refuse(pattern, "it takes a file's path; put ./ ahead of one that starts with a dash");
   }
   // The pattern is checked and not the path, where a host's domain would look like a suffix.
-  if (const std::string suffix = suffixOfAnotherFormat(pattern); !suffix.empty()) {
-    refuse(pattern, "a program writes plain JSON, not " + suffix + "; use .json");
+  const std::string suffix = pattern.substr(std::min(pattern.rfind('.'), pattern.size()));
+  for (const char* other : otherSuffixes) {
+    if (strcasecmp(suffix.c_str(), other) == 0) {
+      refuse(pattern, format("a program writes plain JSON, not %s; use .json", other));
+    }
   }
   std::string path;
+  bool hasDate = false;
   for (size_t position = 0; position < pattern.size(); ++position) {
     if (pattern[position] != '%') {
       path += pattern[position];
@@ -105,6 +161,7 @@ std::string expandResultPath(const std::string& pattern, const std::string& host
     switch (pattern[++position]) {
       case 'd':
         path += fmt::format("{:%Y%m%dT%H%M%S}Z", fmt::gmtime(std::time(nullptr)));
+        hasDate = true;
         break;
       case 'h':
         path += host;
@@ -122,76 +179,19 @@ std::string expandResultPath(const std::string& pattern, const std::string& host
         refuse(pattern, "a percent sign must start %d, %h, %p, %r or %%");
     }
   }
-  return path;
+  return {path, hasDate};
 }
 
-ResultFile::Descriptor::~Descriptor() {
-  if (number >= 0) {
-    close(number);
+ResultFile::Version ResultFile::versionOf(const fs::path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) {
+    return std::nullopt;
   }
+  return std::tuple(status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-// The next version of the file. It has no name until it is whole, if the file system can do that.
-class ResultFile::Draft {
- public:
-  explicit Draft(const ResultFile& target) {
-    const int old = target.held_.number;
-    // Only the holder of the lock uses the old file's number. So the next run into this path comes
-    // to the same name, and removes what a killed run has left.
-    const std::string owner =
-        target.isLocked_ ? std::to_string(statusOfFile(old).st_ino) : thisProcess();
-    const fs::path folder = fs::path(target.path_).parent_path();
-    temporary_ = folder / (".hipperf-" + owner + ".tmp");
-    unlink(temporary_.c_str());
-    const mode_t mode = old < 0 ? 0666 : statusOfFile(old).st_mode & 0600;
-    file.number = openForWriting(folder, O_TMPFILE, mode);
-    source_ = format("/proc/self/fd/%d", file.number);
-    if (file.number < 0) {
-      file.number = openForWriting(temporary_, O_CREAT | O_EXCL, mode);
-      source_ = temporary_;
-    }
-    throwErrnoUnless(file.number >= 0);
-  }
-
-  ~Draft() { unlink(temporary_.c_str()); }
-
-  void write(std::string_view text) const {
-    while (!text.empty()) {
-      const ssize_t bytes = ::write(file.number, text.data(), text.size());
-      throwErrnoUnless(bytes > 0);
-      text.remove_prefix(bytes);
-    }
-    // A network file system reports a full disk only when a descriptor is closed.
-    throwErrnoUnless(close(dup(file.number)) == 0);
-  }
-
-  // Returns false if another run's file is at the target's path.
-  bool publishAs(const ResultFile& target) const {
-    // Unlike renaming, linking fails if the name exists, so only one run can be the first. It also
-    // fails on a file system that has no hard links.
-    if (linkAt(target.path_)) {
-      return true;
-    }
-    if (target.isTaken()) {
-      return false;
-    }
-    throwErrnoUnless(source_ == temporary_ || linkAt(temporary_));
-    throwErrnoUnless(std::rename(temporary_.c_str(), target.path_.c_str()) == 0);
-    return true;
-  }
-
-  Descriptor file;
-
- private:
-  bool linkAt(const std::string& path) const {
-    return linkat(AT_FDCWD, source_.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
-  }
-
-  std::string temporary_;
-  std::string source_;  // the path by which the draft can be reached
-};
-
-ResultFile::ResultFile(const std::string& path) {
+ResultFile::ResultFile(const ResultPath& resultPath) : isMadeUp_(resultPath.isMadeUp) {
+  const std::string& path = resultPath.text;
   std::error_code error;
   // The file is replaced by renaming, which would destroy a link, a device or a pipe. So links are
   // followed, and anything else but a regular file is refused.
@@ -205,61 +205,46 @@ ResultFile::ResultFile(const std::string& path) {
   }
   path_ = resolved;
   try {
-    held_.number = openForWriting(path_);
-    throwErrnoUnless(held_.number >= 0 || errno == ENOENT);
-    if (held_.number >= 0) {
-      isLocked_ = lockFile(held_.number);
-      // Any other error means that the file system has no locks.
-      if ((!isLocked_ && (errno == EAGAIN || errno == EACCES)) || isTaken()) {
-        refuse(path, inUse);
-      }
+    seen_ = isMadeUp_ ? std::nullopt : versionOf(path_);
+    if (seen_) {
+      throwErrnoUnless(access(path_.c_str(), W_OK) == 0);
+      wouldReplaceFigures_ = mayHaveFigures(path_);
     }
-    const Draft trial(*this);
-    trial.write("{}");
+    Draft(path_).write("{}");
   } catch (const std::system_error& failure) {
-    refuse(path, failure.what());
+    refuse(path, failure.code().message());
   }
 }
 
-bool ResultFile::isTaken() const {
-  struct stat there {};
-  if (stat(path_.c_str(), &there) != 0) {
-    return false;
-  }
-  if (held_.number < 0) {
-    return true;
-  }
-  const struct stat held = statusOfFile(held_.number);
-  return there.st_dev != held.st_dev || there.st_ino != held.st_ino;
-}
-
-void ResultFile::replace(const std::string& text) const {
+void ResultFile::write(const std::string& text, bool hasFigures) {
   const fs::path wanted = path_;
+  const bool sparesFigures = wouldReplaceFigures_ && !hasFigures;
   try {
-    Draft draft(*this);
-    if (held_.number >= 0) {
-      copyPermissions(held_.number, draft.file.number);
-    }
+    const Draft draft(wanted);
     draft.write(text);
-    const bool isLocked = lockFile(draft.file.number);
-    if (!draft.publishAs(*this)) {
-      if (!hasSaved_) {
-        refuse(wanted, inUse);
-      }
-      path_ = wanted.parent_path() / format("%.40s-%s%s", wanted.stem().c_str(),
-                                            thisProcess().c_str(), wanted.extension().c_str());
-      throwErrnoUnless(draft.publishAs(*this));
+    const Version written = versionOf(draft.path());
+    if (isMadeUp_ || sparesFigures || versionOf(wanted) != seen_) {
+      path_ = claimFreeName(wanted);
+      seen_ = versionOf(path_);
     }
-    std::swap(held_.number, draft.file.number);
-    isLocked_ = isLocked;
-    hasSaved_ = true;
+    fs::rename(draft.path(), path_);
+    seen_ = written;
   } catch (const std::system_error& failure) {
-    throw OutputError(format("cannot write '%s': %s", path_.c_str(), failure.what()));
+    throw OutputError(
+        format("cannot write '%s': %s", path_.c_str(), failure.code().message().c_str()));
   }
-  if (path_ != wanted) {
+  wouldReplaceFigures_ = false;
+  const bool wasMadeUp = std::exchange(isMadeUp_, false);
+  if (path_ == wanted) {
+    return;
+  }
+  if (!sparesFigures && !wasMadeUp) {
     throw OutputError(format("another run has written '%s' meanwhile, so this run saved '%s'",
                              wanted.c_str(), path_.c_str()));
   }
+  printNote(format("%s, so it left '%s' alone and saved '%s'",
+                   sparesFigures ? "this run has no figures" : "this run's name was taken",
+                   wanted.c_str(), path_.c_str()));
 }
 
 }  // namespace perf

@@ -1,51 +1,56 @@
 // Works out the path of a result file, and writes the file safely.
 #pragma once
 
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
 #include <string>
+#include <tuple>
 
 namespace perf {
+
+struct ResultPath {
+  std::string text;
+  bool isMadeUp = false;  // The name holds the date, so the user cannot have meant an earlier file.
+};
 
 // Replaces %d with the date and time in UTC, %h with the host, %p with the program, %r with the
 // rank and %% with a percent sign. Throws UsageError for any other letter after a percent sign, and
 // for a suffix that names another format, such as .html or .gz.
-std::string expandResultPath(const std::string& pattern, const std::string& host,
-                             const std::string& program, int rank);
+ResultPath expandResultPath(const std::string& pattern, const std::string& host,
+                            const std::string& program, int rank);
 
-// Keeps the file that is at a path open and locked, from one version to the next, so that two runs
-// cannot overwrite each other. tools/hipperf/output.py keeps to the same rules, which
-// docs/command-line.md describes.
+// Returns whether this path of --json stands for the standard output.
+bool isStandardOutput(const std::string& path);
+
+// Writes a file so that it is always whole, stays as private as it was, and loses no results. The
+// text goes into a temporary file in the same folder, which is then renamed.
+// tools/hipperf/output.py keeps to the same rules, which docs/command-line.md describes.
 class ResultFile {
  public:
-  // Throws UsageError if the path cannot be written, or another run is writing it. An existing file
-  // is left as it is.
-  explicit ResultFile(const std::string& path);
+  // Throws UsageError if the path cannot be written. An existing file is left as it is.
+  explicit ResultFile(const ResultPath& resultPath);
 
-  // Replaces the file's text in one step, so that a reader sees the old text or the new, never a
-  // part. The file keeps its permissions. Throws OutputError if writing fails.
-  //
-  // If another run has put its file at the path meanwhile, the first call throws UsageError, so
-  // make that call before measuring. A later call moves to a path beside it, saves there, and
-  // throws OutputError.
-  void replace(const std::string& text) const;
+  // Returns whether the next write would replace the figures of an earlier run.
+  bool wouldReplaceFigures() const { return wouldReplaceFigures_; }
+
+  // Writes the file anew, and throws OutputError if that fails. The file takes a numbered name,
+  // such as r-2.json, in three cases:
+  // - Its name is made up, and is taken.
+  // - The text has no figures, and would replace some.
+  // - Another run has written the path meanwhile. This throws OutputError once the text is saved.
+  void write(const std::string& text, bool hasFigures);
 
  private:
-  struct Descriptor {
-    Descriptor() = default;
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-    ~Descriptor();
+  // This is the inode and the time of the last change, which differ after every write.
+  using Version = std::optional<std::tuple<ino_t, time_t, long>>;
+  static Version versionOf(const std::filesystem::path& path);
 
-    int number = -1;
-  };
-  class Draft;
-
-  // Whether the file at the path is another than the one that is held.
-  bool isTaken() const;
-
-  mutable std::string path_;
-  mutable Descriptor held_;
-  mutable bool isLocked_ = false;
-  mutable bool hasSaved_ = false;
+  std::filesystem::path path_;
+  Version seen_;  // the file that the next write may replace
+  bool isMadeUp_;
+  bool wouldReplaceFigures_ = false;
 };
 
 }  // namespace perf

@@ -1,9 +1,12 @@
 #include "core/run_log.h"
 
+#include <cerrno>
+#include <cstring>
 #include <utility>
 
 #include "core/console.h"
 #include "core/launcher.h"
+#include "core/libraries.h"
 #include "core/machine.h"
 #include "core/result_line.h"
 #include "perf/errors.h"
@@ -31,7 +34,9 @@ int printAnswer(const Checkup& checkup) {
 }  // namespace
 
 RunLog::RunLog(const Options& options) {
-  if (!options.jsonPath.empty()) {
+  if (isStandardOutput(options.jsonPath)) {
+    jsonStream_ = reserveStandardOutput();
+  } else if (!options.jsonPath.empty()) {
     file_.emplace(expandResultPath(options.jsonPath, hostName(), options.program, launcherRank()));
   }
 }
@@ -41,7 +46,7 @@ void RunLog::start(const Context& context, std::vector<Unmeasured> selected) {
   record_.context = context;
   record_.pending = std::move(selected);
   saving_ = true;
-  save(unfinished);
+  saveEarly();
 }
 
 void RunLog::startCase(const Name& name, int index) {
@@ -103,14 +108,32 @@ void RunLog::endCase(std::optional<int> index) {
   dropFromPending(index);
   caseInProgress_.reset();
   if (record_.context.smoke || Clock::now() >= nextSave_) {
+    saveEarly();
+  }
+}
+
+// An earlier run's figures stay until this run has one of its own, or it is clear that it has none.
+void RunLog::saveEarly() {
+  const bool awaitsFigure = record_.results.empty() && !record_.context.smoke;
+  if (file_ && !(awaitsFigure && file_->wouldReplaceFigures())) {
     save(unfinished);
   }
 }
 
+void RunLog::write(const std::string& text, bool hasFigures) {
+  if (file_) {
+    file_->write(text, hasFigures);
+  } else if (FILE* stream = std::exchange(jsonStream_, nullptr)) {
+    if (std::fputs(text.c_str(), stream) < 0 || std::fflush(stream) != 0) {
+      throw OutputError(format("cannot write to the standard output: %s", std::strerror(errno)));
+    }
+  }
+}
+
 void RunLog::save(const std::string& incompleteReason) {
-  if (file_ && saving_) {
+  if ((file_ || jsonStream_ != nullptr) && saving_) {
     const Clock::time_point start = Clock::now();
-    file_->replace(toJson(record_, incompleteReason));
+    write(toJson(record_, incompleteReason), !record_.results.empty() && !record_.context.smoke);
     // Waiting 50 times as long as this save took keeps saving under 2% of the run, however many
     // cases there are.
     nextSave_ = Clock::now() + 50 * (Clock::now() - start);
@@ -118,10 +141,8 @@ void RunLog::save(const std::string& incompleteReason) {
 }
 
 void RunLog::saveCatalogue(const Context& context, const std::vector<Name>& cases,
-                           const std::vector<int>& selected) const {
-  if (file_) {
-    file_->replace(catalogueJson(context, cases, selected));
-  }
+                           const std::vector<int>& selected) {
+  write(catalogueJson(context, cases, selected), /*hasFigures=*/false);
 }
 
 int RunLog::finish() {
@@ -130,9 +151,11 @@ int RunLog::finish() {
   const std::string verdict = failures == 0 ? ""
                                             : format("%zu of %zu cases failed", failures,
                                                      failures + record_.results.size());
+  // A runtime loads some libraries only when it needs them, such as its compiler.
+  record_.context.libraries.merge(loadedLibraries());
   save(verdict);
   saving_ = false;
-  if (record_.checkup && (failures > 0 || !record_.results.empty())) {
+  if (record_.checkup) {
     return printAnswer(*record_.checkup);
   }
   if (failures > 0) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdio>
 #include <mutex>
 #include <optional>
 
@@ -17,7 +18,7 @@ class RunLog {
   // Throws UsageError if the result file cannot be written.
   explicit RunLog(const Options& options);
 
-  // Writes the result file for the first time. Nothing is written earlier, so a run that finds no
+  // Starts saving the result file. Nothing is written earlier, so a run that finds no
   // device leaves an old file alone.
   void start(const Context& context, std::vector<Unmeasured> selected = {});
   void startCase(const Name& name, int index);
@@ -35,7 +36,7 @@ class RunLog {
 
   // For --list: writes the selected cases to the result file, if there is one.
   void saveCatalogue(const Context& context, const std::vector<Name>& cases,
-                     const std::vector<int>& selected) const;
+                     const std::vector<int>& selected);
 
   // Writes the file, prints the verdict and returns the exit code.
   int finish();
@@ -48,10 +49,13 @@ class RunLog {
 
   void endCase(std::optional<int> index);
   void dropFromPending(std::optional<int> index);
+  void saveEarly();
   void save(const std::string& incompleteReason);
+  void write(const std::string& text, bool hasFigures);
 
   std::mutex mutex_;
   std::optional<ResultFile> file_;
+  FILE* jsonStream_ = nullptr;  // the standard output, until the JSON has been written to it
   RunRecord record_;
   std::optional<Unmeasured> caseInProgress_;
   Clock::time_point nextSave_;

@@ -111,6 +111,7 @@ Json contextJson(const Context& context, const std::string& incompleteReason) {
                {"runtime_version", context.runtimeVersion},
                {"header_version", nullIfZero(context.headerVersion)},
                {"runtime_library", context.runtimeLibrary},
+               {"libraries", context.libraries},
                {"built_for", context.builtFor},
                {"build", buildJson(context.build)},
                {"gpu_state", gpuStateJson(context.gpuState, context.gpuProcesses)},

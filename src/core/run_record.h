@@ -45,6 +45,7 @@ struct Context {
   GpuIdentity identity;
   Machine machine;
   std::string runtimeLibrary;
+  std::map<std::string, std::string> libraries;
   std::vector<std::string> builtFor;
   std::map<std::string, std::string> environment;
   Build build = thisBuild();

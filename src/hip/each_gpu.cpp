@@ -10,6 +10,7 @@
 #include <map>
 
 #include "core/console.h"
+#include "core/result_file.h"
 #include "hip/check_state.h"
 #include "hip/thrown.h"
 #include "perf/checkup.h"
@@ -69,8 +70,9 @@ int checkEachGpu() {
     gpus += (gpus.empty() ? "" : ", ") + std::to_string(gpu);
     printLine("");
   }
+  const char* passed = options().smoke ? "The self-test passed on" : "Nothing is bad on";
   for (const auto& [code, finding] :
-       {std::pair(exitPassed, "Nothing is bad on"), std::pair(exitSkipped, "Could not judge"),
+       {std::pair(exitPassed, passed), std::pair(exitSkipped, "Could not judge"),
         std::pair(exitFailed, "Something is bad on")}) {
     if (gpusByCode.count(code) > 0) {
       printLine(format("%s GPU %s.", finding, gpusByCode[code].c_str()));
@@ -86,6 +88,10 @@ int checkEachGpu() {
 int runOnEachGpu() {
   if (options().device != 0) {
     printUsageError("Bad gpuDevice argument: --gpu does not go with --all-gpus");
+    return exitUsage;
+  }
+  if (isStandardOutput(options().jsonPath)) {
+    printUsageError("Bad json argument: --all-gpus writes a file for each GPU, so it needs a path");
     return exitUsage;
   }
   const FailuresThrow failuresThrow;

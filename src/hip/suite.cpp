@@ -4,8 +4,10 @@
 
 #include "core/console.h"
 #include "core/launcher.h"
+#include "core/libraries.h"
 #include "core/machine.h"
 #include "core/partner.h"
+#include "core/privacy.h"
 #include "core/selection.h"
 #include "core/supervisor.h"
 #include "core/topology.h"
@@ -72,7 +74,7 @@ Context describeProgram() {
   Context context;
   context.platform = platform::name;
   context.program = options().program;
-  context.commandLine = options().commandLine;
+  context.commandLine = shownCommandLine(options().commandLine);
   return context;
 }
 
@@ -99,6 +101,7 @@ Context openDevice(bool skipIfTaken) {
   context.smoke = options().smoke;
   context.deviceCount = deviceCount();
   context.runtimeLibrary = loadedLibrary(platform::runtimeLibrary);
+  context.libraries = loadedLibraries();
   context.environment = runtimeEnvironment();
   context.builtFor = builtArchitectures();
   if (!context.build.optimized && !options().smoke) {
@@ -165,6 +168,8 @@ int listOrMeasure(RunLog& log, const Program& program) {
   runner.checkCleanUp();
   if (isCheckup && !options().smoke) {
     conclude(log, watch);
+  } else if (isCheckup) {
+    printNote("a self-test does not judge the GPU's health; run without --smoke for that");
   }
   return log.finish();
 }
@@ -189,6 +194,9 @@ int supervised(const Program& program) {
     // A Skip from outside any case means that this machine cannot run the rest of the program.
     log.addSkip({options().program, std::nullopt, skip.what()});
     printNote(format("%s skipped: %s", options().program.c_str(), skip.what()));
+    if (program.conclude != nullptr) {
+      printNote("the GPU was not judged; run again when no other process is using it");
+    }
     return log.finish();
   } catch (...) {
     log.abandon(describeThrown(), false);

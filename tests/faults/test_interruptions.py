@@ -147,7 +147,7 @@ def test_even_a_last_line_that_cannot_be_written_is_a_failure(option):
     assert "No space left" in done.err
 
 
-@pytest.mark.parametrize("room", [1, 100, 4000, 20000])
+@pytest.mark.parametrize("room", [1, 100, 12000, 30000])
 def test_a_disk_that_fills_up_leaves_the_last_whole_file(tmp_path, room):
     path = tmp_path / "r.json"
     path.write_text("{}")
@@ -159,5 +159,5 @@ def test_a_disk_that_fills_up_leaves_the_last_whole_file(tmp_path, room):
     assert done.code == (2 if room == 1 else 1)
     assert f"cannot write '{path}': File too large" in done.err
     assert "PASSED" not in done.out
-    assert ("context" in json.loads(path.read_text())) == (room >= 4000)
+    assert ("context" in json.loads(path.read_text())) == (room >= 12000)
     assert list(tmp_path.iterdir()) == [path]

@@ -118,7 +118,7 @@ def test_find_package_with_ninja(shell, project, prefix):
     # The installed harness is optimized, but this project has no build type.
     record = build_record(shell, "hipPerfExample")
     assert re.fullmatch(r"\w+ [\d.]+", record.pop("compiler"))
-    assert record == {"type": "", "flags": ODD_FLAGS, "optimized": False}
+    assert record == {"type": "", "flags": "-DODD=(hidden) (hidden) (hidden)", "optimized": False}
     record = build_record(shell, "old/byCommand")
     assert (record["type"], record["optimized"]) == ("Release", True)
 

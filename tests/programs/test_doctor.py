@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import struct
+import subprocess
 from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from programs import BUILD, ONE_PASS, preloading, run
+from programs import BUILD, ROOT, preloading, run
 
 from hipperf import health, results
 from hipperf.cli import main
@@ -18,10 +20,13 @@ PORT = "sys/devices/pciffff:00/ffff:ff:01.0"
 GPU = f"{PORT}/ffff:00:00.0"
 KFD = "sys/class/kfd/kfd"
 # This link is so slow that a CPU's copies exceed it, which would make the doctor distrust it. So a
-# test of the link selects one case, and takes too few samples for its figure to count.
+# test of the link selects one case, and takes too few samples for its figure to count. The
+# doctor then ends with 77, unless something is bad.
 LINK = {"max_link_speed": "16.0 GT/s PCIe", "max_link_width": 16}
 LINK |= {"current_link_speed": "16.0 GT/s PCIe", "current_link_width": 16}
 NO_FIGURE = ("--filter", "link/H2D", "--iterations", 1)
+NEEDED = ("--filter", "memory|H2D|D2H|cpu-copy", "--iterations", 9)
+ALL_NEEDED = "memory read, memory write, link to GPU, link from GPU"
 HEALTHY_TREE = {
     **{f"{hop}/{name}": text for hop in (PORT, GPU) for name, text in LINK.items()},
     f"{GPU}/unique_id": "0123456789abcdef",
@@ -76,7 +81,7 @@ def assert_shown(done, name):
 
 
 def test_on_the_host_platform_it_passes_and_says_that_this_is_no_gpu():
-    done = run(DOCTOR, "--quick")
+    done = run(DOCTOR)
     assert done.code == 0
     assert done.lines[-2:] == [done.result["answer"], "PASSED!"]
     assert "which is no GPU. Nothing is bad" in done.result["answer"]
@@ -86,8 +91,47 @@ def test_on_the_host_platform_it_passes_and_says_that_this_is_no_gpu():
     assert done.result["context"]["machine"]["kernel"] == os.uname().release
 
 
+@pytest.mark.parametrize(
+    ("words", "env", "unjudged"),
+    [
+        (["--filter", "launch"], {}, ALL_NEEDED),
+        (["--tests", "0,1,2,10"], {}, "link from GPU"),
+        (["--filter", "read|H2D|D2H|cpu-copy"], {}, "memory write"),
+        (["--iterations", "1"], {}, ALL_NEEDED),
+        ([], {"HIPPERF_HOST_FAULT": "nomem:hipHostMalloc"}, ALL_NEEDED),
+    ],
+)
+def test_without_the_memory_and_the_link_it_does_not_pass(words, env, unjudged):
+    done = run(DOCTOR, "--iterations", 9, *words, env=env)
+    assert (done.code, done.result["verdict"]) == (77, "undecided")
+    assert f"could not be made: {unjudged}. " in done.lines[-1]
+    assert "Run hipPerfDoctor in full" in done.lines[-1]
+    assert "PASSED" not in done.out
+
+
+def test_a_self_test_passes_and_claims_no_health():
+    done = run(DOCTOR, "--all-gpus", "--smoke")
+    assert (done.code, done.lines[-1]) == (0, "The self-test passed on GPU 0, 1.")
+    assert "does not judge the GPU's health" in done.err
+
+
+@pytest.mark.parametrize(
+    ("program", "doctor", "code"), [(0, 0, 0), (77, 0, 0), (0, 77, 77), (0, 1, 1), (1, 77, 1)]
+)
+def test_the_script_passes_only_if_the_doctor_does(tmp_path, program, doctor, code):
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "build").mkdir()
+    shutil.copy(ROOT / "scripts/perf", tmp_path / "scripts")
+    (tmp_path / "scripts/packages.sh").write_text("need_build_tools() { :; }; cmake() { :; }")
+    for name, ending in ("hipPerfOther", program), (DOCTOR, doctor):
+        (tmp_path / name).write_text(f"#!/bin/sh\nexit {ending}")
+        (tmp_path / name).chmod(0o755)
+        (tmp_path / "build" / name).symlink_to(tmp_path / name)
+    assert subprocess.run([tmp_path / "scripts/perf"]).returncode == code
+
+
 def test_a_slow_link_is_bad_and_named_and_the_command_agrees():
-    done = run(DOCTOR, "--quick", fault="slow-link")
+    done = run(DOCTOR, *NEEDED, fault="slow-link")
     assert (done.code, done.lines[-1]) == (1, "error: TEST FAILED")
     assert done.lines[-2].endswith("These checks are bad: link to GPU, link from GPU.")
     assert (done.result["verdict"], done.result["context"]["complete"]) == ("bad", True)
@@ -103,8 +147,8 @@ def test_a_slow_link_is_bad_and_named_and_the_command_agrees():
         ("throttle", {}, 1, "throttling", "held down by a pretended fault"),
         ("corrupt:hipMemcpyAsync", {}, 1, "verification", "doctor/link/H2D: "),
         ("", {"HIP_LAUNCH_BLOCKING": "1"}, 1, "variables", "HIP_LAUNCH_BLOCKING=1"),
-        ("", {"HSA_ENABLE_SDMA": "0"}, 0, "variables", "HSA_ENABLE_SDMA=0"),
-        ("", {"HWLOC_SYNTHETIC": "node:2 pu:1"}, 0, "numa", "several NUMA nodes"),
+        ("", {"HSA_ENABLE_SDMA": "0"}, 77, "variables", "HSA_ENABLE_SDMA=0"),
+        ("", {"HWLOC_SYNTHETIC": "node:2 pu:1"}, 77, "numa", "several NUMA nodes"),
     ],
 )
 def test_a_fault_or_a_variable_is_found(fault, env, code, name, cause, monkeypatch):
@@ -122,7 +166,7 @@ def test_a_case_that_failed_has_no_figure():
 
 def test_a_healthy_set_up_is_read_and_has_no_finding(tmp_path):
     done = run(DOCTOR, *NO_FIGURE, env=made_up_tree(tmp_path, {}))
-    assert (done.code, findings_of(done)) == (0, {})
+    assert (done.code, findings_of(done)) == (77, {})
     figures = {name: c["figure"] for name, c in checks_of(done).items() if c["verdict"] == "ok"}
     assert figures.items() >= {
         ("link-width", "x16"),
@@ -159,17 +203,17 @@ VERSION_1 |= {f"sys/fs/cgroup/cpu/job/cpu.cfs_{n}_us": 100000 for n in ("quota",
     ("changes", "code", "name", "verdict"),
     [
         (NARROW, 1, "link-width", "bad"),
-        (NARROW | {f"{PORT}/max_link_width": 8}, 0, "link-width", "warn"),
-        (NARROW | {f"{PORT}/max_link_width": 32}, 0, "link-width", "warn"),
+        (NARROW | {f"{PORT}/max_link_width": 8}, 77, "link-width", "warn"),
+        (NARROW | {f"{PORT}/max_link_width": 32}, 77, "link-width", "warn"),
         (SLOW, 1, "link-speed", "bad"),
-        (SLOW | {f"{PORT}/max_link_width": 32}, 0, "link-speed", "warn"),
-        (SLOW | {f"{PORT}/max_link_speed": "8.0 GT/s"}, 0, "link-speed", "warn"),
-        ({"sys/fs/cgroup/job/cpu.max": "50000 100000"}, 0, "cpu-quota", "warn"),
-        (VERSION_1, 0, "cpu-quota", "warn"),
+        (SLOW | {f"{PORT}/max_link_width": 32}, 77, "link-speed", "warn"),
+        (SLOW | {f"{PORT}/max_link_speed": "8.0 GT/s"}, 77, "link-speed", "warn"),
+        ({"sys/fs/cgroup/job/cpu.max": "50000 100000"}, 77, "cpu-quota", "warn"),
+        (VERSION_1, 77, "cpu-quota", "warn"),
         ({f"{GPU}/gpu_metrics": TOO_HOT}, 1, "throttling", "bad"),
-        ({f"{GPU}/hwmon/hwmon3/power1_cap": 400_000_000}, 0, "power-cap", "warn"),
+        ({f"{GPU}/hwmon/hwmon3/power1_cap": 400_000_000}, 77, "power-cap", "warn"),
         ({f"{GPU}/ras/gfx_err_count": "ue: 1\nce: 0"}, 1, "ecc", "bad"),
-        ({f"{KFD}/proc/200/queues/0/gpuid": 7}, 0, "other-users", "warn"),
+        ({f"{KFD}/proc/200/queues/0/gpuid": 7}, 77, "other-users", "warn"),
         ({f"{GPU}/gpu_busy_percent": 99}, 77, "other-users", "unknown"),
     ],
 )
@@ -224,16 +268,16 @@ def test_with_every_fault_at_once_it_fits_the_screen_and_explains_the_bad_ones(t
 
 
 @pytest.mark.parametrize(
-    ("env", "code", "last_lines"),
+    ("env", "cases", "code", "last_lines"),
     [
-        ({}, 0, ["", "Nothing is bad on GPU 0, 1, 2."]),
-        ({"HIPPERF_HOST_FAULT": "busy"}, 77, ["", "Could not judge GPU 0, 1, 2."]),
-        (None, 1, ["Nothing is bad on GPU 1, 2.", "Something is bad on GPU 0."]),
+        ({}, NEEDED, 0, ["", "Nothing is bad on GPU 0, 1, 2."]),
+        ({"HIPPERF_HOST_FAULT": "busy"}, NEEDED, 77, ["", "Could not judge GPU 0, 1, 2."]),
+        (None, NO_FIGURE, 1, ["Could not judge GPU 1, 2.", "Something is bad on GPU 0."]),
     ],
 )
-def test_all_gpus_are_checked_in_turn_each_with_its_file(tmp_path, env, code, last_lines):
+def test_all_gpus_are_checked_in_turn_each_with_its_file(tmp_path, env, cases, code, last_lines):
     env = made_up_tree(tmp_path / "root", NARROW) if env is None else env
-    words = "--all-gpus", *NO_FIGURE, "--json", tmp_path / "a b.json"
+    words = "--all-gpus", *cases, "--json", tmp_path / "a b.json"
     done = run(DOCTOR, *words, env=env | {"HIPPERF_HOST_DEVICES": "3"})
     assert (done.code, done.lines[-2:]) == (code, last_lines)
     files = [json.loads((tmp_path / f"a b-gpu{gpu}.json").read_text()) for gpu in range(3)]
@@ -246,6 +290,7 @@ def test_all_gpus_are_checked_in_turn_each_with_its_file(tmp_path, env, code, la
         (["--gpu", "1"], {}, 2, "--gpu does not go with --all-gpus"),
         (["--tests", "99"], {}, 2, "--tests takes"),
         (["--json", "/dev/null"], {}, 2, "'/dev/null': not a regular file"),
+        (["--json", "-"], {}, 2, "so it needs a path"),
         ([], {"HIPPERF_HOST_DEVICES": "0"}, 1, "No GPU!"),
     ],
 )
@@ -276,9 +321,10 @@ def test_a_run_keeps_a_fault_that_one_round_alone_saw():
 @pytest.mark.parametrize(("taken", "code"), [(0, 77), (1, 0)])
 def test_a_gpu_that_another_process_has_to_itself_is_skipped(taken, code):
     env = {"HIPPERF_HOST_TAKEN_DEVICE": str(taken)}
-    done = run(DOCTOR, "--filter", "launch|peer", *ONE_PASS, env=env)
+    done = run(DOCTOR, *NEEDED, "--filter", f"{NEEDED[1]}|peer", env=env)
     assert done.code == code
     assert f"another process has GPU {taken} to itself" in done.err
+    assert ("not judged; run again" in done.err) == (code == 77)
 
 
 def test_a_large_node_has_only_the_next_seven_peers_measured():

@@ -1,5 +1,7 @@
+import re
 import socket
 import statistics
+import subprocess
 
 import pytest
 from programs import ONE_PASS, run
@@ -8,9 +10,7 @@ COPY = "hipPerfMemcpy1D"
 
 
 def test_rows_are_google_benchmarks_with_our_keys():
-    done = run(
-        COPY, "-t", "0,49", "-I", "9", "-W", "1", env={"HSA_ENABLE_SDMA": "0", "AMD_TOKEN": "x"}
-    )
+    done = run(COPY, "-t", "0,49", "-I", "9", "-W", "1", env={"HSA_ENABLE_SDMA": "0"})
     context = done.result["context"]
     assert (context["hipperf_format"], context["platform"]) == (1, "host")
     assert (context["is_gpu"], context["complete"]) == (False, True)
@@ -19,7 +19,6 @@ def test_rows_are_google_benchmarks_with_our_keys():
     assert context["build"]["flags"].endswith("-O3 -DNDEBUG -Wall -Wextra")
     readings = "core_mhz max_core_mhz memory_mhz celsius watts power_cap_watts processes"
     assert context["gpu_state"] == dict.fromkeys(readings.split())
-    assert "AMD_TOKEN" not in context["environment"]
     assert context["command_line"][-4:] == ["-I", "9", "-W", "1"]
     assert (done.result["skipped"], done.result["failed"]) == ([], [])
     assert [row["timer"] for row in done.rows] == ["host", "events"]
@@ -36,6 +35,20 @@ def test_rows_are_google_benchmarks_with_our_keys():
         )
         assert row["cpu_time"] > 0
         assert "limit" not in row
+
+
+@pytest.mark.parametrize("build_id", ["0x0123abcd", "none"])
+def test_a_loaded_library_is_recorded_with_its_real_path_and_identity(tmp_path, build_id):
+    library, link = tmp_path.resolve() / "libmine.so.1.2", tmp_path / "libmine.so"
+    command = ["cc", "-shared", "-xc", "/dev/null", f"-Wl,--build-id={build_id}", "-o", library]
+    subprocess.run(command, check=True)
+    link.symlink_to(library)
+    done = run(COPY, "-t", "0", *ONE_PASS, env={"LD_PRELOAD": str(link)})
+    libraries = done.result["context"]["libraries"]
+    identity = f"{library.stat().st_size} bytes" if build_id == "none" else "0123abcd"
+    assert libraries["libmine.so"] == f"{library} ({identity})"
+    assert re.fullmatch(r"/\S+ \([\w ]+\)", libraries["libc.so.6"])
+    assert not {"", COPY, "linux-vdso.so.1"} & libraries.keys()
 
 
 def test_samples_are_bounded_in_number():

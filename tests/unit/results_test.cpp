@@ -138,7 +138,7 @@ TEST(ResultLine, ATinyBandwidthIsNotZeroAndTheColumnsStayAligned) {
 }
 
 TEST(ResultPath, FillsInHostProgramAndRank) {
-  EXPECT_EQ(expandResultPath("%h/%p.%r.%r-100%%h", "node%p", "prog", 12),
+  EXPECT_EQ(expandResultPath("%h/%p.%r.%r-100%%h", "node%p", "prog", 12).text,
             "node%p/prog.12.12-100%h");
   for (const char* pattern : {"%", "a%", "%x", "%H", "%%%"}) {
     EXPECT_THROW(expandResultPath(pattern, "node", "prog", 0), UsageError) << pattern;
@@ -150,14 +150,16 @@ TEST(ResultPath, FillsInTheDateAndTime) {
     return std::regex_replace(date, std::regex("[-:]|\\+.*"), "") + "Z";
   };
   const std::string before = digitsOf(currentDate());
-  const std::string path = expandResultPath("%d", "node", "prog", 0);
+  const std::string path = expandResultPath("%d", "node", "prog", 0).text;
+  EXPECT_TRUE(expandResultPath("%d/a", "node", "prog", 0).isMadeUp);
+  EXPECT_FALSE(expandResultPath("%%d-%h", "node", "prog", 0).isMadeUp);
   EXPECT_EQ(path.size(), before.size());
   EXPECT_LE(before, path);
   EXPECT_LE(path, digitsOf(currentDate()));
 }
 
 TEST(ResultPath, RefusesOnlyASuffixThatNamesAnotherFormat) {
-  for (const char* pattern : {"r.json.gz", "r.Csv", "a.json/r.md", ".xml", "r.zstd"}) {
+  for (const char* pattern : {"r.json.gz", "r.Csv", "a.json/r.md", ".xml", "r.html"}) {
     EXPECT_THROW(expandResultPath(pattern, "node", "prog", 0), UsageError) << pattern;
   }
   for (const char* pattern : {"r", "r.", "r.out", "r.yaml", "r.ht", "a.csv/r", "r.%r", "r-%h"}) {
@@ -174,9 +176,9 @@ std::string textOf(const fs::path& path) {
 
 TEST_F(ResultFiles, TheOldTextStaysUntilItIsReplacedAndNothingElseIsLeft) {
   std::ofstream(folder / "a.json") << "old and long";
-  const ResultFile file(folder / "a.json");
+  ResultFile file({folder / "a.json"});
   EXPECT_EQ(textOf(folder / "a.json"), "old and long");
-  file.replace("new");
+  file.write("new", true);
   EXPECT_EQ(textOf(folder / "a.json"), "new");
   EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
 }
@@ -185,7 +187,7 @@ TEST_F(ResultFiles, ALinkIsWrittenThroughEvenBeforeItsTargetExists) {
   fs::create_symlink("today.json", folder / "next.json");
   fs::create_symlink("next.json", folder / "latest.json");
   for (const char* text : {"first", "second"}) {
-    ResultFile(folder / "latest.json").replace(text);
+    ResultFile({folder / "latest.json"}).write(text, true);
     EXPECT_TRUE(fs::is_symlink(folder / "latest.json") && fs::is_symlink(folder / "next.json"));
     EXPECT_EQ(textOf(folder / "today.json"), text);
   }
@@ -193,7 +195,7 @@ TEST_F(ResultFiles, ALinkIsWrittenThroughEvenBeforeItsTargetExists) {
 
 TEST_F(ResultFiles, APathThatCannotBeWrittenIsRefusedWithItsCause) {
   const auto refusal = [&](const std::string& name) {
-    return messageOf<UsageError>([&] { const ResultFile file(folder / name); });
+    return messageOf<UsageError>([&] { const ResultFile file({folder / name}); });
   };
   fs::create_symlink("loop", folder / "loop");
   fs::create_symlink("absent/../detour", folder / "detour");
@@ -206,9 +208,9 @@ TEST_F(ResultFiles, APathThatCannotBeWrittenIsRefusedWithItsCause) {
 }
 
 TEST_F(ResultFiles, AFolderThatVanishesIsReported) {
-  const ResultFile file(folder / "a.json");
+  ResultFile file({folder / "a.json"});
   fs::remove(folder);
-  EXPECT_THROW(file.replace("{}"), OutputError);
+  EXPECT_THROW(file.write("{}", true), OutputError);
 }
 
 }  // namespace
