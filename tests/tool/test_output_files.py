@@ -13,10 +13,9 @@ import sys
 from contextlib import contextmanager
 
 import pytest
+from hipperf.permissions import ACCESS_LIST
 from programs import BUILD, ROOT, preloading
 from scripted_builds import add_program, load
-
-from hipperf.permissions import ACCESS_LIST
 
 WRITERS = ["program", "command"]
 # Stands in for a shared file system without locks and unnamed files, and for SIGKILL in a save.

@@ -15,6 +15,8 @@ from hipperf.errors import UserError
 STANDARD_INPUT = Path("/dev/stdin")
 GZIP_MAGIC = b"\x1f\x8b"
 CHUNK_BYTES = 1 << 20
+MOST_PACKING = 200
+ALWAYS_UNPACKED_BYTES = 32 << 20
 MAX_FILE_BYTES = 1 << 30  # also for what a gzipped file unpacks to
 
 # Inside `pipes_read_once`, what each pipe held, or why it could not be read.
@@ -88,6 +90,8 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
         content = _stored_bytes(path, max_bytes)
         if not content.startswith(GZIP_MAGIC):
             return content
+        # Results pack to about a tenth. What packs far better could only fill the memory.
+        max_bytes = min(max_bytes, max(MOST_PACKING * len(content), ALWAYS_UNPACKED_BYTES))
         with gzip.open(BytesIO(content)) as file:
             return _read_at_most(
                 file, max_bytes, _too_much(path, "unpacks to more than", max_bytes)

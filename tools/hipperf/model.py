@@ -1,6 +1,7 @@
 """The typed model of a result file. hipperf.results reads files into it."""
 
 import json
+import re
 from dataclasses import dataclass
 from itertools import chain
 from typing import Annotated, Any, Literal, NamedTuple
@@ -103,6 +104,15 @@ class Unmeasured(Row):
     round: int = 0
     reason: str = ""
     index: int | UnsetType | None = UNSET  # None for a failure that belongs to no case
+
+    @property
+    def is_wrong_data(self) -> bool:
+        return "verification failed" in self.reason
+
+    @property
+    def is_refused_call(self) -> bool:
+        """Says whether the runtime returned an error, as opposed to wrong data or a hang."""
+        return not self.is_wrong_data and bool(re.search("(hip|cuda)Error[A-Z]", self.reason))
 
 
 class Advice(Struct, frozen=True, kw_only=True):

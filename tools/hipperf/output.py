@@ -137,9 +137,7 @@ class OutputFile:
             message = f"{wanted}: cannot write: {error.strerror}"
             raise UserError(message, EXIT_CANNOT_JUDGE) from error
         if self.path != wanted and not may_be_numbered:
-            message = (
-                f"{wanted}: another run has written it meanwhile, so this is {self.path}"
-            )
+            message = f"{wanted}: another run has written it meanwhile, so this is {self.path}"
             raise UserError(message, EXIT_CANNOT_JUDGE)
 
     def _publish(self, content: bytes) -> None:

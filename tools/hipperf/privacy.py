@@ -34,6 +34,12 @@ def is_hidden(value: str) -> bool:
     return bool(_HIDDEN.fullmatch(value))
 
 
+def differ(one: str | None, other: str | None) -> bool:
+    """Says whether two shown values are known to differ. One without a tag may be any value."""
+    is_unknown = HIDDEN in (one, other) and is_hidden(one or "") and is_hidden(other or "")
+    return one != other and not is_unknown
+
+
 def _is_harmless(is_known: bool, value: str) -> bool:
     return bool(_PLAIN.fullmatch(value)) or (is_known and "://" not in value)
 
@@ -53,6 +59,13 @@ def shown_variables(variables: Mapping[str, str]) -> dict[str, str]:
 def without_credentials(text: str) -> str:
     """Takes the user, the password and the query out of the URLs in a text that is to be shown."""
     return _URL_QUERY.sub(rf"\1{HIDDEN}", _URL_USER.sub(f"{HIDDEN}@", text))
+
+
+def secret_values(variables: Mapping[str, str], command: Iterable[str]) -> list[str]:
+    """Returns the hidden values among a process's variables, and those that `env` sets for it."""
+    settings = (re.fullmatch(r"([A-Z_][A-Za-z0-9_]*)=(.*)", word) for word in command)
+    every = [*variables.items(), *(found.groups() for found in settings if found)]
+    return [value for name, value in every if shown_value(name, value) != value]
 
 
 def scrubbed(text: str, values: Iterable[str]) -> str:

@@ -28,6 +28,11 @@ __all__ = [
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = inputs.MAX_FILE_BYTES
+MAX_DEPTH = 64
+# Each parsed value takes tens of bytes, so a large file of tiny values could fill the memory.
+LEAST_BYTES_PER_VALUE = 4
+ALWAYS_ALLOWED_VALUES = 2_000_000
+_NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
 # A bad value in one of these keys is an error. In any other key it counts as absent.
 ESSENTIAL_KEYS = {"name", "program", "round", "flags", "reason"}
 # Files in the same format that hold no figures, by the key of the context that marks them.
@@ -163,10 +168,22 @@ def from_document(document: Any, source: str) -> Results:
     return Results(source, privacy.shown_context(context), cases, skipped, failed, advice)
 
 
+def _is_too_deep(content: bytes) -> bool:
+    """Removes the innermost brackets level by level, which is far quicker than parsing."""
+    brackets = content.translate(bytes.maketrans(b"{}", b"[]"), _NOT_BRACKETS)
+    for _ in range(MAX_DEPTH):
+        brackets = brackets.replace(b"[]", b"")
+    return b"[]" in brackets
+
+
 def _content(path: Path) -> bytes:
     content = inputs.read_bytes(path, MAX_FILE_BYTES)
     if not content or content.isspace():
         raise UserError(f"{path}: the file is empty")
+    if content.count(b",") > max(len(content) // LEAST_BYTES_PER_VALUE, ALWAYS_ALLOWED_VALUES):
+        raise UserError(f"{path}: not a hipperf result file: it has millions of bare values")
+    if _is_too_deep(content):
+        raise UserError(f"{path}: not a hipperf result file: it nests over {MAX_DEPTH} levels deep")
     return content
 
 
@@ -177,13 +194,13 @@ def _parsed(content: bytes, path: Path) -> Any:
         raise UserError(f"{path}: not JSON, or cut short: {error}") from error
 
 
-def read_document(path: Path, with_samples: bool = True) -> Any:
-    """Returns the file as dictionaries and lists, with every key. `with_samples` has no effect."""
+def read_document(path: Path) -> Any:
+    """Returns the file as dictionaries and lists, with every key."""
     return _parsed(_content(path), path)
 
 
-def read(path: Path, with_samples: bool = True) -> Results:
-    """Reads a file or a pipe. `with_samples` has no effect: samples are parsed only when used."""
+def read(path: Path) -> Results:
+    """Reads a file or a pipe. Samples are parsed only when used."""
     content = _content(path)
     with suppress(ValueError, RecursionError):
         encoding = json.detect_encoding(content)

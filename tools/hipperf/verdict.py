@@ -62,6 +62,9 @@ class Subject:
     reason: str = "no rule judged it"
     remedy: str = ""  # what to do next, as a sentence that is the same for all subjects of a kind
     details: list[str] = field(default_factory=list)
+    is_covered: bool = (
+        False  # it is not judged, but the loss that a pass rules out would have shown
+    )
     _is_touched: bool = False
 
     def _set(self, state: State, word: str, reason: str, remedy: str = "") -> None:
@@ -110,14 +113,18 @@ class Verdict:
         short_pools = {
             pool
             for pool, members in grouped(pooled, lambda subject: subject.pool).items()
-            if 100 * sum(one.state is State.CLEARED for one in members)
+            if 100 * sum(one.state is State.CLEARED or one.is_covered for one in members)
             < QUORUM_PERCENT * len(members)
         }
         return [
             subject
             for subject in self.that_are(State.NOT_JUDGED)
             if subject.need is Need.CLEARED
-            or (subject.need is Need.QUORUM and subject.pool in short_pools)
+            or (
+                subject.need is Need.QUORUM
+                and subject.pool in short_pools
+                and not subject.is_covered
+            )
         ]
 
     @property

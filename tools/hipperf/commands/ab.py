@@ -9,6 +9,7 @@ from functools import partial
 from hipperf import arguments, comparison, formats, privacy, reports
 from hipperf.comparison import Comparison
 from hipperf.comparison.sweep import Sweep
+from hipperf.comparison.validity import check_library_paths
 from hipperf.errors import OptionError, UserError, blaming_no_commit
 from hipperf.output import STANDARD_OUTPUT, OutputFile
 from hipperf.reports import Report
@@ -95,6 +96,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _sides(options: argparse.Namespace) -> list[Series]:
     builds = [find_programs(options.old), find_programs(options.new or options.old)]
+    old_env, new_env = dict(options.old_env), dict(options.new_env)
+    check_library_paths("OLD", old_env, new_env)
+    check_library_paths("NEW", new_env, old_env)
     sides = []
     for side, programs in zip(SIDES, choose_programs(builds, options.programs), strict=True):
         if not programs:
@@ -107,6 +111,7 @@ def _sides(options: argparse.Namespace) -> list[Series]:
         shown = privacy.shown_variables(series.variables)
         settings = "".join(f" with {name}={value}" for name, value in shown.items())
         series.source = str(saved or f"{folder}{settings}")
+        series.compared_variables = {*old_env, *new_env}
         sides.append(series)
     return sides
 
@@ -130,6 +135,10 @@ def _measure(options: argparse.Namespace, budget_seconds: float | None) -> Compa
 
 def _sweep(options: argparse.Namespace, report: Report) -> int:
     variable, (first, *others) = options.sweep
+    labels = {
+        value: f"(value {place})" if privacy.shown_value(variable, value) != value else value
+        for place, value in enumerate([first, *others], 1)
+    }
     start = time.monotonic()
     comparisons: dict[str, Comparison] = {}
     for value in others:
@@ -142,14 +151,16 @@ def _sweep(options: argparse.Namespace, report: Report) -> int:
             if not comparisons:
                 raise
             # The values that are done must not be lost to one with which nothing runs.
-            note = f"{variable}={value} could not be measured: {error}."
-            outcome = Comparison(first, value, options.min_effect / 100, 0, [], [], [note])
+            note = f"{variable}={labels[value]} could not be measured: {error}."
+            outcome = Comparison(
+                labels[first], labels[value], options.min_effect / 100, 0, [], [], [note]
+            )
         if isinstance(outcome, int):
             return outcome
-        comparisons[value] = outcome
-    sweep = Sweep(variable, first, comparisons)
+        comparisons[labels[value]] = outcome
+    sweep = Sweep(variable, labels[first], comparisons)
     comparison.show_sweep(sweep, report, options.all)
-    return sweep.exit_code
+    return sweep.verdict.exit_code
 
 
 @blaming_no_commit()
@@ -174,5 +185,4 @@ def execute(options: argparse.Namespace) -> int:
         outcome = _measure(options, options.budget)
         if isinstance(outcome, int):
             return outcome
-        comparison.show(outcome, report, options.all)
-    return outcome.exit_code
+        return comparison.show(outcome, report, options.all)

@@ -24,5 +24,4 @@ def execute(options: argparse.Namespace) -> int:
         old, new = map(results.read, paths)
         axes = selection.AxisChoice(options.axis)
         outcome = comparison.compare(old, new, options, options.filter, axes)
-        comparison.show(outcome, report, options.all)
-    return outcome.exit_code
+        return comparison.show(outcome, report, options.all)

@@ -54,6 +54,7 @@ def _summary(record: Record, file: OutputFile) -> str:
     return (
         f"{file.path}: {measured} measured, {skipped} skipped, {failed} failed, "
         f"in {rounds} round{'' if rounds == 1 else 's'} on {device}"
+        + (f". {record.bad_health}" if record.bad_health else "")
     )
 
 
@@ -87,6 +88,6 @@ def execute(options: argparse.Namespace) -> int:
         print(printable(_summary(record, file)), file=sys.stderr if file.is_stdout else sys.stdout)
     if stop.requested:
         return stop.exit_code
-    if record.rows["failed"]:
+    if record.rows["failed"] or record.bad_health:
         return EXIT_BAD
     return EXIT_OK if record.rows["benchmarks"] else EXIT_SKIPPED

@@ -1,12 +1,12 @@
 """Says which cases became slower between two sets of results. docs/compare.md has the method."""
 
 from hipperf.comparison.interface import add_options, chosen_format, compare, show, show_sweep
-from hipperf.comparison.model import Case, Comparison, Verdict
+from hipperf.comparison.model import Comparison, Entry, Finding
 
 __all__ = [
-    "Case",
     "Comparison",
-    "Verdict",
+    "Entry",
+    "Finding",
     "add_options",
     "chosen_format",
     "compare",

@@ -2,21 +2,23 @@
 
 from collections import Counter
 
-from hipperf.comparison.model import REGRESSIONS, Case, Comparison, Verdict
+from hipperf.axes import listing
+from hipperf.comparison.model import REGRESSIONS, Comparison, Entry, Finding
 
 HEADINGS = ("Verdict", "Change", "90% interval", "Old us", "New us", "Rounds", "Case")
 MAX_LISTED_OF_A_KIND = 10
+LARGEST_STATED_LOSS = 9.0
 
 
 def _microseconds(nanoseconds: float | None) -> str:
     return "-" if nanoseconds is None else f"{nanoseconds / 1000:.3f}"
 
 
-def label(case: Case) -> str:
+def label(case: Entry) -> str:
     return case.name if case.metric is None else f"{case.name} [{case.metric}]"
 
 
-def row(case: Case) -> tuple[str, ...]:
+def row(case: Entry) -> tuple[str, ...]:
     return (
         case.verdict.value,
         "-" if case.change is None else f"{case.change:+.1%}",
@@ -28,19 +30,41 @@ def row(case: Case) -> tuple[str, ...]:
     )
 
 
-def remark(comparison: Comparison, case: Case) -> str:
+def remark(comparison: Comparison, case: Entry) -> str:
     """Returns the reason, and what else the row's columns do not show."""
     parts = [case.reason] if case.reason else []
     if case.name in comparison.shared_names:
         parts.append(f"in {case.program}")
-    if case.is_unconfirmed:
-        parts.append("probably slower, but the run ended before that was confirmed")
-    elif case.verdict is Verdict.NOISY and case.detectable is not None:
-        parts.append(f"the smallest detectable loss is {case.detectable:.1%}")
+    if case.warning:
+        parts.append(case.warning)
+    elif case.verdict is Finding.NOISY and case.is_cold:
+        parts.append("cold")
+    elif case.verdict is Finding.NOISY and case.detectable is not None:
+        is_blind = case.detectable > LARGEST_STATED_LOSS
+        loss = f"a loss of {case.detectable:.1%} or more would have been found"
+        parts.append("even a tenfold loss could have been missed" if is_blind else loss)
     return "; ".join(parts)
 
 
-def listed(comparison: Comparison, everything: bool) -> list[Case]:
+def summary(comparison: Comparison, case: Entry) -> str:
+    """Returns the change and the remarks in one line."""
+    _, change, interval, *_ = row(case)
+    figures = (
+        f"{change} (90% interval: {interval})" if case.interval else change.strip("-") and change
+    )
+    group = f"part of the slower group {case.part_of}" if case.part_of else ""
+    return "; ".join(filter(None, [figures, remark(comparison, case), group]))
+
+
+def details(comparison: Comparison, case: Entry) -> list[str]:
+    *_, old, new, rounds, _ = row(case)
+    lines = [f"old: {old} us, new: {new} us, rounds: {rounds}"]
+    return lines + (
+        [f"$ {case.command}", *comparison.notes] if needs_command(comparison, case) else []
+    )
+
+
+def listed(comparison: Comparison, everything: bool) -> list[Entry]:
     """Returns the rows to list: the findings, but only the first few of the kinds that abound."""
     if everything:
         return comparison.cases
@@ -50,22 +74,26 @@ def listed(comparison: Comparison, everything: bool) -> list[Case]:
         seen[kind] += 1
         return seen[kind] <= MAX_LISTED_OF_A_KIND
 
-    def is_listed(case: Case) -> bool:
+    def is_listed(case: Entry) -> bool:
         verdict = case.verdict
-        if verdict in (Verdict.VANISHED, Verdict.DISTURBED) or case.metric is not None:
+        if case.warning:
+            return verdict is Finding.STILL_FAILING or among_first("warning")
+        if case.is_cold and verdict is Finding.NOISY:
+            return False
+        if verdict in (Finding.VANISHED, Finding.DISTURBED) or case.metric is not None:
             return among_first(verdict)
-        if verdict in (Verdict.TOO_FEW_ROUNDS, Verdict.NOISY):
-            is_suspect = verdict is Verdict.TOO_FEW_ROUNDS or comparison.looks_slower(case)
+        if verdict in (Finding.TOO_FEW_ROUNDS, Finding.NOISY):
+            is_suspect = verdict is Finding.TOO_FEW_ROUNDS or comparison.looks_slower(case)
             return is_suspect and not case.part_of and among_first("undecided")
-        if verdict is Verdict.SLOWER and case.part_of:
+        if verdict is Finding.SLOWER and case.part_of:
             return among_first("group", case.part_of)
-        return verdict not in (Verdict.SAME, Verdict.ADDED)
+        return verdict not in (Finding.SAME, Finding.ADDED, Finding.SKIPPED)
 
     return list(filter(is_listed, comparison.cases))
 
 
-def needs_command(comparison: Comparison, case: Case) -> bool:
-    return case.verdict in REGRESSIONS or comparison.looks_slower(case)
+def needs_command(comparison: Comparison, case: Entry) -> bool:
+    return case.verdict in REGRESSIONS or bool(case.warning) or comparison.looks_slower(case)
 
 
 def title(comparison: Comparison) -> str:
@@ -78,7 +106,9 @@ def title(comparison: Comparison) -> str:
 def notes(comparison: Comparison, listed_count: int) -> list[str]:
     hidden = len(comparison.cases) - listed_count
     hints = [f"--all lists {hidden} more."] if hidden else []
-    if comparison.count(Verdict.VANISHED) > MAX_LISTED_OF_A_KIND:
+    if cold := [c.name for c in comparison.cases if c.is_cold and c.verdict is Finding.NOISY]:
+        hints.insert(0, f"Cold cases vary more, and these were not judged: {listing(cold, 3)}.")
+    if comparison.count(Finding.VANISHED) > MAX_LISTED_OF_A_KIND:
         hints.append("If NEW was meant to run only a part of OLD, name that part with --filter.")
     return comparison.notes + hints
 

@@ -3,9 +3,10 @@
 import json
 from collections import Counter
 
-from hipperf.comparison.model import Case, Difference
+from hipperf import privacy
+from hipperf.comparison.model import Difference, Entry
 from hipperf.comparison.sequential import REACH_KEY
-from hipperf.model import DISTURBANCES, is_unoptimized
+from hipperf.model import DISTURBANCES
 from hipperf.results import Json, Results, whole
 
 # These keys differ between any two runs, or have a note of their own.
@@ -18,7 +19,7 @@ WHY_ALONE = {
     "cold": "cold",
     "threads": "with several threads",
     "size": "too large to hold twice",
-    "program": "of programs that cannot take turns, as those of the first release",
+    "program": "of programs that cannot take turns",
     "unmatched": "that the other side did not measure at the same time",
 }
 MAX_DEPTH = 3
@@ -41,7 +42,7 @@ def differences(old: Results, new: Results) -> list[Difference]:
     return [
         Difference(key, before.get(key), after.get(key))
         for key in sorted(before.keys() | after.keys())
-        if before.get(key) != after.get(key)
+        if privacy.differ(before.get(key), after.get(key))
     ]
 
 
@@ -51,16 +52,9 @@ def notes(old: Results, new: Results) -> list[str]:
         found.append("These figures are from the host platform, not from a GPU.")
     if old.device["name"] != new.device["name"]:
         found.append("The devices are different models, so a change need not be the software's.")
-    before, after = _flatten(old.context), _flatten(new.context)
-    library, search_path = before.get("runtime_library"), "environment.LD_LIBRARY_PATH"
-    same_library = library and library == after.get("runtime_library")
-    if same_library and before.get(search_path) != after.get(search_path):
-        found.append(f"LD_LIBRARY_PATH differs, but both sides loaded {library}.")
     for label, results in (("OLD", old), ("NEW", new)):
         if reason := results.incomplete_reason:
-            found.append(f"{label} is incomplete: {reason}")
-        if is_unoptimized(results.context):
-            found.append(f"{label} was built without optimization, so its figures are too slow.")
+            found.append(f"{label} is incomplete: {reason}.")
         flags = Counter(f for rows in results.cases.values() for r in rows for f in r.disturbances)
         found += [
             f"{count} of {label}'s rows are `{flag}` and were left out: {DISTURBANCES[flag]}."
@@ -69,7 +63,7 @@ def notes(old: Results, new: Results) -> list[str]:
     return found
 
 
-def method_notes(cases: list[Case]) -> list[str]:
+def method_notes(cases: list[Entry]) -> list[str]:
     """Says which cases `hipperf ab` could not measure in turns."""
     counts = Counter(case.alone for case in cases if case.alone)
     kinds = ", ".join(f"{count} {WHY_ALONE.get(why, why)}" for why, count in counts.most_common())

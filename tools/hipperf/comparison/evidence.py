@@ -141,7 +141,7 @@ def _histories(results: Results, spoilt: set[tuple[str, str]]) -> dict[Key, Hist
 
 
 def pair_up(old_results: Results, new_results: Results) -> dict[Key, Pair]:
-    """Returns every case that either file measured or that failed in NEW."""
+    """Returns every case of either file."""
     # What disturbed one process of a pair disturbed the other too.
     spoilt = {
         (row.pair, row.name)
@@ -162,5 +162,6 @@ def pair_up(old_results: Results, new_results: Results) -> dict[Key, Pair]:
     return {
         key: pair
         for key, pair in pairs.items()
-        if pair.old.was_measured or pair.new.was_measured or pair.new.failures
+        # A crash has the name of its program, and is no case of NEW's if only OLD had it.
+        if key in new or key[0] != key[1] or pair.old.was_measured
     }

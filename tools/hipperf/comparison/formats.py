@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-from hipperf import markdown
+from hipperf import junit, markdown
 from hipperf.comparison import cells
-from hipperf.comparison.model import Case, Comparison
-from hipperf.markdown import escaped
+from hipperf.comparison.model import Comparison, Entry
+from hipperf.comparison.subjects import verdict_of
 from hipperf.text import printable
 
 FORMAT_VERSION = 1
@@ -32,23 +32,26 @@ COLUMNS = (
     "part_of",
     "pairs",
     "alone",
+    "cold",
 )
 
 
-def record(case: Case) -> dict[str, object]:
+def record(case: Entry) -> dict[str, object]:
     low, high = case.interval or (None, None)
     values = vars(case) | {"verdict": case.verdict.value, "change_low": low, "change_high": high}
+    values |= {"cold": case.is_cold, "reason": "; ".join(filter(None, [case.reason, case.warning]))}
     return {column: values[column] for column in COLUMNS}
 
 
 def document(comparison: Comparison) -> dict[str, object]:
+    verdict = verdict_of(comparison)
     return {
         "hipperf_comparison_format": FORMAT_VERSION,
         "old": comparison.old,
         "new": comparison.new,
         "min_effect": comparison.min_effect,
-        "exit_code": comparison.exit_code,
-        "conclusion": comparison.conclusion,
+        "exit_code": verdict.exit_code,
+        "conclusion": verdict.closing_line,
         "counts": comparison.counts,
         "must_catch": comparison.must_catch,
         "coverage": asdict(comparison.coverage),
@@ -81,10 +84,10 @@ def as_csv(comparison: Comparison, _everything: bool) -> str:
     return csv_text(COLUMNS, map(record, comparison.cases))
 
 
-def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Returns a whole table, for scripts. hipperf.markdown has the tables that can be shortened."""
-    lines = [headings, ["---"] * len(headings), *rows]
-    return "\n".join(f"| {' | '.join(map(escaped, line))} |" for line in lines)
+def as_junit(comparison: Comparison, _everything: bool) -> str:
+    differences = (f"{key}: {old} -> {new}" for key, old, new in cells.differences(comparison))
+    notes = [cells.title(comparison), *comparison.notes, *differences]
+    return junit.of_verdict(verdict_of(comparison), notes)
 
 
 def as_markdown(comparison: Comparison, everything: bool) -> str:
@@ -92,7 +95,7 @@ def as_markdown(comparison: Comparison, everything: bool) -> str:
     rows = [(*cells.row(case), cells.remark(comparison, case)) for case in cases]
     commands = [case.command for case in cases if cells.needs_command(comparison, case)]
     parts = [
-        markdown.verdict(comparison.conclusion),
+        markdown.verdict(verdict_of(comparison).closing_line),
         markdown.paragraphs([cells.title(comparison)], "notes"),
         markdown.table((*cells.HEADINGS, "Note"), rows, "findings"),
         markdown.paragraphs(cells.notes(comparison, len(cases)), "notes"),

@@ -4,9 +4,10 @@ import argparse
 import re
 
 from hipperf import arguments, formats, selection
-from hipperf.comparison import ci, context, page, statistics, sweep, terminal, verdicts
-from hipperf.comparison.formats import as_csv, as_json, as_markdown
+from hipperf.comparison import context, page, statistics, sweep, terminal, validity, verdicts
+from hipperf.comparison.formats import as_csv, as_json, as_junit, as_markdown
 from hipperf.comparison.model import Comparison
+from hipperf.comparison.subjects import verdict_of
 from hipperf.reports import Report
 from hipperf.results import Results, check_same_kind
 from hipperf.text import printable
@@ -20,7 +21,7 @@ FORMATS = {
     "markdown": as_markdown,
     "csv": as_csv,
     "json": as_json,
-    "junit": ci.as_junit,
+    "junit": as_junit,
     "html": page.as_html,
 }
 
@@ -37,7 +38,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--must-catch",
         type=arguments.number(LEAST_MIN_EFFECT_PERCENT, MAX_MIN_EFFECT_PERCENT, "%"),
         metavar="PERCENT",
-        help="exit 125 unless a loss of this size would be caught in 90%% of the warm cases",
+        help="a pass needs that this loss would be caught in 90%% of the warm cases (default: 100)",
     )
     formats.add_options(parser, FORMATS, "write the comparison to this file")
     parser.add_argument(
@@ -64,6 +65,8 @@ def compare(
     in_both = old.cases.keys() & new.cases.keys()
     count = sum(len({row.program for row in new.cases[name]}) for name in in_both)
     rounds_needed = statistics.rounds_needed(count)
+    flaws = tuple(validity.flaws(old, new))
+    notes = [f"{flaw.reason}." for flaw in flaws] + context.notes(old, new)
     cases = verdicts.judge(old, new, min_effect, rounds_needed) if related else []
     return Comparison(
         old=old.source,
@@ -72,7 +75,8 @@ def compare(
         rounds_needed=rounds_needed,
         cases=cases,
         differences=context.differences(old, new),
-        notes=context.notes(old, new) + context.method_notes(cases),
+        flaws=flaws,
+        notes=list(dict.fromkeys(notes)) + context.method_notes(cases),
         must_catch=must_catch / 100 if must_catch else None,
     )
 
@@ -88,11 +92,12 @@ def show_sweep(outcome: sweep.Sweep, report: Report, everything: bool) -> None:
         print(outcome.conclusion)
 
 
-def show(comparison: Comparison, report: Report, everything: bool) -> None:
-    """Prints the comparison, or writes it to --output and prints only its conclusion."""
+def show(comparison: Comparison, report: Report, everything: bool) -> int:
+    """Prints the comparison, or writes it and prints only its closing line. Returns the code."""
     if report.format == formats.TERMINAL and not report.file:
         terminal.show(comparison, everything)
     else:
         report.write(FORMATS[report.format](comparison, everything))
     if report.file:
-        print(printable(comparison.conclusion))
+        print(printable(verdict_of(comparison).closing_line))
+    return verdict_of(comparison).exit_code

@@ -42,6 +42,18 @@ def _counts(pair: Pair) -> tuple[int, int, int, int]:
     return old, old + pair.old.passes, new, new + pair.new.passes
 
 
+def more_wrong_data(pair: Pair) -> str:
+    """Returns the reason if NEW gives wrong data more often than OLD. That needs no statistics."""
+    old, new = (
+        [row for row in side.failures if row.is_wrong_data] for side in (pair.old, pair.new)
+    )
+    _, old_runs, _, new_runs = _counts(pair)
+    if len(new) * old_runs <= len(old) * new_runs:
+        return ""
+    counts = f"{len(new)} of {new_runs} rounds, up from {len(old)} of {old_runs}"
+    return f"wrong data in {counts}: {new[-1].reason}"
+
+
 def flaky(pairs: dict[Key, Pair]) -> dict[Key, Pair]:
     """Returns the cases that fail in both files, and pass at times in OLD."""
     return {

@@ -7,7 +7,7 @@ from statistics import median
 
 from hipperf.comparison import ratios, statistics
 from hipperf.comparison.evidence import LEAST_PAIRED_SHARE, History, Key, Pair
-from hipperf.comparison.model import Verdict
+from hipperf.comparison.model import Finding
 from hipperf.comparison.statistics import Shift
 from hipperf.model import Measurement, Metric
 
@@ -103,11 +103,11 @@ def readings(pairs: dict[Key, Pair]) -> list[Reading]:
 
 def changed(
     tested: list[Reading],
-    timed: dict[Key, Verdict],
+    timed: dict[Key, Finding],
     min_effect: float,
     alpha: float,
     least_rounds: int = 0,
-) -> Iterator[tuple[Reading, Verdict]]:
+) -> Iterator[tuple[Reading, Finding]]:
     """Yields the metrics that are worse or better, unless they only follow their case's time.
 
     `timed` says which cases are already reported as slower or faster.
@@ -115,8 +115,8 @@ def changed(
     margin = margin_for(min_effect)
     for reading in (one for one in tested if min(one.rounds) >= least_rounds):
         for verdict, p_value, bound in (
-            (Verdict.SLOWER, Shift.p_above, margin),
-            (Verdict.FASTER, Shift.p_below, -margin),
+            (Finding.SLOWER, Shift.p_above, margin),
+            (Finding.FASTER, Shift.p_below, -margin),
         ):
             shifts = [reading.shift]
             if timed.get(reading.key) is verdict:

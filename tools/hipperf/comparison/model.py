@@ -1,16 +1,15 @@
 """The outcome of a comparison, and what follows from it."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 
-from hipperf.errors import EXIT_BAD, EXIT_CANNOT_JUDGE, EXIT_OK
+from hipperf.verdict import DEFAULT_MUST_CATCH, QUORUM_PERCENT
 
 
-class Verdict(Enum):
-    """The verdicts in the order in which they are listed, with the worst first."""
+class Finding(Enum):
+    """What a comparison can find about a case, with the worst first."""
 
     FAILED = "failed"
     VANISHED = "vanished"
@@ -21,24 +20,22 @@ class Verdict(Enum):
     STILL_FAILING = "still failing"
     FASTER = "faster"
     ADDED = "added"
+    SKIPPED = "skipped"
     SAME = "same"
 
 
-REGRESSIONS = (Verdict.FAILED, Verdict.VANISHED, Verdict.SLOWER)
-UNDECIDED = (Verdict.NOISY, Verdict.TOO_FEW_ROUNDS, Verdict.DISTURBED, Verdict.STILL_FAILING)
-# --must-catch asks for this share of the warm cases.
-MUST_CATCH_PERCENT = 90
-# A comparison in which a larger share of the cases is `disturbed` does not pass.
-MOST_DISTURBED_PERCENT = 10
+REGRESSIONS = (Finding.FAILED, Finding.VANISHED, Finding.SLOWER)
+UNDECIDED = (Finding.NOISY, Finding.TOO_FEW_ROUNDS, Finding.DISTURBED, Finding.STILL_FAILING)
+UNCHANGED_OR_FASTER = (Finding.SAME, Finding.FASTER)
 
 
 @dataclass(frozen=True)
-class Case:
+class Entry:
     """The verdict on one case, group or metric. A change of 0.05 means 5% more time."""
 
     name: str
     program: str
-    verdict: Verdict
+    verdict: Finding
     old_rounds: int
     new_rounds: int
     old_ns: float | None
@@ -57,6 +54,8 @@ class Case:
     # If its time or a metric looks worse, this is the chance of such figures without any change.
     p_value: float = 1
     is_unconfirmed: bool = False  # it passes the test for `slower`, but lacks the rounds for that
+    warning: str = ""  # why this case, which is not judged, rules out a pass
+    is_optional: bool = False  # OLD was not meant to have a figure for it
 
     @property
     def is_case(self) -> bool:
@@ -65,19 +64,24 @@ class Case:
 
 @dataclass(frozen=True)
 class Coverage:
-    """What a comparison could have seen. Cases that only NEW has are not counted."""
+    """What a comparison could have seen. A few cases that OLD lacks are not counted."""
 
     cases: int
     cleared: int  # shown to be the same or faster
     undecided: int
     down_to: float | None  # the largest detectable loss among the cleared cases
     warm: int
-    caught: int | None  # the warm cases in which the loss of --must-catch is detectable
+    caught: int  # the warm cases in which a doubling, or the loss of --must-catch, is detectable
 
-    def __str__(self) -> str:
-        percent = math.ceil((self.down_to or 0) * 1000) / 10
-        cleared = f"{self.cleared} of {self.cases} cases"
-        return f"{cleared}, down to {percent:g}%; {self.undecided} undecided"
+
+@dataclass(frozen=True)
+class Flaw:
+    """Something that makes a comparison as a whole unfit for a pass."""
+
+    name: str
+    reason: str
+    remedy: str
+    voids_times: bool = True  # the times then show neither a loss nor the lack of one
 
 
 @dataclass(frozen=True)
@@ -95,12 +99,13 @@ class Comparison:
     new: str
     min_effect: float
     rounds_needed: int
-    cases: list[Case]  # the worst first
+    cases: list[Entry]  # the worst first
     differences: list[Difference]
     notes: list[str]
     must_catch: float | None = None  # the loss that --must-catch names, as a fraction
+    flaws: tuple[Flaw, ...] = ()
 
-    def count(self, *verdicts: Verdict) -> int:
+    def count(self, *verdicts: Finding) -> int:
         return sum(case.verdict in verdicts for case in self.cases)
 
     @property
@@ -109,18 +114,28 @@ class Comparison:
         return Counter(case.verdict.value for case in self.cases if case.is_case)
 
     @cached_property
+    def needed(self) -> list[Entry]:
+        """Returns the cases of which a pass needs nine in ten: the warm ones, if there are any.
+
+        Those that OLD lacks count only if they are most of all, since then little was compared.
+        """
+        cases = [case for case in self.cases if case.is_case]
+        if 2 * sum(case.is_optional for case in cases) <= len(cases):
+            cases = [case for case in cases if not case.is_optional]
+        return [case for case in cases if not case.is_cold] or cases
+
+    @cached_property
     def coverage(self) -> Coverage:
-        cases = [case for case in self.cases if case.is_case and case.verdict is not Verdict.ADDED]
-        same = [case for case in cases if case.verdict is Verdict.SAME]
-        faster = [case for case in cases if case.verdict is Verdict.FASTER]
-        warm = [case for case in cases if not case.is_cold]
+        cases = [case for case in self.cases if case.is_case and not case.is_optional]
+        same = [case for case in cases if case.verdict is Finding.SAME]
+        faster = [case for case in cases if case.verdict is Finding.FASTER]
         return Coverage(
             cases=len(cases),
             cleared=len(same) + len(faster),
             undecided=sum(case.verdict in UNDECIDED for case in cases),
             down_to=max((case.detectable or 0 for case in same or faster), default=None),
-            warm=len(warm),
-            caught=sum(map(self.would_catch, warm)) if self.must_catch else None,
+            warm=len(self.needed),
+            caught=sum(map(self.would_catch, self.needed)),
         )
 
     @cached_property
@@ -129,31 +144,19 @@ class Comparison:
         counts = Counter(case.name for case in self.cases if case.is_case)
         return {name for name, count in counts.items() if count > 1}
 
-    def would_catch(self, case: Case) -> bool:
-        return case.detectable is not None and case.detectable <= (self.must_catch or math.inf)
+    @property
+    def loss_to_catch(self) -> float:
+        """A user who sets a minimum effect near a doubling cannot mean to catch one."""
+        return self.must_catch or max(DEFAULT_MUST_CATCH, 2 * self.min_effect)
+
+    def would_catch(self, case: Entry) -> bool:
+        return case.detectable is not None and case.detectable <= self.loss_to_catch
 
     @property
     def is_too_coarse(self) -> bool:
-        """Says whether the loss of --must-catch would have been missed in too many cases."""
-        caught = self.coverage.caught
-        return caught is not None and 100 * caught < MUST_CATCH_PERCENT * max(self.coverage.warm, 1)
+        return 100 * self.coverage.caught < QUORUM_PERCENT * self.coverage.warm
 
-    @property
-    def unconfirmed(self) -> int:
-        return sum(case.is_unconfirmed for case in self.cases)
-
-    @property
-    def is_too_disturbed(self) -> bool:
-        return 100 * self.count(Verdict.DISTURBED) > MOST_DISTURBED_PERCENT * self.coverage.cases
-
-    @property
-    def exit_code(self) -> int:
-        if self.count(*REGRESSIONS):
-            return EXIT_BAD
-        passes = self.coverage.cleared and not (self.is_too_coarse or self.is_too_disturbed)
-        return EXIT_OK if passes and not self.unconfirmed else EXIT_CANNOT_JUDGE
-
-    def looks_slower(self, case: Case) -> bool:
+    def looks_slower(self, case: Entry) -> bool:
         return case.change is not None and case.change > self.min_effect
 
     @property
@@ -164,60 +167,11 @@ class Comparison:
             for case in self.cases
             if not case.group
             and (
-                case.verdict in (Verdict.SLOWER, Verdict.TOO_FEW_ROUNDS)
+                case.verdict in (Finding.SLOWER, Finding.TOO_FEW_ROUNDS)
                 or case.part_of
-                or (case.verdict is Verdict.NOISY and self.looks_slower(case))
+                or (case.warning and case.verdict is not Finding.STILL_FAILING)
+                or (case.verdict is Finding.NOISY and self.looks_slower(case))
                 or (self.is_too_coarse and case.detectable and not self.would_catch(case))
             )
         )
         return list(dict.fromkeys(names))
-
-    @property
-    def tally(self) -> str:
-        """Returns the counts in words, as in "1 group slower, 2 slower, 40 same"."""
-        words = []
-        for verdict in Verdict:
-            rows = [case for case in self.cases if case.verdict is verdict]
-            for noun, count in (
-                ("", sum(case.is_case for case in rows)),
-                ("group", sum(bool(case.group) for case in rows)),
-                ("metric", sum(case.metric is not None for case in rows)),
-            ):
-                plural = "s" if noun and count > 1 else ""
-                words += [f"{count} {noun}{plural}".rstrip() + f" {verdict.value}"] if count else []
-        return ", ".join(words) or "the files have no case in common"
-
-    @property
-    def advice(self) -> str:
-        if self.is_too_disturbed:
-            return "Measure again when the GPU is free and cool."
-        if self.unconfirmed:
-            return f"Probably slower, but short of rounds: {self.unconfirmed}. Raise --budget."
-        if self.count(Verdict.TOO_FEW_ROUNDS):
-            return f"A verdict needs {self.rounds_needed} rounds a side: see --rounds."
-        if self.exit_code != EXIT_CANNOT_JUDGE:
-            return ""
-        if self.must_catch and self.must_catch <= self.min_effect:
-            return "Set --min-effect below --must-catch."
-        if self.must_catch and self.is_too_coarse and self.coverage.warm:
-            return "Run more rounds, or lower --min-effect."
-        return "Run more rounds, or raise --min-effect." if self.count(Verdict.NOISY) else ""
-
-    @property
-    def conclusion(self) -> str:
-        coverage = self.coverage
-        if self.exit_code == EXIT_BAD:
-            text = f"Regression: {self.tally}."
-        elif self.exit_code == EXIT_CANNOT_JUDGE:
-            text = f"Cannot judge: {self.tally}."
-            if self.must_catch and self.is_too_coarse:
-                text += (
-                    f" A loss of {self.must_catch * 100:g}% would have been caught in"
-                    f" {coverage.caught} of {coverage.warm} warm cases, and --must-catch asks for"
-                    f" {MUST_CATCH_PERCENT}% of them."
-                )
-        elif 2 * coverage.cleared > coverage.cases:
-            text = f"No regression found: {self.tally}. No regression in {coverage}."
-        else:
-            text = f"No regression found in only {coverage}: {self.tally}."
-        return f"{text} {self.advice}".rstrip()

@@ -7,26 +7,33 @@ from functools import cached_property
 
 from hipperf import pages
 from hipperf.comparison import cells
-from hipperf.comparison.model import REGRESSIONS, UNDECIDED, Case, Comparison, Verdict
+from hipperf.comparison.model import REGRESSIONS, UNDECIDED, Comparison, Entry, Finding
+from hipperf.comparison.subjects import verdict_of
 from hipperf.grouping import grouped
 
 OPEN_ROWS = 20  # of each verdict; one click unfolds the others
 MEANINGS = {
-    Verdict.FAILED: "The case or its program fails in NEW, and did not in OLD, or not as often.",
-    Verdict.VANISHED: "OLD measured the case, but NEW skipped it or lacks it.",
-    Verdict.SLOWER: "It became worse by more than the minimum effect.",
-    Verdict.NOISY: "The rounds differ too much to show a change or to rule one out.",
-    Verdict.TOO_FEW_ROUNDS: "The change is listed, but not judged.",
-    Verdict.DISTURBED: "The GPU was shared or throttled, so the case was not judged.",
-    Verdict.STILL_FAILING: "The case fails on both sides.",
-    Verdict.FASTER: "It became better by more than the minimum effect.",
-    Verdict.ADDED: "Only NEW measured the case.",
-    Verdict.SAME: "The time changed by less than the minimum effect.",
+    Finding.FAILED: "The case or its program fails in NEW, and did not in OLD, or not as often.",
+    Finding.VANISHED: "OLD measured the case, but NEW skipped it or lacks it.",
+    Finding.SLOWER: "It became worse by more than the minimum effect.",
+    Finding.NOISY: "The rounds differ too much to show a change or to rule one out.",
+    Finding.TOO_FEW_ROUNDS: "The change is listed, but not judged.",
+    Finding.DISTURBED: "The GPU was shared or throttled, so the case was not judged.",
+    Finding.STILL_FAILING: "The case fails on both sides, always or at times.",
+    Finding.FASTER: "It became better by more than the minimum effect.",
+    Finding.ADDED: "Only NEW measured the case.",
+    Finding.SKIPPED: "Neither side measured the case.",
+    Finding.SAME: "The time changed by less than the minimum effect.",
 }
 TONES = (
     dict.fromkeys(REGRESSIONS, "bad")
     | dict.fromkeys(UNDECIDED, "warn")
-    | {Verdict.FASTER: "ok", Verdict.ADDED: "plain", Verdict.SAME: "plain"}
+    | {
+        Finding.FASTER: "ok",
+        Finding.ADDED: "plain",
+        Finding.SKIPPED: "plain",
+        Finding.SAME: "plain",
+    }
 )
 
 
@@ -38,9 +45,9 @@ def _log_ratio(change: float) -> float:
 class Section:
     """The rows that have one verdict. Their bars share a logarithmic scale around no change."""
 
-    verdict: Verdict
-    shown: list[Case]
-    folded: list[Case]
+    verdict: Finding
+    shown: list[Entry]
+    folded: list[Entry]
     min_effect: float
 
     @cached_property
@@ -66,7 +73,7 @@ def _sections(comparison: Comparison, everything: bool) -> list[Section]:
     return sections
 
 
-def _programs(comparison: Comparison) -> dict[str, Counter[Verdict]]:
+def _programs(comparison: Comparison) -> dict[str, Counter[Finding]]:
     """Counts each program's verdicts. The programs come in the order of their worst rows."""
     programs = grouped((case for case in comparison.cases if case.program), lambda c: c.program)
     return {name: Counter(case.verdict for case in cases) for name, cases in programs.items()}
@@ -86,4 +93,10 @@ def render(template: str, everything: bool, **values: object) -> str:
 
 def as_html(comparison: Comparison, everything: bool) -> str:
     programs = _programs(comparison)
-    return render("comparison/page.html", everything, comparison=comparison, programs=programs)
+    return render(
+        "comparison/page.html",
+        everything,
+        comparison=comparison,
+        verdict=verdict_of(comparison),
+        programs=programs,
+    )

@@ -4,6 +4,7 @@ import re
 import shlex
 from typing import Any
 
+from hipperf import privacy
 from hipperf.arguments import without_options
 from hipperf.results import Json, Results
 
@@ -27,12 +28,15 @@ def literal_pattern(name: str) -> str:
 
 
 class Commands:
-    def __init__(self, new: Results) -> None:
-        self._settings = "".join(
-            f"{name}={shlex.quote(value)} "
-            for name, value in new.texts("environment").items()
-            if name.isascii() and name.isidentifier()
-        )
+    def __init__(self, old: Results, new: Results) -> None:
+        self._settings = ""
+        for name, value in new.texts("environment").items():
+            if not (name.isascii() and name.isidentifier()):
+                continue
+            if not privacy.is_hidden(value):
+                self._settings += f"{name}={shlex.quote(value)} "
+            elif privacy.differ(old.texts("environment").get(name), value):
+                self._settings += f'{name}="${{{name}?}}" '  # The shell asks the user to set it.
         self._arguments = program_arguments(new.context)
         self._paths = new.texts("programs")
         program, executable = new.context.get("program"), new.context.get("executable")

@@ -2,10 +2,11 @@
 
 import math
 
+from hipperf.comparison.cells import LARGEST_STATED_LOSS
 from hipperf.comparison.evidence import Key, Pair
 from hipperf.comparison.groups import Group
 from hipperf.comparison.metrics import NANOSECONDS, Reading
-from hipperf.comparison.model import Case, Verdict
+from hipperf.comparison.model import Entry, Finding
 from hipperf.comparison.reproduce import Commands
 from hipperf.comparison.statistics import Shift
 from hipperf.model import Measurement
@@ -31,21 +32,28 @@ def _why_alone(rows: list[Measurement]) -> str:
 def case_row(
     key: Key,
     pair: Pair,
-    verdict: Verdict,
+    verdict: Finding,
     reason: str,
     shift: Shift | None,
     log_detectable: float | None,
     part_of: str | None,
     commands: Commands,
-) -> Case:
+) -> Entry:
     program, name = key
     old, new = pair.old, pair.new
     rows = [*new.rows, *old.rows, *new.disturbed]
+    is_cold = any("cold" in row.flags for row in rows)
+    if (
+        is_cold
+        and verdict is Finding.NOISY
+        and (log_detectable or 0) > math.log1p(LARGEST_STATED_LOSS)
+    ):
+        log_detectable = None
     new_ns = math.exp(new.side.center) if new.rounds else None
     if pair.ratios:
         # The paired change is far more exact than either time, so the row's times follow it.
         new_ns = math.exp(min(old.side.center + pair.change, MAX_LOG_RATIO))
-    return Case(
+    return Entry(
         name=name,
         program=program,
         verdict=verdict,
@@ -59,20 +67,21 @@ def case_row(
         command=commands.of(program, name),
         detectable=None if log_detectable is None else _fraction(log_detectable),
         part_of=part_of,
-        is_cold=any("cold" in row.flags for row in rows),
+        is_cold=is_cold,
+        is_optional=verdict is Finding.ADDED or (verdict is Finding.SKIPPED and not old.failures),
         pairs=len(pair.ratios),
         alone="" if pair.ratios else _why_alone(rows),
     )
 
 
-def group_row(group: Group, commands: Commands) -> Case:
+def group_row(group: Group, commands: Commands) -> Entry:
     programs = list(dict.fromkeys(program for program, _ in group.members))
     is_program = group.kind == "program"
     whose = "of this program" if is_program else "with this value"
-    return Case(
+    return Entry(
         name=group.name,
         program=programs[0] if len(programs) == 1 else "",
-        verdict=Verdict.SLOWER,
+        verdict=Finding.SLOWER,
         old_rounds=group.rounds[0],
         new_rounds=group.rounds[1],
         old_ns=math.exp(group.old.center),
@@ -87,11 +96,11 @@ def group_row(group: Group, commands: Commands) -> Case:
     )
 
 
-def metric_row(reading: Reading, verdict: Verdict, commands: Commands) -> Case:
+def metric_row(reading: Reading, verdict: Finding, commands: Commands) -> Entry:
     program, name = reading.key
     factor = NANOSECONDS.get(reading.unit)
     values = f"from {reading.old:.6g} to {reading.new:.6g} {reading.unit}".rstrip()
-    return Case(
+    return Entry(
         name=name,
         program=program,
         verdict=verdict,

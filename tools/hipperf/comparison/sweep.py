@@ -7,14 +7,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hipperf import junit, markdown
-from hipperf.comparison import cells, ci, formats, page
+from hipperf.comparison import cells, formats, page
 from hipperf.comparison.evidence import Key
-from hipperf.comparison.model import REGRESSIONS, Case, Comparison, Verdict
-from hipperf.errors import EXIT_CANNOT_JUDGE, EXIT_OK
+from hipperf.comparison.model import REGRESSIONS, Comparison, Entry, Finding
+from hipperf.comparison.subjects import verdict_of
+from hipperf.errors import EXIT_CANNOT_JUDGE
 from hipperf.text import printable
+from hipperf.verdict import Headlines, State, Verdict
 
-FINDINGS = (*REGRESSIONS, Verdict.FASTER)
-TIMED_FINDINGS = (Verdict.SLOWER, Verdict.FASTER)
+HEADLINES = Headlines("Sweep done", "Some value fails", "Cannot judge")
+FINDINGS = (*REGRESSIONS, Finding.FASTER)
+TIMED_FINDINGS = (Finding.SLOWER, Finding.FASTER)
 
 
 @dataclass(frozen=True)
@@ -27,44 +30,68 @@ class Sweep:
         return f"{self.variable}={value}"
 
     @cached_property
-    def cases(self) -> dict[Key, dict[str, Case]]:
+    def cases(self) -> dict[Key, dict[str, Entry]]:
         """Returns each case's row for each value."""
-        found: dict[Key, dict[str, Case]] = {}
+        found: dict[Key, dict[str, Entry]] = {}
         for value, comparison in self.comparisons.items():
             for case in (case for case in comparison.cases if case.is_case):
                 found.setdefault((case.program, case.name), {})[value] = case
         return dict(sorted(found.items()))
 
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        return {value: verdict_of(comparison) for value, comparison in self.comparisons.items()}
+
+    @cached_property
+    def _sound_values(self) -> set[str]:
+        """Returns the values under which every case ran and none failed."""
+        return {
+            value
+            for value, comparison in self.comparisons.items()
+            if not comparison.flaws
+            and not comparison.count(Finding.FAILED, Finding.STILL_FAILING, Finding.VANISHED)
+        }
+
     def best(self, key: Key) -> str | None:
-        """Returns the value with the largest proven gain, or None if no value has one."""
+        """Returns the sound value with the largest proven gain, or None if no value has one."""
         gains = {
-            v: c.change or 0 for v, c in self.cases[key].items() if c.verdict is Verdict.FASTER
+            value: case.change or 0
+            for value, case in self.cases[key].items()
+            if case.verdict is Finding.FASTER and value in self._sound_values
         }
         return min(gains, key=gains.__getitem__, default=None)
 
-    @property
-    def exit_code(self) -> int:
-        """A slower value is an answer like any other, and no failure."""
-        codes = [comparison.exit_code for comparison in self.comparisons.values()]
-        return EXIT_CANNOT_JUDGE if EXIT_CANNOT_JUDGE in codes else EXIT_OK
+    @cached_property
+    def verdict(self) -> Verdict:
+        """A sweep asks what each value does. So "slower" is an answer, and only a failure fails."""
+        verdict = Verdict("hipperf sweep", HEADLINES)
+        for value, own in self.verdicts.items():
+            setting = self.setting(value)
+            whole = verdict.ask(verdict.title, setting)
+            if own.exit_code == EXIT_CANNOT_JUDGE:
+                whole.doubt("undecided", own.closing_line)
+            else:
+                whole.clear("compared", own.tally)
+            for subject in own.subjects:
+                subject = replace(subject, group=f"{subject.group} with {setting}", pool=value)
+                if subject.state is State.FAILED and subject.word != Finding.FAILED.value:
+                    subject.state, subject.is_covered = State.NOT_JUDGED, True
+                verdict.subjects.append(subject)
+        return verdict
 
     @property
     def conclusion(self) -> str:
-        return "\n".join(
-            printable(f"{self.setting(value)}: {comparison.tally}. {comparison.advice}".rstrip())
-            if comparison.cases
-            else printable(f"{self.setting(value)}: not measured.")
-            for value, comparison in self.comparisons.items()
-        )
+        lines = [f"{self.setting(value)}: {own.tally}." for value, own in self.verdicts.items()]
+        return "\n".join(map(printable, [*lines, self.verdict.closing_line]))
 
 
-def _cell(case: Case | None) -> str:
+def _cell(case: Entry | None) -> str:
     if case is None:
         return "-"
     return case.verdict.value + ("" if case.change is None else f" {case.change:+.1%}")
 
 
-def _largest_change(cases: dict[str, Case]) -> float:
+def _largest_change(cases: dict[str, Entry]) -> float:
     """Ranks a case among the findings. One that failed or vanished with some value ranks first."""
     findings = [case for case in cases.values() if case.verdict in FINDINGS]
     sizes = (abs(c.change or 0) if c.verdict in TIMED_FINDINGS else math.inf for c in findings)
@@ -127,19 +154,7 @@ def as_markdown(sweep: Sweep, everything: bool) -> str:
 
 
 def as_junit(sweep: Sweep, _everything: bool) -> str:
-    """A slower value is no failure, as the exit code says. It is no pass either."""
-    tests = [
-        replace(
-            test,
-            suite=f"{test.suite} with {sweep.setting(value)}",
-            outcome=test.outcome if test.outcome is junit.Outcome.PASSED else junit.Outcome.SKIPPED,
-        )
-        for value, comparison in sweep.comparisons.items()
-        for test in ci.tests(comparison)
-    ]
-    conclusion = " ".join(sweep.conclusion.splitlines())
-    notes = [_title(sweep), *_notes(sweep)]
-    return junit.report("hipperf sweep", tests, sweep.exit_code, conclusion, notes)
+    return junit.of_verdict(sweep.verdict, [_title(sweep), *_notes(sweep)])
 
 
 def as_html(sweep: Sweep, everything: bool) -> str:
@@ -167,7 +182,7 @@ def as_json(sweep: Sweep, _everything: bool) -> str:
         "hipperf_sweep_format": formats.FORMAT_VERSION,
         "variable": sweep.variable,
         "first": sweep.first,
-        "exit_code": sweep.exit_code,
+        "exit_code": sweep.verdict.exit_code,
         "helped": [
             {"name": key[1], "program": key[0], "value": best, "change": cases[best].change}
             for key, cases in sweep.cases.items()

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from hipperf.comparison import cells
-from hipperf.comparison.model import REGRESSIONS, Comparison, Verdict
+from hipperf.comparison.model import REGRESSIONS, Comparison, Finding
+from hipperf.comparison.subjects import verdict_of
 from hipperf.console import Console
 from hipperf.text import printable
 
-STYLES = {Verdict.FASTER: "green", Verdict.NOISY: "yellow"} | dict.fromkeys(REGRESSIONS, "red")
+STYLES = {Finding.FASTER: "green", Finding.NOISY: "yellow"} | dict.fromkeys(REGRESSIONS, "red")
 
 
 def _aligned(rows: list[tuple[str, ...]]) -> Iterator[str]:
@@ -37,7 +38,7 @@ def _styled_lines(comparison: Comparison, everything: bool) -> Iterator[tuple[st
     yield "", ""
     for note in cells.notes(comparison, len(cases)):
         yield note, ""
-    yield comparison.conclusion, "bold"
+    yield verdict_of(comparison).closing_line, "bold"
 
 
 def as_text(comparison: Comparison, everything: bool) -> str:

@@ -3,16 +3,26 @@
 import math
 from dataclasses import replace
 
-from hipperf.comparison import evidence, groups, intermittent, metrics, reproduce, statistics
+from hipperf.comparison import (
+    evidence,
+    groups,
+    intermittent,
+    metrics,
+    reproduce,
+    statistics,
+    warning_signs,
+)
 from hipperf.comparison.cells import MAX_LISTED_OF_A_KIND
 from hipperf.comparison.evidence import Key, Pair
-from hipperf.comparison.model import Case, Verdict
+from hipperf.comparison.model import REGRESSIONS, UNCHANGED_OR_FASTER, Entry, Finding
 from hipperf.comparison.rows import case_row, group_row, metric_row
 from hipperf.comparison.sequential import LADDER, LOOKS, REACH_KEY, Sequential
 from hipperf.comparison.statistics import Shift
-from hipperf.model import DISTURBANCES, Results, number
+from hipperf.model import DISTURBANCES, Results, Unmeasured, number
 
-ORDER = {verdict: place for place, verdict in enumerate(Verdict)}
+ORDER = {verdict: place for place, verdict in enumerate(Finding)}
+NOT_TIMED = (Finding.TOO_FEW_ROUNDS, Finding.DISTURBED, Finding.STILL_FAILING)
+UNCONFIRMED = "probably slower, but the run ended before that was confirmed"
 # The rule for far slower processes has no p-value. This much of ALPHA is set aside for it.
 FAR_SLOWER_ALPHA = 0.005
 # The kinds of test divide the rest in these proportions.
@@ -27,18 +37,41 @@ def _alphas(**tests: int) -> dict[str, float]:
     return {kind: (statistics.ALPHA - FAR_SLOWER_ALPHA) * WEIGHTS[kind] / total for kind in tests}
 
 
-def _untimed_verdict(pair: Pair) -> tuple[Verdict, str] | None:
+def _worst(failures: list[Unmeasured]) -> Unmeasured:
+    return min(reversed(failures), key=lambda row: (not row.is_wrong_data, row.is_refused_call))
+
+
+def _warning(pair: Pair, verdict: Finding, min_effect: float) -> str:
+    """Returns why a case that has not failed rules out a pass all the same, or else ""."""
+    if verdict in REGRESSIONS:
+        return ""
+    if not all(row.is_refused_call for row in pair.new.failures):
+        return "NEW must not give wrong data, crash or hang, even if OLD does"
+    if not (pair.old.was_measured and pair.new.was_measured):
+        return ""
+    if verdict in UNCHANGED_OR_FASTER:
+        return ""
+    if verdict is Finding.NOISY:
+        return warning_signs.of_noisy_case(pair)
+    return warning_signs.of_untested_case(pair, min_effect)
+
+
+def _untimed_verdict(pair: Pair) -> tuple[Finding, str] | None:
     """Returns the verdict and its reason, or None if the verdict depends on the times."""
     old, new = pair.old, pair.new
     if new.failures:
         if not old.failures or (old.was_measured and not new.was_measured):
-            return Verdict.FAILED, new.failures[-1].reason
+            return Finding.FAILED, _worst(new.failures).reason
+        if reason := intermittent.more_wrong_data(pair):
+            return Finding.FAILED, reason
         if not (old.was_measured and new.was_measured):
-            return Verdict.STILL_FAILING, new.failures[-1].reason
+            return Finding.STILL_FAILING, _worst(new.failures).reason
+    if not (old.was_measured or new.was_measured):
+        return Finding.SKIPPED, new.skips[-1].reason if new.skips else "not in NEW"
     if not new.was_measured:
-        return Verdict.VANISHED, f"skipped: {new.skips[-1].reason}" if new.skips else "not in NEW"
+        return Finding.VANISHED, f"skipped: {new.skips[-1].reason}" if new.skips else "not in NEW"
     if not old.was_measured:
-        return Verdict.ADDED, "failed in OLD" if old.failures else ""
+        return Finding.ADDED, "failed in OLD" if old.failures else ""
     return None
 
 
@@ -62,48 +95,50 @@ def _above_at_one_look(shifts: dict[Key, Shift], margin: float, alpha: float) ->
 
 def timed_verdicts(
     shifts: dict[Key, Shift], margin: float, alpha: float, rule: Sequential | None = None
-) -> dict[Key, Verdict]:
+) -> dict[Key, Finding]:
     """Judges estimates of log(new time / old time), however they were measured."""
     above = rule.above if rule else _above_at_one_look
     slower = above(shifts, margin, alpha)
     faster = above({key: -shift for key, shift in shifts.items()}, margin, statistics.ALPHA)
 
-    def verdict(key: Key) -> Verdict:
+    def verdict(key: Key) -> Finding:
         if key in slower:
-            return Verdict.SLOWER
+            return Finding.SLOWER
         if key in faster:
-            return Verdict.FASTER
+            return Finding.FASTER
         low, high = shifts[key].interval()
-        return Verdict.SAME if -margin < low and high < margin else Verdict.NOISY
+        return Finding.SAME if -margin < low and high < margin else Finding.NOISY
 
     return {key: verdict(key) for key in shifts}
 
 
 def _hold_back(
-    verdicts: dict[Key, Verdict], pairs: dict[Key, Pair], rule: Sequential, rounds_needed: int
+    verdicts: dict[Key, Finding], pairs: dict[Key, Pair], rule: Sequential, rounds_needed: int
 ) -> set[Key]:
     """Leaves the changes undecided that have too few rounds yet, and returns the slower ones."""
     early = [
         key
         for key, verdict in verdicts.items()
-        if verdict in (Verdict.SLOWER, Verdict.FASTER)
+        if verdict in (Finding.SLOWER, Finding.FASTER)
         and pairs[key].rounds < rule.rounds_to_report(pairs[key].shift, rounds_needed)
     ]
-    slower = {key for key in early if verdicts[key] is Verdict.SLOWER}
-    verdicts.update(dict.fromkeys(early, Verdict.NOISY))
+    slower = {key for key in early if verdicts[key] is Finding.SLOWER}
+    verdicts.update(dict.fromkeys(early, Finding.NOISY))
     return slower
 
 
-def _timed_verdict(pair: Pair, tested: Verdict | None, rounds_to_clear: int) -> tuple[Verdict, str]:
-    if tested is not Verdict.SLOWER and pair.rounds < rounds_to_clear:
+def _timed_verdict(pair: Pair, tested: Finding | None, rounds_to_clear: int) -> tuple[Finding, str]:
+    if tested is not Finding.SLOWER and pair.rounds < rounds_to_clear:
         tested = None
-    if tested is not Verdict.SLOWER and (reason := intermittent.far_slower(pair)):
-        return Verdict.SLOWER, reason
+    if tested is not Finding.SLOWER and (reason := intermittent.far_slower(pair)):
+        return Finding.SLOWER, reason
+    if tested is not Finding.SLOWER and pair.new.failures:
+        return Finding.STILL_FAILING, f"fails at times in both: {_worst(pair.new.failures).reason}"
     if not tested and pair.disturbances:
-        return Verdict.DISTURBED, " and ".join(DISTURBANCES[f] for f in sorted(pair.disturbances))
+        return Finding.DISTURBED, " and ".join(DISTURBANCES[f] for f in sorted(pair.disturbances))
     failures = pair.new.failures
-    reason = f"fails at times in both: {failures[-1].reason}" if failures else ""
-    return tested or Verdict.TOO_FEW_ROUNDS, reason
+    reason = f"fails at times in both: {_worst(failures).reason}" if failures else ""
+    return tested or Finding.TOO_FEW_ROUNDS, reason
 
 
 def _p_values(
@@ -119,16 +154,16 @@ def _p_values(
     return found
 
 
-def _says_more(group: groups.Group, verdicts: dict[Key, Verdict]) -> bool:
+def _says_more(group: groups.Group, verdicts: dict[Key, Finding]) -> bool:
     """A group adds nothing if each of its cases is slower alone and they are few enough to list."""
     is_long = len(group.members) > MAX_LISTED_OF_A_KIND
-    return is_long or any(verdicts[key] is not Verdict.SLOWER for key in group.members)
+    return is_long or any(verdicts[key] is not Finding.SLOWER for key in group.members)
 
 
 def judge(
     old_results: Results, new_results: Results, min_effect: float, rounds_needed: int
-) -> list[Case]:
-    """Judges every case that either file measured or that failed in NEW. The worst come first."""
+) -> list[Entry]:
+    """Judges every case of either file. The worst come first."""
     pairs = evidence.pair_up(old_results, new_results)
     margin = math.log1p(min_effect)
     outcomes = {key: found for key, pair in pairs.items() if (found := _untimed_verdict(pair))}
@@ -148,35 +183,38 @@ def judge(
     for key, pair in timed.items():
         outcomes[key] = _timed_verdict(pair, verdicts.get(key), rounds_to_clear)
     for key, reason in intermittent.failing_more(flaky, alpha["failures"]).items():
-        outcomes[key] = Verdict.FAILED, reason
+        outcomes[key] = Finding.FAILED, reason
     slow_groups = groups.slower(sets, tested, margin, alpha["groups"] / looks, rounds_needed - 1)
     reported = {key: verdict for key, (verdict, _) in outcomes.items()}
     slow_groups = [group for group in slow_groups if _says_more(group, reported)]
     group_of = {key: group.name for group in reversed(slow_groups) for key in group.members}
-    reported |= dict.fromkeys(group_of, Verdict.SLOWER)
+    reported |= dict.fromkeys(group_of, Finding.SLOWER)
     least_rounds = rounds_needed - 1 if rule else 0
     changed = list(
         metrics.changed(readings, reported, min_effect, alpha["metrics"] / looks, least_rounds)
     )
-    settled = {reading.key for reading, verdict in changed if verdict is Verdict.SLOWER}
+    settled = {reading.key for reading, verdict in changed if verdict is Finding.SLOWER}
     p_values = _p_values(shifts, [one for one in readings if one.key not in settled], min_effect)
 
     def detectable(key: Key) -> float:
         own_alpha = alpha["times"] / len(shifts)
         if rule:
             # A case that is still undecided has shown that no more rounds were to be had for it.
-            own = Sequential(reach=0) if verdicts[key] is Verdict.NOISY else rule
+            own = Sequential(reach=0) if verdicts[key] is Finding.NOISY else rule
             return own.detectable(shifts[key], pairs[key].rounds, margin, own_alpha)
         return shifts[key].detectable(margin, own_alpha)
 
-    commands = reproduce.Commands(new_results)
+    commands = reproduce.Commands(old_results, new_results)
     rows = [group_row(group, commands) for group in slow_groups]
     for key, (verdict, reason) in outcomes.items():
-        shift = None if verdict in (Verdict.TOO_FEW_ROUNDS, Verdict.DISTURBED) else shifts.get(key)
+        pair = pairs[key]
+        shift = shifts.get(key) if verdict not in NOT_TIMED else None
         least = detectable(key) if shift else None
-        row = case_row(key, pairs[key], verdict, reason, shift, least, group_of.get(key), commands)
-        is_unconfirmed = key in unconfirmed and verdict is Verdict.NOISY
-        rows.append(replace(row, p_value=p_values.get(key, 1), is_unconfirmed=is_unconfirmed))
+        row = case_row(key, pair, verdict, reason, shift, least, group_of.get(key), commands)
+        is_unconfirmed = key in unconfirmed and verdict is Finding.NOISY
+        warning = UNCONFIRMED if is_unconfirmed else _warning(pair, verdict, min_effect)
+        p_value = p_values.get(key, 1)
+        rows.append(replace(row, p_value=p_value, is_unconfirmed=is_unconfirmed, warning=warning))
     rows += [metric_row(reading, verdict, commands) for reading, verdict in changed]
     return sorted(
         rows, key=lambda c: (ORDER[c.verdict], not c.group, -(c.change or 0), c.name, c.program)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from hipperf import results
 from hipperf.comparison import Comparison
 from hipperf.comparison.sequential import LADDER, REACH_KEY
+from hipperf.comparison.validity import OUT_OF_BUDGET
 from hipperf.errors import UserError
 from hipperf.results import Results
 from hipperf.running.further import run_further_rounds, spent_on
@@ -96,8 +97,8 @@ def alternate(
     run_rounds(sides, range(1), rounds, stop, progress)
     if stop.signals:
         return None
-    if stop.requested:
-        raise UserError("the --budget ran out in the first round; raise it, or select fewer cases")
+    if stop.requested and not sides[1].has_hung:
+        raise UserError(f"{OUT_OF_BUDGET} in the first round; raise it, or select fewer cases")
     judge()  # fails now, not at the end, if the sides cannot be compared
     in_turns = any("slices" in row for row in sides[1].record.rows["benchmarks"])
     # Few first rounds will do only if a suspect can have as many more as it needs.
@@ -109,7 +110,7 @@ def alternate(
         return None
     if stop.requested:
         for side in sides:
-            side.record.cut_short = f"the --budget ran out before {rounds} rounds were done"
+            side.record.cut_short = f"{OUT_OF_BUDGET} before {rounds} rounds were done"
         return judge()
 
     if in_turns:

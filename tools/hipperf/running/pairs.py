@@ -36,7 +36,7 @@ class _Member:
         # Only the process may hold its end, so that the other sees it close when this one dies.
         with channel:
             self.process = stack.enter_context(started(job.command, job.variables | setting, files))
-        self._seconds_left = job.limit_seconds
+        self._limit_seconds = job.limit_seconds
         self._last_look = time.monotonic()
 
     @property
@@ -46,8 +46,8 @@ class _Member:
     def is_over_after(self, seconds: float) -> bool:
         if not self.process.ends_within(seconds):
             before, self._last_look = self._last_look, time.monotonic()
-            self._seconds_left -= 0 if self.status == WAITING else self._last_look - before
-            if self._seconds_left < 0:
+            self.process.seconds += 0 if self.status == WAITING else self._last_look - before
+            if self.process.seconds > self._limit_seconds:
                 self.process.end(timed_out=True)
         return self.process.ending is not None
 

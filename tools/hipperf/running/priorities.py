@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from hipperf.comparison.evidence import Key
-from hipperf.comparison.model import Case, Comparison, Verdict
+from hipperf.comparison.model import Comparison, Entry, Finding
 from hipperf.comparison.sequential import LADDER
 from hipperf.grouping import grouped
 
@@ -35,16 +35,16 @@ class Need:
     needs_earlier_cases: bool
 
 
-def _is_open(comparison: Comparison, case: Case, rounds: int) -> bool:
-    if case.verdict is Verdict.DISTURBED:
+def _is_open(comparison: Comparison, case: Entry, rounds: int) -> bool:
+    if case.verdict is Finding.DISTURBED:
         return rounds < ROUNDS_WHILE_DISTURBED
-    if case.verdict in (Verdict.SAME, Verdict.FASTER):
+    if case.verdict in (Finding.SAME, Finding.FASTER):
         too_coarse = comparison.is_too_coarse and not (case.is_cold or comparison.would_catch(case))
         return case.p_value < 1 or too_coarse
-    return case.verdict in (Verdict.NOISY, Verdict.TOO_FEW_ROUNDS)
+    return case.verdict in (Finding.NOISY, Finding.TOO_FEW_ROUNDS)
 
 
-def _rounds_to_clear(case: Case, rounds: int, min_effect: float) -> float:
+def _rounds_to_clear(case: Entry, rounds: int, min_effect: float) -> float:
     """Returns the further rounds that would make an unchanged case `same`, going by its noise."""
     if case.change is None or case.interval is None:
         return LADDER[0]
@@ -56,9 +56,9 @@ def _rounds_to_clear(case: Case, rounds: int, min_effect: float) -> float:
     return LADDER[-1]
 
 
-def _worth(case: Case, rounds: int, min_effect: float) -> float:
+def _worth(case: Entry, rounds: int, min_effect: float) -> float:
     """A round does most for a suspect, and for a case that is nearly cleared."""
-    if case.is_unconfirmed:
+    if case.warning:
         return MOST_SUSPICION * rounds  # One verdict is of more use than many that are half done.
     # The case of a slower group has been reported already.
     is_suspect = case.p_value < 1 and not case.part_of

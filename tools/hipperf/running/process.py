@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from hipperf import privacy
 from hipperf.children import die_with_parent
 from hipperf.running.stopping import Stop
 
@@ -27,6 +28,7 @@ class Ending:
     code: int  # negative for a signal
     output: str  # the end of stdout and stderr
     timed_out: bool = False
+    seconds: float = 0  # for which it ran, not counting waits for the other process of a pair
 
     @property
     def complaint(self) -> str:
@@ -50,6 +52,8 @@ class Process:
     ) -> None:
         self.ending: Ending | None = None
         self._output = output
+        self._secrets = privacy.secret_values(variables, command)
+        self.seconds = 0.0  # Whoever watches the process counts these.
         try:
             self._child = subprocess.Popen(
                 command,
@@ -78,7 +82,8 @@ class Process:
             # A process that is stuck in the GPU driver may outlast even SIGKILL.
             code = self._child.returncode if self._exits_within(GRACE_SECONDS) else -signal.SIGKILL
             self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - KEPT_OUTPUT_BYTES))
-            self.ending = Ending(code, self._output.read().decode(errors="replace"), timed_out)
+            output = privacy.scrubbed(self._output.read().decode(errors="replace"), self._secrets)
+            self.ending = Ending(code, output, timed_out, self.seconds)
         return self.ending
 
     def _exits_within(self, seconds: float) -> bool:
@@ -113,9 +118,10 @@ def run_process(
     tick: Callable[[], None],
 ) -> Ending:
     with started(command, variables) as process:
-        deadline = time.monotonic() + limit_seconds
+        start = time.monotonic()
         timed_out = False
         while not (timed_out or stop.requested or process.ends_within(POLL_SECONDS)):
-            timed_out = time.monotonic() > deadline
+            process.seconds = time.monotonic() - start
+            timed_out = process.seconds > limit_seconds
             tick()
         return process.end(timed_out)

@@ -27,6 +27,7 @@ class Record:
         self.rows: dict[str, list[Json]] = {section: [] for section in SECTIONS}
         self.advice: list[Json] = []
         self.cut_short = ""  # why the run ended early, if it did so by its own decision
+        self.bad_health = ""  # the doctor's answer, if it found something bad in some round
         self._next_save = 0.0
 
     def add(self, document: Json, round_number: int, partial: bool = False) -> None:
@@ -38,6 +39,8 @@ class Record:
         }
         if readings := document["context"].get("checkup"):  # only hipPerfDoctor takes these
             self.machine["checkup"] = _worst_readings(self.machine.get("checkup", {}), readings)
+        if document.get("verdict") == "bad":
+            self.bad_health = str(document.get("answer"))
         for section, rows in self.rows.items():
             rows += [row | {"round": round_number} for row in document.get(section, [])]
         keys = {"round": round_number} | ({"partial": True} if partial else {})
@@ -75,7 +78,7 @@ class Record:
             self.file.spare_existing_file()
         self.file.write(_text(self.document(unfinished)))
         if is_spared:
-            note = f"note: this run has no figures, so it left {asked} alone and saved {self.file.path}"
+            note = f"note: this run has no figures, so it is {self.file.path} and not {asked}"
             print(printable(note), file=sys.stderr)
 
     def checkpoint(self) -> None:

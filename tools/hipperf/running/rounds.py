@@ -2,14 +2,20 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
+from hipperf.model import Json
 from hipperf.running.pairs import run_pair
+from hipperf.running.process import run_process
 from hipperf.running.progress import Progress
 from hipperf.running.record import UNFINISHED
 from hipperf.running.series import Series, result_path
 from hipperf.running.stopping import Stop, catching_signals
 
+# A process that the budget ends has hung if it ran this many times as long as the program did
+# before and on the other side, and for at least so many seconds.
+HANG_FACTOR = 5
+LEAST_HANG_SECONDS = 1.0
 # For each side, the value of --tests by program.
 Narrowing = list[dict[str, str]]
 
@@ -42,22 +48,36 @@ def run_program(
     if stop.requested:
         return
     turns = turns[:: -1 if number % 2 else 1]
-    if len(turns) == 1:
-        turns[0][0].run(program, number, stop, progress, turns[0][1])
-        return
-    with result_path() as first_path, result_path() as second_path:
-        paths = first_path, second_path
+    with ExitStack() as stack:
+        paths = [stack.enter_context(result_path()) for _ in turns]
         jobs = []
         for (side, tests), path in zip(turns, paths, strict=True):
-            progress.start_process(program)
+            progress.start_process(program if len(turns) > 1 else side.label + program)
             jobs.append(side.job(program, tests, path, words))
-        endings, took_turns = run_pair(jobs, stop, progress.tick)
-        if stop.is_out_of_time:
-            return  # A case that only one side had reached would seem to be gone from the other.
-        row_keys = {"pair": secrets.token_hex(6)} if took_turns else {"alone": "program"}
+        row_keys: Json = {}
+        if len(jobs) == 1:
+            [job] = jobs
+            endings = [
+                run_process(job.command, job.variables, job.limit_seconds, stop, progress.tick)
+            ]
+        else:
+            endings, took_turns = run_pair(jobs, stop, progress.tick)
+            row_keys = {"pair": secrets.token_hex(6)} if took_turns else {"alone": "program"}
         # A signal can come before the second process has started.
-        for (side, tests), path, ending in zip(turns, paths, endings, strict=False):
-            side.collect(program, number, path, ending, stop, progress, row_keys, bool(tests))
+        ended = list(zip(turns, paths, endings, strict=False))
+        if not stop.is_out_of_time:
+            for (side, tests), path, ending in ended:
+                side.collect(program, number, path, ending, stop, progress, row_keys, bool(tests))
+            return
+        # The figures are dropped, or a case that only one side had reached would seem to be gone.
+        earlier = [
+            side.longest_seconds[program] for side, _ in turns if program in side.longest_seconds
+        ]
+        for (side, _), path, ending in ended:
+            usual = earlier + [other.seconds for other in endings if other is not ending]
+            side.note_machine(path)
+            if usual and ending.seconds > max(HANG_FACTOR * max(usual), LEAST_HANG_SECONDS):
+                side.add_hang(program, number, ending, progress)
 
 
 def run_rounds(
@@ -80,6 +100,8 @@ def run_rounds(
         for program in dict.fromkeys(program for tests in work for program in tests):
             chosen = [(side, tests[program]) for side, tests in turns if program in tests]
             run_program(program, chosen, number, stop, progress)
+        for side, other in zip(sides, reversed(sides), strict=True):
+            side.borrow_machine_if_hung(other)
         if stop.requested:
             return
         for side in sides:

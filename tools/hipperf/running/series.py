@@ -1,10 +1,11 @@
 """Runs the processes of one build in one environment, and interprets how each one ends."""
 
+import os
 import re
 import signal
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,12 +16,13 @@ from hipperf.model import DISTURBANCES, is_unoptimized
 from hipperf.results import Json
 from hipperf.running.catalogue import listed_cases
 from hipperf.running.pairs import Job
-from hipperf.running.process import Ending, json_option, run_process
+from hipperf.running.process import Ending, json_option
 from hipperf.running.progress import Progress
 from hipperf.running.record import Record
 from hipperf.running.stopping import Stop
 from hipperf.selection import AxisChoice
 
+SHARED_KEYS = ("hipperf_format", "platform", "is_gpu", "date", "host_name", "device", "quick")
 NO_GPU = "No GPU!"
 # A program says one of these when the selection is meant for other programs.
 NOT_SELECTED = ("no case matches", "--sizes does not apply", "--tests takes 0 to")
@@ -40,17 +42,12 @@ class Series:
     label: str = ""  # the prefix of its messages, such as "OLD: "
     source: str = ""  # its name in a comparison
     axes: AxisChoice = field(default_factory=AxisChoice)  # `arguments` holds their words too
+    # The variables that either side of a comparison sets
+    compared_variables: set[str] = field(default_factory=set)
+    longest_seconds: dict[str, float] = field(default_factory=dict)  # of each program's processes
+    has_hung: bool = False
     _unselected: list[Path] = field(default_factory=list)  # programs with no matching case
     _said: set[str] = field(default_factory=set)
-
-    def run(
-        self, program: str, round_number: int, stop: Stop, progress: Progress, tests: str = ""
-    ) -> None:
-        progress.start_process(self.label + program)
-        with result_path() as path:
-            job = self.job(program, tests, path)
-            ending = run_process(job.command, job.variables, job.limit_seconds, stop, progress.tick)
-            self.collect(program, round_number, path, ending, stop, progress, partial=bool(tests))
 
     def job(self, program: str, tests: str, path: Path, words: Sequence[str] = ()) -> Job:
         words = [*words, "--tests", tests] if tests else words
@@ -71,6 +68,8 @@ class Series:
         """Records what a process left in `path`, and adds `row_keys` to its measured cases."""
         failures = self.record.rows["failed"]
         known = len(failures)
+        self.has_hung |= ending.timed_out
+        self.longest_seconds[program] = max(self.longest_seconds.get(program, 0), ending.seconds)
         try:
             document = _read(path)
         except UserError as error:
@@ -78,7 +77,7 @@ class Series:
             self.record.add_failure(program, round_number, reason)
         else:
             if document:
-                _note_variables(document["context"], self.variables)
+                self._note_variables(document["context"])
                 for row in document["benchmarks"]:
                     row.update(row_keys or {})
                 self.record.add(document, round_number, partial)
@@ -89,6 +88,33 @@ class Series:
         for row in failures[known:]:
             self._say_once(row["name"], f"failed: {row['name']}: {row['reason']}", progress)
         self.record.checkpoint()
+
+    def _note_variables(self, context: Json) -> None:
+        """Adds --old-env and --new-env, since a program records only the runtime's variables."""
+        known = os.environ | self.variables
+        compared = {name: known[name] for name in sorted(self.compared_variables) if name in known}
+        noted = context.get("environment")
+        noted = noted if isinstance(noted, dict) else {}
+        context["environment"] = noted | privacy.shown_variables(compared)
+
+    def note_machine(self, path: Path) -> None:
+        """Records the context that a process left in `path`, without its figures."""
+        with suppress(UserError):
+            if document := _read(path):
+                self._note_variables(document["context"])
+                self.record.add({"context": document["context"]}, 0)
+
+    def add_hang(self, program: str, round_number: int, ending: Ending, progress: Progress) -> None:
+        reason = f"hung: not finished after {ending.seconds:.0f} s, when the --budget ran out"
+        self.has_hung = True
+        self.record.add_failure(program, round_number, reason)
+        self._say_once(program, f"failed: {program}: {reason}", progress)
+
+    def borrow_machine_if_hung(self, other: "Series") -> None:
+        """A side that hung before it wrote anything needs a context, so that it can be judged."""
+        if self.has_hung and other.record.machine and not self.record.machine:
+            known = other.record.machine.items()
+            self.record.machine = {key: value for key, value in known if key in SHARED_KEYS}
 
     def _say_once(self, topic: str, line: str, progress: Progress) -> None:
         if topic not in self._said:
@@ -183,17 +209,6 @@ def _warnings(document: Json) -> Iterator[str]:
         yield f"hipPerfDoctor says: {document.get('answer')}"
     if is_unoptimized(document["context"]):
         yield "the programs were built without optimization, so their figures are too slow"
-
-
-def _note_variables(context: Json, variables: dict[str, str]) -> None:
-    """Adds --old-env or --new-env to the context, for the command that repeats a case.
-
-    A program records only the variables that are known to affect the runtime.
-    """
-    noted = context.get("environment")
-    context["environment"] = (noted if isinstance(noted, dict) else {}) | privacy.shown_variables(
-        variables
-    )
 
 
 def _accounts_for(document: Json, ending: Ending) -> bool:
