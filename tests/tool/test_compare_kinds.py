@@ -32,7 +32,7 @@ def rows(name, factors=(1,) * 8, noise=0.003, program="prog", **more):
 
 
 def failures(name, rounds, index=0):
-    row = {"name": name, "program": "prog", "index": index, "reason": "wrong"}
+    row = {"name": name, "program": "prog", "index": index, "reason": "hipErrorLaunchFailure"}
     return [row | {"round": number} for number in rounds]
 
 
@@ -48,11 +48,11 @@ def compare(old, new, **options):
     return comparison.compare(*sides, Namespace(min_effect=3, **options))
 
 
-def regressions(outcome):
-    """Returns the findings, less the cases that a group stands for."""
+def regressions(outcome, otherwise=0):
+    """Returns the findings, less the cases that a group stands for, and checks the exit code."""
     cases = json.loads(formats.as_json(outcome, True))["cases"]
     found = [case for case in cases if case["verdict"] in ("slower", "failed", "vanished")]
-    assert outcome.exit_code == (1 if found else 0)
+    assert comparison.verdict_of(outcome).exit_code == (1 if found else otherwise)
     found = [case for case in found if not case["part_of"]]
     return [(case["name"], case["group"] or case["metric"] or case["verdict"]) for case in found]
 
@@ -74,7 +74,7 @@ def program(name, factor_of=lambda _: 1, luck=(1,) * 8):
 def test_a_slower_program_is_reported_once():
     outcome = compare(program("a") + program("b"), program("a", lambda _: 1.15) + program("b"))
     assert regressions(outcome) == [("a", "program")]
-    assert "1 group slower" in outcome.conclusion
+    assert "1 group slower" in comparison.verdict_of(outcome).closing_line
     listed = terminal.as_text(outcome, False).splitlines()
     assert not any(line.startswith("too noisy") and " a/" in line for line in listed)
     assert {f"a/{number}" for number in range(24)} <= set(outcome.suspects)
@@ -109,7 +109,9 @@ def test_cases_that_share_their_processs_luck_are_not_separate_evidence():
     ],
 )
 def test_slow_processes_and_lost_rounds(old, new, is_slower):
-    assert regressions(compare(rows("a", old), rows("a", new))) == [("a", "slower")] * is_slower
+    others = [row for number in range(9) for row in rows(f"s{number}")]
+    outcome = compare(rows("a", old) + others, rows("a", new) + others)
+    assert regressions(outcome) == [("a", "slower")] * is_slower
 
 
 @pytest.mark.parametrize(("new_failures", "is_worse"), [(7, True), (2, False)])
@@ -123,7 +125,7 @@ def test_failing_more_often(new_failures, is_worse, crashes):
         index = None if crashes else 0
         return passed + [row for name in failing for row in failures(name, range(count), index)]
 
-    found = regressions(compare(side(1), side(new_failures)))
+    found = regressions(compare(side(1), side(new_failures)), otherwise=125)
     assert sorted(found) == [(name, "failed") for name in failing if is_worse]
 
 
@@ -192,17 +194,20 @@ def test_joined_files_hide_no_round_and_count_none_twice():
         assert (worst.verdict.value, worst.new_rounds) == ("slower", 8)
 
 
-def test_the_conclusion_gives_the_coverage():
-    steady, noisy = rows("a"), rows("b", noise=0.2)
-    mostly = compare(steady + noisy, steady + noisy)
-    down_to = max(case.detectable for case in mostly.cases if case.name != "b")
-    assert 0.03 < down_to < 0.05
-    assert mostly.conclusion == (
-        "No regression found: 1 too noisy, 2 same. "
-        f"No regression in 2 of 3 cases, down to {math.ceil(down_to * 1000) / 10:g}%; 1 undecided."
+def test_the_closing_line_states_the_loss_that_nine_cases_in_ten_would_have_shown():
+    def side():
+        steady = [row for number in range(8) for row in rows(f"s{number}")]
+        return steady + rows("b", noise=0.2) + rows("first", noise=2, flags=["cold"])
+
+    outcome = compare(side(), side())
+    loss = max(case.detectable for case in outcome.cases if case.name.startswith("s"))
+    assert 0.03 < loss < 0.05
+    assert comparison.verdict_of(outcome).closing_line == (
+        "No regression found: 1 cold, 1 too noisy, 9 same. "
+        f"A loss of {math.ceil(loss * 1000) / 10:g}% or more would have been found in 9 of 10 warm "
+        "cases."
     )
-    hardly = compare(program("a"), program("a")).conclusion
-    assert hardly.startswith("No regression found in only 1 of 25 cases, down to ")
+    assert [case.detectable for case in outcome.cases if case.is_cold] == [None]
 
 
 @pytest.mark.parametrize(

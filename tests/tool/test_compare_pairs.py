@@ -111,7 +111,7 @@ def test_among_many_cases_a_few_agreeing_pairs_may_be_chance(factor, rounds, ver
     others = [pairs(f"same{i}", [1] * 4) for i in range(210)]
     outcome = compare(pairs("a", [factor] * rounds), *others)
     assert (verdicts(outcome)["a"], outcome.counts["same"]) == (verdict, 210)
-    assert outcome.exit_code == (1 if verdict == "slower" else 125)
+    assert comparison.verdict_of(outcome).exit_code == (1 if verdict == "slower" else 125)
 
 
 def test_an_undecided_case_claims_no_rounds_that_it_did_not_get():
@@ -121,7 +121,10 @@ def test_an_undecided_case_claims_no_rounds_that_it_did_not_get():
 
 def test_a_run_that_could_not_have_convicted_clears_nothing():
     cases = [pairs(f"same{i}", [1] * 4) for i in range(20)]
-    assert [compare(*cases, reach=reach).exit_code for reach in (4, 5)] == [125, 0]
+    assert [comparison.verdict_of(compare(*cases, reach=reach)).exit_code for reach in (4, 5)] == [
+        125,
+        0,
+    ]
 
 
 def test_a_metric_is_compared_pair_by_pair():
@@ -162,7 +165,10 @@ def test_the_sequential_rule_keeps_its_error_rates():
 
 def test_a_detectable_loss_is_caught_about_nine_times_in_ten():
     losses = [follow_the_rule({"a": 1}, 0.04).cases[0].detectable for _ in range(60)]
-    caught = [follow_the_rule({"a": 1 + loss}, 0.04).exit_code == 1 for loss in losses]
+    caught = [
+        comparison.verdict_of(follow_the_rule({"a": 1 + loss}, 0.04)).exit_code == 1
+        for loss in losses
+    ]
     assert 0.75 <= sum(caught) / 60 < 1
 
 
@@ -178,9 +184,12 @@ def test_scarce_time_goes_to_the_suspect_first():
 @pytest.mark.parametrize("flag", ["shared", "throttled"])
 def test_disturbed_rows_are_left_out(flag):
     steady = [pairs(f"same{i}", [1] * 4) for i in range(9)]
-    disturbed = pairs("a", [4] * 8, flags=(flag,))
-    assert verdicts(compare(disturbed)) == {"a": "disturbed"}
-    assert [compare(disturbed, *steady[:count]).exit_code for count in (8, 9)] == [125, 0]
+    slower, disturbed = (pairs("a", [factor] * 8, flags=(flag,)) for factor in (4, 1))
+    assert verdicts(compare(slower)) == {"a": "disturbed"}
+    assert comparison.verdict_of(compare(slower, *steady)).exit_code == 125
+    assert [
+        comparison.verdict_of(compare(disturbed, *steady[:count])).exit_code for count in (8, 9)
+    ] == [125, 0]
     outcome = compare(pairs("a", [1] * 8)[:4] + disturbed[4:])
     assert (verdicts(outcome), outcome.cases[0].pairs) == ({"a": "same"}, 4)
     assert f"4 of NEW's rows are `{flag}` and were left out" in outcome.notes[0]

@@ -2,6 +2,7 @@
 
 import csv
 import random
+import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -14,9 +15,16 @@ from hipperf.comparison import statistics
 from hipperf.results import Measurement, Results
 
 
+# The recorded cases whose rows have the flag `cold`
+COLD = re.compile("first|/cold/|/initial/|^module/")
+
+
 def results_of(cases):
     measured = {
-        name: [Measurement(name, "p", i, time, time, (), {}) for i, time in enumerate(times)]
+        name: [
+            Measurement(name, "p", i, time, time, ("cold",) * bool(COLD.search(name)), {})
+            for i, time in enumerate(times)
+        ]
         for name, times in cases.items()
     }
     return Results("file", {"platform": "amd", "device": {"name": "GPU"}}, measured, [], [])
@@ -56,7 +64,7 @@ def test_suspects_are_the_cases_that_more_rounds_could_change():
 def test_more_cases_need_more_rounds(cases, needed):
     for rounds, code in (needed - 1, 125), (needed, 0):
         side = {f"case{i}": [100] * rounds for i in range(cases)}
-        assert compare(side, side).exit_code == code
+        assert comparison.verdict_of(compare(side, side)).exit_code == code
 
 
 def test_no_number_of_cases_needs_more_than_eight_rounds():
@@ -81,8 +89,8 @@ def test_real_rounds_raise_few_false_alarms_and_show_detectable_losses():
         rounds = generator.sample(range(16), k=16)
         old = side(rounds[:8], {})
         unchanged = compare(old, side(rounds[8:], {}))
-        false_alarms += unchanged.exit_code != 0
-        chosen = generator.sample([case for case in unchanged.cases if case.is_case], k=25)
+        false_alarms += comparison.verdict_of(unchanged).exit_code != 0
+        chosen = generator.sample([case for case in unchanged.needed], k=25)
         planted = {case.name: case.detectable for case in chosen}
         cases = compare(old, side(rounds[8:], planted)).cases
         caught += sum(case.verdict.value == "slower" and case.name in planted for case in cases)

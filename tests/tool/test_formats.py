@@ -12,7 +12,7 @@ from scripted_builds import add_program, calls
 from test_compare import NOISY, STEADY, document, scaled
 
 from hipperf.cli import main
-from hipperf.comparison import Case, Comparison, Verdict, sweep
+from hipperf.comparison import Comparison, Entry, Finding, sweep
 from hipperf.comparison.interface import FORMATS
 from hipperf.comparison.model import Difference
 
@@ -30,9 +30,9 @@ def compare(old, new, *options):
     return main(["compare", "old.json", "new.json", *options])
 
 
-def case(name, verdict=Verdict.SLOWER, change=1.0, **more):
-    row = Case(name, "p", verdict, 8, 8, 1e3, 2e3, change, (change, change), "", f"./p {name}")
-    return replace(row, **more)
+def case(name, verdict=Finding.SLOWER, change=1.0, **more):
+    row = Entry(name, "p", verdict, 8, 8, 1e3, 2e3, change, (change, change), "", f"./p {name}")
+    return replace(row, detectable=0.05, **more)
 
 
 def comparison(cases, differences=(), notes=()):
@@ -119,8 +119,8 @@ def test_junit_has_groups_metrics_and_equal_names_as_tests_of_their_own():
     rows = [
         case("p", group="program"),
         case("a", metric="p99"),
-        case("a", Verdict.NOISY, part_of="p"),
-        case("a", Verdict.SAME, 0, program="q"),
+        case("a", Finding.NOISY, part_of="p"),
+        case("a", Finding.SAME, 0, program="q"),
     ]
     found = read_junit(FORMATS["junit"](comparison(rows, notes=["Not from a GPU."]), False))
     assert {key: outcome for key, (outcome, _) in found.items()} == {
@@ -130,7 +130,7 @@ def test_junit_has_groups_metrics_and_equal_names_as_tests_of_their_own():
         ("q", "a"): "passed",
     }
     assert found["p", "a [p99]"][1].splitlines() == [
-        "slower +100.0% (90% interval: +100.0% to +100.0%); in p",
+        "metric slower: +100.0% (90% interval: +100.0% to +100.0%); in p",
         "old: 1.000 us, new: 2.000 us, rounds: 8/8",
         "$ ./p a",
         "Not from a GPU.",
@@ -147,15 +147,16 @@ def test_ab_writes_junit_and_a_page(tmp_path):
 
 
 def test_a_slower_value_of_a_sweep_neither_fails_nor_passes():
-    values = {"2": comparison([case("a"), case("b", Verdict.SAME, 0)])}
+    values = {"2": comparison([case("a"), case("b", Finding.SAME, 0)])}
     assert outcomes(sweep.as_junit(sweep.Sweep("V", "1", values), False)) == {
         "a": "skipped",
         "b": "passed",
+        "V=2": "passed",
     }
 
 
 def test_a_huge_comparison_keeps_its_worst_findings_and_some_of_everything(capsys):
-    rows = [case("é" * 70_000, Verdict.FAILED, reason="|" * 70_000, command="./p")]
+    rows = [case("é" * 70_000, Finding.FAILED, reason="|" * 70_000, command="./p")]
     rows += [case(f"case/{number}") for number in range(1500)]
     huge = comparison(rows, [Difference("driver", "😀" * 70_000, None)], ["Not from a GPU."])
     text = FORMATS["markdown"](huge, False)
@@ -183,8 +184,8 @@ def test_a_huge_sweep_keeps_its_largest_changes():
 @pytest.mark.parametrize("is_sweep", [False, True])
 def test_the_page_has_every_case_as_text_and_needs_no_network(is_sweep):
     evil = '"><script src=//x>\x1b\udce9'
-    rows = [case(evil, Verdict.FAILED, -1.0, reason=evil, program=evil, part_of=evil)]
-    rows += [case(f"slow/{number}") for number in range(30)] + [case("calm", Verdict.SAME, 0)]
+    rows = [case(evil, Finding.FAILED, -1.0, reason=evil, program=evil, part_of=evil)]
+    rows += [case(f"slow/{number}") for number in range(30)] + [case("calm", Finding.SAME, 0)]
     outcome = replace(comparison(rows, [Difference(evil, evil, None)], [evil]), old=evil)
     if is_sweep:
         html = sweep.as_html(sweep.Sweep(evil, evil, {evil: outcome}), False)

@@ -32,7 +32,7 @@ def test_the_content_and_not_the_name_says_that_a_file_is_packed(tmp_path, name,
     path.write_bytes(content)
     assert results.read_document(path) == DOCUMENT
     assert [one.median for one in results.read(path).cases["copy/µ"]] == list(range(1000, 1008))
-    assert main(["compare", str(path), str(path)]) == 0
+    assert main(["export", "--format=bencher", str(path)]) == 0
 
 
 def test_every_cut_and_any_damaged_byte_is_refused(tmp_path):

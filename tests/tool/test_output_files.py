@@ -1,230 +1,209 @@
-"""Two runs with one output path, and the permissions of a file that is replaced.
+"""The files that the command writes: always whole, as private as before, and never lost."""
 
-A program and the hipperf command each have their own code for this, so both get every test.
-"""
-
+import errno
+import gzip
+import json
 import os
-import re
 import signal
 import stat
 import struct
-import subprocess
-import sys
-from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
-from hipperf.permissions import ACCESS_LIST
-from programs import BUILD, ROOT, preloading
-from scripted_builds import add_program, load
+from scripted_builds import add_program, hang, hung_pids, in_background, load
+from test_compare import STEADY, document
 
-WRITERS = ["program", "command"]
-# Stands in for a shared file system without locks and unnamed files, and for SIGKILL in a save.
-FILE_SYSTEM = r"""
-#define _GNU_SOURCE
-#include <errno.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#include <linux/fcntl.h>
-static int refuse(int error) { errno = error; return -1; }
-int fcntl(int file, int command, long value) {
-  if (command == F_SETLK && getenv("NO_LOCKS")) return refuse(ENOSYS);
-  return syscall(SYS_fcntl, file, command, value);
-}
-int open(const char* path, int flags, int mode) {
-  if ((flags & O_TMPFILE) == O_TMPFILE && getenv("NO_UNNAMED")) return refuse(EOPNOTSUPP);
-  return syscall(SYS_openat, AT_FDCWD, path, flags, mode);
-}
-int fchown(int file, unsigned owner, unsigned group) {
-  if (getenv("DIE_IN_SAVE")) raise(SIGKILL);
-  return getenv("NO_CHOWN") ? refuse(EPERM) : syscall(SYS_fchown, file, owner, group);
-}
-int fcntl64(int, int, long) __attribute__((alias("fcntl")));
-int open64(const char*, int, int) __attribute__((alias("open")));
-"""
-PLAIN_SHARE = {"NO_LOCKS": "1", "NO_UNNAMED": "1"}
+from hipperf.cli import main
+from hipperf.errors import UserError
+from hipperf.output import IfTaken, OutputFile
+
+ACCESS_LIST = "system.posix_acl_access"
+PATH = Path("r.json")
 
 
-@pytest.fixture(scope="module")
-def stand_in(tmp_path_factory):
-    return preloading(FILE_SYSTEM, tmp_path_factory.mktemp("library"))
+@pytest.fixture(autouse=True)
+def build(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    add_program(tmp_path / "build", "a", {"x": "$((CALL + 1))"})
+    for day, name in enumerate(["old.json", "new.json"], 1):
+        Path(name).write_text(json.dumps(document({"a": STEADY}, date=f"2026-01-0{day}")))
+    return tmp_path / "build"
 
 
-class Runs:
-    """Starts runs that write one path. Each measures a single case, whose name is given."""
-
-    def __init__(self, folder, variables):
-        self.folder = folder
-        self.path = folder / "out/r.json"
-        self.path.parent.mkdir()
-        self.variables = os.environ | variables | {"PYTHONPATH": str(ROOT / "tools")}
-
-    def _start(self, writer, case, variables, pause=False):
-        if writer == "program":
-            command = [BUILD / "turnsProgram", "--quick", "--json", self.path]
-            variables |= {"CASES": f"{case} trouble" if pause else case, "TROUBLE": "freeze"}
-        else:
-            build = self.folder / case
-            add_program(build, "a", {case: 1})
-            if pause:
-                add_program(build, "b", {"trouble": 1}, before="kill -STOP $PPID")
-            command = [sys.executable, "-m", "hipperf", "run", build, "--rounds=1", "-o", self.path]
-        return subprocess.Popen(
-            command,
-            env=self.variables | variables,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            text=True,
-            umask=0o022,
-        )
-
-    def whole(self, writer, case, **variables):
-        return ending(self._start(writer, case, variables))
-
-    @contextmanager
-    def paused(self, writer, case, **variables):
-        """Yields a run that has saved once, and has then stopped itself."""
-        with self._start(writer, case, variables, pause=True) as process:
-            try:
-                assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
-                yield process
-            finally:
-                process.kill()
-
-    def files(self):
-        return sorted(self.path.parent.iterdir())
+def run(*words):
+    return main(["run", "build", "--rounds=1", *words])
 
 
-def ending(process):
-    process.send_signal(signal.SIGCONT)
-    errors = process.communicate(timeout=60)[1]
-    return process.returncode, errors
+def times(folder, pattern="*"):
+    """The figure of each file, which counts the runs."""
+    return {
+        path.name: load(path)["benchmarks"][0]["real_time"] for path in Path(folder).glob(pattern)
+    }
 
 
-def first_case(path):
-    return load(path)["benchmarks"][0]["name"]
+def names():
+    return {path.name for path in Path().iterdir()}
 
 
 def mode_of(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
-@pytest.fixture
-def runs(tmp_path, stand_in):
-    return Runs(tmp_path, stand_in)
+def test_short_runs_with_a_date_in_their_name_each_leave_a_file():
+    Path("n").mkdir()
+    assert [run("-o", "n/%d.json") for _ in range(6)] == [0] * 6
+    assert sorted(times("n").values()) == [1, 2, 3, 4, 5, 6]
 
 
-@pytest.mark.parametrize("first", WRITERS)
-def test_a_path_in_use_is_refused_and_is_free_afterwards(runs, first):
-    with runs.paused(first, "first") as process:
-        for second in WRITERS:
-            code, errors = runs.whole(second, "second")
-            assert (code, "another run is writing it" in errors) == (2, True)
-        assert ending(process)[0] == 0
-    assert first_case(runs.path) == "first"
-    assert runs.whole(first, "later")[0] == 0
-    assert (runs.files(), first_case(runs.path)) == ([runs.path], "later")
+def test_each_gpu_and_each_run_has_its_own_file_in_a_folder(monkeypatch):
+    Path("n").mkdir()
+    for gpu in "011":
+        run("-o", "n", "--gpu", gpu)
+    assert times("n") == {"hipperf.json": 1, "hipperf-gpu1.json": 2, "hipperf-gpu1-2.json": 3}
+    monkeypatch.setenv("PMIX_RANK", "3")
+    run("-o", "n"), run("-o", "n")
+    assert sorted(times("n").values()) == [1, 2, 3, 4, 5]
 
 
-@pytest.mark.parametrize("writer", WRITERS)
-def test_a_killed_run_blocks_nobody(runs, writer):
-    with runs.paused(writer, "first"):
-        pass
-    assert runs.whole("program", "later")[0] == 0
-    assert (runs.files(), first_case(runs.path)) == ([runs.path], "later")
+def test_the_default_name_has_the_newest_run_and_the_earlier_ones_are_kept():
+    run(), run(), run()
+    assert times(".", "hipperf*") == {"hipperf.json": 3, "hipperf-2.json": 1, "hipperf-3.json": 2}
 
 
-@pytest.mark.parametrize(("first", "code"), [("program", 1), ("command", 125)])
-def test_without_locks_both_results_are_kept(runs, first, code):
-    with runs.paused(first, "first", **PLAIN_SHARE) as process:
-        runs.path.chmod(0o600)
-        assert runs.whole("program", "second", **PLAIN_SHARE)[0] == 0
-        ended, errors = ending(process)
-    aside, _ = runs.files()
-    assert (ended, first_case(runs.path), first_case(aside)) == (code, "second", "first")
-    assert re.search(f"another run has written .*{re.escape(str(aside))}", errors)
-    assert mode_of(aside) == 0o600
+def test_runs_that_made_up_one_name_at_once_get_different_ones():
+    files = [OutputFile(PATH, IfTaken.NUMBER_NEW) for _ in range(3)]
+    for text in ("first", "second"):
+        for number, file in enumerate(files):
+            file.write(f"{text} {number}")
+    assert [file.path.read_text() for file in files] == ["second 0", "second 1", "second 2"]
 
 
-def test_of_programs_that_start_together_one_gets_a_new_path(runs):
-    command = [BUILD / "turnsProgram", "--quick", "--json", runs.path]
-    variables = os.environ | {"CASES": "trouble", "TROUBLE": "freeze"}
-    processes = [subprocess.Popen(command, env=variables) for _ in range(6)]
-    try:
-        flags = os.WEXITED | os.WSTOPPED | os.WNOWAIT
-        states = [os.waitid(os.P_PID, process.pid, flags).si_status for process in processes]
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
-    assert (sorted(states), runs.files()) == ([2] * 5 + [signal.SIGSTOP], [runs.path])
+@pytest.mark.parametrize("exists", [False, True])
+def test_of_two_runs_with_one_path_the_later_saves_beside_it(exists):
+    if exists:
+        PATH.write_text("earlier")
+    one, other = OutputFile(PATH), OutputFile(PATH)
+    one.write("one")
+    with pytest.raises(UserError, match=r"another run has written it.*r-2\.json"):
+        other.write("other")
+    assert (PATH.read_text(), Path("r-2.json").read_text()) == ("one", "other")
 
 
-def test_the_command_keeps_a_file_that_appears_before_its_first_save(runs, tmp_path):
-    add_program(tmp_path / "first", "A", {"first": 1}, before=f"echo other > '{runs.path}'")
-    assert runs.whole("command", "first")[0] == 125
-    aside, _ = runs.files()
-    assert (runs.path.read_text(), first_case(aside)) == ("other\n", "first")
+def test_a_run_without_figures_leaves_a_file_that_has_some(build):
+    run("-o", "r.json")
+    no_figures = 'sed -i \'s/"benchmarks": .*/"benchmarks": []}/\' "$RESULT"; exit 1'
+    add_program(build, "a", {"x": 1}, then=no_figures)
+    assert run("-o", "r.json") == 1
+    assert main(["smoke", "build", "-o", "r.json"]) == 2
+    assert (times(".", "r.json"), len(load("r-2.json")["failed"])) == ({"r.json": 1}, 1)
 
 
-@pytest.mark.parametrize("writer", WRITERS)
-def test_a_run_that_is_killed_while_it_saves_leaves_nothing_for_long(runs, writer):
-    runs.path.write_text("old")
-    runs.path.chmod(0o600)
-    assert runs.whole(writer, "a", DIE_IN_SAVE="1")[0] == -signal.SIGKILL
-    assert (runs.files(), runs.path.read_text()) == ([runs.path], "old")
-
-    runs.whole(writer, "a", DIE_IN_SAVE="1", NO_UNNAMED="1")
-    assert [mode_of(path) for path in runs.files()] == [0o600, 0o600]
-    assert runs.whole("program", "a")[0] == 0
-    assert runs.files() == [runs.path]
+COMMANDS = [
+    "compare old.json new.json",
+    "ab build --rounds=4",
+    "fleet new.json",
+    "history new.json",
+    "export --format=bencher new.json",
+]
 
 
-@pytest.mark.parametrize("writer", WRITERS)
-def test_a_replaced_file_keeps_its_mode(runs, writer):
-    runs.whole(writer, "new")
-    assert mode_of(runs.path) == 0o644
-    for mode in (0o600, 0o664):
-        runs.path.chmod(mode)
-        runs.whole(writer, f"mode{mode}")
-        assert (first_case(runs.path), mode_of(runs.path)) == (f"mode{mode}", mode)
+@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("save", [bytes, gzip.compress, lambda text: text[:-40]])
+def test_a_report_never_replaces_a_result_file(command, save, capsys):
+    content = save(json.dumps(document({"a": STEADY})).encode())
+    PATH.write_bytes(content)
+    assert main([*command.split(), "-o", "r.json"]) in (2, 125)
+    assert "must not replace a result file" in capsys.readouterr().err
+    assert PATH.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        *((command, "v.json") for command in COMMANDS),
+        *(("compare old.json new.json", f"v.{end}") for end in ("md", "xml", "csv", "html", "txt")),
+        ("report new.json", "v.html"),
+    ],
+)
+def test_a_command_that_fails_leaves_no_earlier_report(command, name, build):
+    Path(name).write_text("PASSED")
+    Path("new.json").unlink()
+    build.rename("elsewhere")
+    assert main([*command.split(), "-o", name]) != 0
+    assert "PASSED" not in Path(name).read_text()
+    assert "No verdict" in Path(name).read_text()
+
+
+def test_a_command_that_is_killed_leaves_no_earlier_report(build, tmp_path):
+    Path("v.md").write_text("PASSED")
+    add_program(build, "a", {"x": 1}, before=hang("pids"))
+    with in_background("ab", build, "-o", "v.md"):
+        _, sleeper = hung_pids(tmp_path / "pids")
+    os.kill(sleeper, signal.SIGKILL)
+    assert Path("v.md").read_text().startswith("No verdict")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(f"{command} --format=json" for command in COMMANDS[:4]),
+        COMMANDS[4],
+        "run build",
+        "smoke build",
+    ],
+)
+def test_a_dash_is_the_standard_output(command, capsys):
+    before = names()
+    main([*command.split(), "-o", "-"])
+    assert json.loads(capsys.readouterr().out)
+    assert names() <= before | {"calls"}
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(monkeypatch):
+    def full_disk(path, content):
+        path.write_text("part")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    PATH.write_text("old")
+    before = names()
+    monkeypatch.setattr(Path, "write_bytes", full_disk)
+    with pytest.raises(UserError, match="No space"):
+        OutputFile(PATH).write("new")
+    assert (PATH.read_text(), names()) == ("old", before)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_mode_and_its_links(mode):
+    PATH.touch()
+    PATH.chmod(mode)
+    Path("link").symlink_to(PATH)
+    OutputFile(Path("link")).write("new")
+    assert (PATH.read_text(), mode_of(PATH)) == ("new", mode)
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
-@pytest.mark.parametrize("writer", WRITERS)
-def test_the_owner_and_the_group_are_kept_or_the_group_loses_its_rights(runs, writer):
-    runs.path.touch()
-    runs.path.chmod(0o664)
-    os.chown(runs.path, 1234, 5678)
-    runs.whole(writer, "a")
-    assert (runs.path.stat().st_uid, runs.path.stat().st_gid) == (1234, 5678)
-    runs.whole(writer, "a", NO_CHOWN="1")
-    assert (runs.path.stat().st_gid, mode_of(runs.path)) == (os.getegid(), 0o644)
+def test_the_owner_and_the_group_are_kept_or_the_group_loses_its_rights(monkeypatch):
+    PATH.touch()
+    PATH.chmod(0o664)
+    os.chown(PATH, 1234, 5678)
+    OutputFile(PATH).write("")
+    assert (PATH.stat().st_uid, PATH.stat().st_gid) == (1234, 5678)
+    monkeypatch.setattr(os, "chown", lambda *_: None)
+    OutputFile(PATH).write("")
+    assert (PATH.stat().st_gid, mode_of(PATH)) == (os.getegid(), 0o604)
 
 
-@pytest.mark.parametrize("writer", WRITERS)
-def test_an_access_list_is_kept_and_none_is_inherited(runs, writer):
+def test_an_access_list_is_kept_and_none_is_inherited():
     # The kernel's form of "user::rw- user:1234:rw- group::--- mask::rw- other::---".
     entries = [(1, 6, -1), (2, 6, 1234), (4, 0, -1), (16, 6, -1), (32, 0, -1)]
     listed = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
-    runs.path.touch()
+    PATH.touch()
     try:
-        os.setxattr(runs.path.parent, "system.posix_acl_default", listed)
+        os.setxattr(".", "system.posix_acl_default", listed)
     except OSError as error:
         pytest.skip(f"the file system has no access control lists: {error.strerror}")
-    runs.whole(writer, "a")
-    assert (first_case(runs.path), ACCESS_LIST in os.listxattr(runs.path)) == ("a", False)
-    os.setxattr(runs.path, ACCESS_LIST, listed)
-    runs.whole(writer, "b")
-    assert (first_case(runs.path), os.getxattr(runs.path, ACCESS_LIST)) == ("b", listed)
-
-
-def test_the_file_does_not_take_the_place_of_a_closed_stream(runs):
-    runs.path.write_text("old")
-    command = ["sh", "-c", '"$0" --tests 999 --json "$1" 2>&-', BUILD / "turnsProgram", runs.path]
-    assert subprocess.run(command).returncode == 2
-    assert runs.path.read_text() == "old"
-    command[2] = '"$0" --quick --json "$1" 2>&-'
-    subprocess.run(command, env=os.environ | {"CASES": "skip a"}, check=True)
-    assert first_case(runs.path) == "a"
+    OutputFile(PATH).write("")
+    assert ACCESS_LIST not in os.listxattr(PATH)
+    os.setxattr(PATH, ACCESS_LIST, listed)
+    OutputFile(PATH).write("")
+    assert os.getxattr(PATH, ACCESS_LIST) == listed

@@ -1,7 +1,9 @@
 """Reading result files, as they were written, saved again or damaged."""
 
+import gzip
 import json
 import random
+import re
 import tracemalloc
 
 import pytest
@@ -24,7 +26,7 @@ DOCUMENT = {
         "hipperf_format": 1,
         "platform": "nvidia",
         "device": {"name": "GPU"},
-        "environment": {"A": "b"},
+        "environment": {"A": "1"},
         "programs": {"p": "/p"},
         "program_arguments": ["--quick"],
     },
@@ -150,7 +152,7 @@ def test_junk_in_any_place_never_gives_a_traceback(tmp_path):
         files = map(str, generator.sample([good, bad], 2))
         form = generator.choice(["terminal", "markdown", "csv", "json"])
         codes.add(main(["compare", *files, "--format", form]))
-    assert codes == {0, 1, 125}
+    assert codes == {1, 125}  # It has a failed case, so it never passes.
 
 
 def test_damage_among_the_unparsed_samples_is_found(tmp_path):
@@ -159,7 +161,7 @@ def test_damage_among_the_unparsed_samples_is_found(tmp_path):
     whole = json.dumps(DOCUMENT | {"benchmarks": rows}).encode()
     path = tmp_path / "r.json"
     path.write_bytes(whole)
-    rounds = results.read(path, with_samples=False).cases["copy/µ"]
+    rounds = results.read(path).cases["copy/µ"]
     assert [one.samples for one in rounds] == [[1.5, 2e20] * 8] * 4
     generator = random.Random(3)
     for _ in range(200):
@@ -167,3 +169,27 @@ def test_damage_among_the_unparsed_samples_is_found(tmp_path):
         path.write_bytes(whole[:start] + bytes(end - start) + whole[end:])
         with pytest.raises(UserError, match="not JSON"):
             results.read(path)
+
+
+def with_context(text):
+    return TEXT.replace('"platform"', f'"extra": {text}, "platform"', 1).encode()
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: gzip.compress(b"[" + b"0," * (20 << 20) + b"0]"), "unpacks to more than"),
+        (lambda: with_context("[" + "0," * (3 << 20) + "0]"), "millions of bare values"),
+        (lambda: with_context("[" * 900 + "]" * 900), "levels deep"),
+        (lambda: with_context('{"a": ' * 300 + "0" + "}" * 300), "levels deep"),
+    ],
+)
+def test_a_file_that_would_exhaust_the_reader_is_refused_and_the_others_are_judged(
+    tmp_path, capsys, make, cause
+):
+    (tmp_path / "good.json").write_text(TEXT, encoding="utf-8")
+    (tmp_path / "bad.json").write_bytes(make())
+    assert main(["fleet", str(tmp_path)]) == 1
+    printed = capsys.readouterr().out
+    assert re.search(f"bad.json: .*{cause}", printed)
+    assert "wrong byte" in printed

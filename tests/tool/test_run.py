@@ -185,8 +185,9 @@ def test_a_slurm_batch_script_is_no_rank(monkeypatch):
         ("r.1.json.gz", "r.1-3.json.gz"),
     ],
 )
-def test_ranks_never_share_a_file(pattern, path):
-    assert str(launcher.result_path(pattern, launcher.Rank(3, 1, 4))) == path
+def test_ranks_never_share_a_file(pattern, path, tmp_path):
+    (tmp_path / "3").mkdir()
+    assert str(launcher.result_file(pattern, launcher.Rank(3, 1, 4)).path) == path
 
 
 def test_every_host_program_is_found_and_nothing_else():

@@ -178,8 +178,8 @@ def test_the_budget_ends_a_run_and_keeps_its_whole_pairs(build, capsys):
 def test_the_budget_ends_a_side_that_hangs(build, monkeypatch, capsys):
     monkeypatch.setenv("CASES", "trouble")
     monkeypatch.setattr("hipperf.running.process.GRACE_SECONDS", 0.3)
-    assert ab(build, "--new-env", "TROUBLE=freeze", "--budget", 0.5) == 125
-    assert "--budget ran out in the first round" in capsys.readouterr().err
+    assert ab(build, "--new-env", "TROUBLE=freeze", "--budget", 2) == 1
+    assert "hung: not finished after 2 s, when the --budget ran out" in capsys.readouterr().out
 
 
 def test_a_sweep_says_which_value_helps_which_case(build, capsys):

@@ -2,7 +2,7 @@
 
 data/harmless.json, which the programs are built with too, says what is known:
 
-- `variables` and `options` name the settings of the runtime and the programs. Their values are
+- `variables`, `options` and `compiler_flags` name the usual settings. Their values are
   shown, unless they hold a URL, which may contain a password.
 - `plain_value` matches values that are too short to be a secret, such as 0, 128 or "on".
 
@@ -128,6 +128,16 @@ def shown_command(words: list[str]) -> list[str]:
     return [*shown, *words[end : end + 1], *shown_arguments(words[end + 1 :])]
 
 
+def _shown_flags(flags: str) -> str:
+    """Hides the values in a compiler's flags, as in -DTOKEN=..., unless they are known."""
+
+    def shown(flag: re.Match[str]) -> str:
+        is_known = flag[1] in _TABLE["compiler_flags"]
+        return flag[0] if _is_harmless(is_known, flag[2]) else f"{flag[1]}={HIDDEN}"
+
+    return re.sub(r"(?<!\S)([^\s=]+)=(\S*[^\s;])", shown, flags)
+
+
 def shown_context(context: dict[str, Any]) -> dict[str, Any]:
     """Returns a result file's context without the secrets that an earlier release recorded."""
 
@@ -144,6 +154,8 @@ def shown_context(context: dict[str, Any]) -> dict[str, Any]:
             name: shown_value(name, value) if isinstance(value, str) else None
             for name, value in variables.items()
         }
+    if isinstance(build := context.get("build"), dict) and isinstance(build.get("flags"), str):
+        shown["build"] = build | {"flags": _shown_flags(build["flags"])}
     for key in ("command_line", "program_arguments"):
         if isinstance(given := context.get(key), list):
             words = list(map(str, given))

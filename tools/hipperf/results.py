@@ -170,7 +170,9 @@ def from_document(document: Any, source: str) -> Results:
 
 def _is_too_deep(content: bytes) -> bool:
     """Removes the innermost brackets level by level, which is far quicker than parsing."""
-    brackets = content.translate(bytes.maketrans(b"{}", b"[]"), _NOT_BRACKETS)
+    table, step = bytes.maketrans(b"{}", b"[]"), 1 << 16  # A whole copy would double the memory.
+    parts = (content[start : start + step] for start in range(0, len(content), step))
+    brackets = b"".join(part.translate(table, _NOT_BRACKETS) for part in parts)
     for _ in range(MAX_DEPTH):
         brackets = brackets.replace(b"[]", b"")
     return b"[]" in brackets

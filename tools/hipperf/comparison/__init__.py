@@ -2,6 +2,7 @@
 
 from hipperf.comparison.interface import add_options, chosen_format, compare, show, show_sweep
 from hipperf.comparison.model import Comparison, Entry, Finding
+from hipperf.comparison.subjects import verdict_of
 
 __all__ = [
     "Comparison",
@@ -12,4 +13,5 @@ __all__ = [
     "compare",
     "show",
     "show_sweep",
+    "verdict_of",
 ]

@@ -69,9 +69,9 @@ class Sweep:
             setting = self.setting(value)
             whole = verdict.ask(verdict.title, setting)
             if own.exit_code == EXIT_CANNOT_JUDGE:
-                whole.doubt("undecided", own.closing_line)
+                whole.doubt("values undecided", own.closing_line)
             else:
-                whole.clear("compared", own.tally)
+                whole.clear("values compared", own.tally)
             for subject in own.subjects:
                 subject = replace(subject, group=f"{subject.group} with {setting}", pool=value)
                 if subject.state is State.FAILED and subject.word != Finding.FAILED.value:
@@ -81,8 +81,11 @@ class Sweep:
 
     @property
     def conclusion(self) -> str:
-        lines = [f"{self.setting(value)}: {own.tally}." for value, own in self.verdicts.items()]
-        return "\n".join(map(printable, [*lines, self.verdict.closing_line]))
+        lines = [
+            f"{self.setting(value)}: {own.tally if own.subjects else 'not measured'}."
+            for value, own in self.verdicts.items()
+        ]
+        return "\n".join(map(printable, [self.verdict.closing_line, *lines]))
 
 
 def _cell(case: Entry | None) -> str:

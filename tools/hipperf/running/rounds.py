@@ -15,7 +15,7 @@ from hipperf.running.stopping import Stop, catching_signals
 # A process that the budget ends has hung if it ran this many times as long as the program did
 # before and on the other side, and for at least so many seconds.
 HANG_FACTOR = 5
-LEAST_HANG_SECONDS = 1.0
+LEAST_HANG_SECONDS = 0.3
 # For each side, the value of --tests by program.
 Narrowing = list[dict[str, str]]
 
