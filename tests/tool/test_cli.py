@@ -100,7 +100,8 @@ def test_a_bug_shows_its_traceback_and_blames_nobody(monkeypatch, capsys):
 
 
 def test_a_closed_output_keeps_the_verdict():
-    assert run_into(None, COMPARE, prepare=lambda: os.close(1)) == (0, "")
+    Path("b.json").write_bytes(Path("a.json").read_bytes())
+    assert run_into(None, ["compare", "a.json", "b.json"], prepare=lambda: os.close(1)) == (0, "")
 
 
 def test_a_disk_that_fills_keeps_the_last_whole_file(tmp_path):

@@ -16,7 +16,7 @@ from hipperf.results import Measurement, Results
 
 
 # The recorded cases whose rows have the flag `cold`
-COLD = re.compile("first|/cold/|/initial/|^module/")
+COLD = re.compile("(launch|heap)/first|/cold/|/initial/|^module/")
 
 
 def results_of(cases):

@@ -129,8 +129,8 @@ def test_the_standard_input_cannot_be_both_sides(capsys):
 
 
 def test_a_file_whose_name_is_a_dash():
-    Path("-").write_bytes(OLD)
-    assert main(["compare", "old.json", "./-"]) == 0
+    Path("-").write_bytes(SLOW)
+    assert main(["compare", "old.json", "./-"]) == 1
 
 
 @pytest.mark.parametrize("words", [["compare", "old.json"], ["fleet"], ["fleet", ".", "--hosts"]])

@@ -83,15 +83,13 @@ def _with_options(words: Iterable[str]) -> Iterator[tuple[str, str, str]]:
     """
     option = ""
     for word in words:
-        if option and not word.startswith("--"):
-            yield option, "", word
-            option = ""
-        elif re.match(r"--[\w-]*(=|$)|-[A-Za-z]$|-gpuDevice$", word):
+        if re.match(r"--[\w-]*(=|$)|-[A-Za-z]$|-gpuDevice$", word):
             name, equals, value = word.partition("=")
             yield name, name + equals, value
             option = "" if equals else name
         else:
-            yield "", "", word
+            yield option, "", word
+            option = ""
 
 
 def shown_arguments(words: Iterable[str]) -> list[str]:

@@ -40,8 +40,8 @@ def remark(comparison: Comparison, case: Entry) -> str:
     elif case.verdict is Finding.NOISY and case.is_cold:
         parts.append("cold")
     elif case.verdict is Finding.NOISY and case.detectable is not None:
-        is_blind = case.detectable > LARGEST_STATED_LOSS
-        loss = f"a loss of {case.detectable:.1%} or more would have been found"
+        is_blind = case.least_found > LARGEST_STATED_LOSS
+        loss = f"a loss of {case.least_found:.1%} or more would have been found"
         parts.append("even a tenfold loss could have been missed" if is_blind else loss)
     return "; ".join(parts)
 

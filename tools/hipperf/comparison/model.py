@@ -1,5 +1,6 @@
 """The outcome of a comparison, and what follows from it."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from enum import Enum
@@ -55,7 +56,12 @@ class Entry:
     p_value: float = 1
     is_unconfirmed: bool = False  # it passes the test for `slower`, but lacks the rounds for that
     warning: str = ""  # why this case, which is not judged, rules out a pass
+    noticeable: float = math.inf  # the smallest change that would at least have blocked a pass
     is_optional: bool = False  # OLD was not meant to have a figure for it
+
+    @property
+    def least_found(self) -> float:
+        return min(self.noticeable, math.inf if self.detectable is None else self.detectable)
 
     @property
     def is_case(self) -> bool:
@@ -150,7 +156,7 @@ class Comparison:
         return self.must_catch or max(DEFAULT_MUST_CATCH, 2 * self.min_effect)
 
     def would_catch(self, case: Entry) -> bool:
-        return case.detectable is not None and case.detectable <= self.loss_to_catch
+        return case.least_found <= self.loss_to_catch
 
     @property
     def is_too_coarse(self) -> bool:

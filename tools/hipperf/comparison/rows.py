@@ -9,6 +9,7 @@ from hipperf.comparison.metrics import NANOSECONDS, Reading
 from hipperf.comparison.model import Entry, Finding
 from hipperf.comparison.reproduce import Commands
 from hipperf.comparison.statistics import Shift
+from hipperf.comparison.warning_signs import least_noticed
 from hipperf.model import Measurement
 
 # exp() overflows above this value. Only a damaged file has such a ratio.
@@ -68,6 +69,7 @@ def case_row(
         detectable=None if log_detectable is None else _fraction(log_detectable),
         part_of=part_of,
         is_cold=is_cold,
+        noticeable=_fraction(least_noticed(shift)) if shift else math.inf,
         is_optional=verdict is Finding.ADDED or (verdict is Finding.SKIPPED and not old.failures),
         pairs=len(pair.ratios),
         alone="" if pair.ratios else _why_alone(rows),

@@ -63,7 +63,7 @@ def _scope(comparison: Comparison, exit_code: int) -> str:
     total, caught = comparison.coverage.warm, comparison.coverage.caught
     kind = "cold" if total and comparison.needed[0].is_cold else "warm"
     if exit_code == EXIT_OK:
-        losses = sorted(case.detectable or math.inf for case in comparison.needed)
+        losses = sorted(case.least_found for case in comparison.needed)
         percent = math.ceil(losses[math.ceil(total * QUORUM_PERCENT / 100) - 1] * 1000) / 10
         found = sum(100 * loss <= percent for loss in losses)
         return (

@@ -5,10 +5,14 @@ from statistics import median
 
 from hipperf.comparison.evidence import History, Pair
 from hipperf.comparison.intermittent import FAR_FACTOR
+from hipperf.comparison.statistics import ALPHA, Shift
 from hipperf.verdict import GROSS_RATIO
 
 # One process that is far slower may have met a pause of the host. This many are a sign.
 LEAST_FAR_ROUNDS = 2
+# A noisy case looks grossly slower above such a log ratio, with such a p-value. The smaller ratio
+# needs firmer evidence, because many healthy cases settle at one of two speeds that far apart.
+GROSS_CHANGES = ((math.log(GROSS_RATIO), 0.002), (math.log(2), ALPHA))
 
 
 def _times(history: History) -> list[float]:
@@ -19,13 +23,20 @@ def _times(history: History) -> list[float]:
 def of_noisy_case(pair: Pair) -> str:
     """Returns why a case that had enough rounds looks grossly worse, or else ""."""
     old, new = _times(pair.old), _times(pair.new)
-    low, _ = pair.shift.interval()
-    if low > 0 and pair.change > math.log(GROSS_RATIO):
+    if any(pair.change > log and pair.shift.p_above(0) <= alpha for log, alpha in GROSS_CHANGES):
         return "it looks grossly slower"
     far = sum(time > FAR_FACTOR * max(old) for time in new)
     if far >= LEAST_FAR_ROUNDS:
         return f"it took over {FAR_FACTOR} times as long in {far} of {len(new)} processes"
     return ""
+
+
+def least_noticed(shift: Shift) -> float:
+    """Returns the least log ratio that of_noisy_case() would notice nine times in ten."""
+    # A test at 0.5 asks only that the estimate is above the bound.
+    return min(
+        max(shift.detectable(log, 0.5), shift.detectable(0, alpha)) for log, alpha in GROSS_CHANGES
+    )
 
 
 def of_untested_case(pair: Pair, min_effect: float) -> str:
