@@ -14,7 +14,6 @@ from hipperf import comparison
 from hipperf.comparison import statistics
 from hipperf.results import Measurement, Results
 
-
 # The recorded cases whose rows have the flag `cold`
 COLD = re.compile("(launch|heap)/first|/cold/|/initial/|^module/")
 
