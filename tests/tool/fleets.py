@@ -29,13 +29,27 @@ def result(rank, slowdown=lambda case, round: 1, rounds=3, noise=0.01, seed=0, *
     return {"context": defaults | {"rank": rank, "device": device} | context, "benchmarks": rows}
 
 
+def lose(document, section, which, reason="wrong data"):
+    """Moves the rows that `which` picks to `skipped` or `failed`, or drops them for None."""
+    lost = list(filter(which, document["benchmarks"]))
+    document["benchmarks"] = [row for row in document["benchmarks"] if row not in lost]
+    if section:
+        keys = ("name", "program", "round")
+        rows = [{key: row[key] for key in keys} | {"reason": reason} for row in lost]
+        document[section] = document.get(section, []) + rows
+    return document
+
+
 class Fleet:
     def __init__(self, folder, capsys):
         self.folder, self.capsys = folder, capsys
 
     def write(self, *ranks, **settings):
         for rank in ranks:
-            self.path(rank).write_text(json.dumps(result(rank, **settings)))
+            self.save(rank, result(rank, **settings))
+
+    def save(self, name, document):
+        self.path(name).write_text(json.dumps(document))
 
     def path(self, rank):
         return self.folder / f"{rank}.json"
@@ -44,6 +58,11 @@ class Fleet:
         code = main(["fleet", str(self.folder), *map(str, options)])
         captured = self.capsys.readouterr()
         return code, (captured.out + captured.err).splitlines()
+
+    def tally(self, *options):
+        """The exit code, and the first sentence of the closing line."""
+        code, lines = self.run(*options)
+        return code, lines[-1].partition(".")[0]
 
     def document(self, *options):
         return json.loads("".join(self.run(*options, "--format", "json")[1]))

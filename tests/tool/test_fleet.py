@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from fleets import CASES, Fleet, result
+from fleets import CASES, Fleet, lose, result
 
 
 @pytest.fixture
@@ -15,8 +15,10 @@ def fleet(tmp_path, capsys):
 
 
 def test_a_healthy_fleet_passes(fleet):
-    code, lines = fleet.run()
-    assert (code, lines[-1]) == (0, "PASSED: 12 ok")
+    lines = fleet.run()[1]
+    assert fleet.tally() == (0, "PASSED: 12 ok")
+    assert "a doubling would have been caught in every warm case." in lines[-1]
+    assert (fleet.document()["exit_code"], fleet.document()["conclusion"]) == (0, lines[-1])
     assert "and 4 more healthy ones, which --all lists" in lines
     assert sum(line.startswith("ok ") for line in fleet.run("--all")[1]) == 12
 
@@ -24,8 +26,8 @@ def test_a_healthy_fleet_passes(fleet):
 def test_a_slow_gpu_is_named_with_its_place(fleet):
     link = {"link": {"lanes": 8, "max_lanes": 16}}
     fleet.write(6, slowdown=lambda case, _: 2 if case in CASES[:3] else 1, device=link)
-    code, lines = fleet.run()
-    assert (code, lines[-1]) == (1, "FAILED: 1 slow, 11 ok")
+    lines = fleet.run()[1]
+    assert fleet.tally() == (1, "FAILED: 1 slow, 11 ok")
     *place, speed, slow_cases = lines[2].split()
     assert place == ["slow", "node1", "0000:2a:00.0", "2", "6", "x8/x16", "1"]
     assert float(speed[:-1]) == pytest.approx(100 * 0.5 ** (3 / 20), abs=0.5)
@@ -34,7 +36,7 @@ def test_a_slow_gpu_is_named_with_its_place(fleet):
 
 
 @pytest.mark.parametrize(
-    "dip", [lambda _, round: 5 if round == 1 else 1, lambda case, _: 2 if case == "case/3" else 1]
+    "dip", [lambda _, round: 9 if round == 1 else 1, lambda case, _: 1.4 if case == "case/3" else 1]
 )
 def test_one_round_or_one_mildly_slow_case_condemns_nobody(fleet, dip):
     fleet.write(6, slowdown=dip)
@@ -54,12 +56,12 @@ def test_one_grossly_slow_case_is_enough(fleet, cases, usual, factor):
     fleet.write(6, slowdown=slowdown, rounds=2)
     assert fleet.verdicts() == (125, {6: "suspect"})
     fleet.write(6, slowdown=lambda case, round: slowdown(case, round) if round else usual)
-    assert fleet.verdicts() == (0, {})
+    assert fleet.verdicts() == ((125, {6: "suspect"}) if factor == 10 else (0, {}))
 
 
 def test_a_tenfold_case_hides_neither_in_a_wide_spread_nor_among_many(fleet):
     for rank in range(12):
-        fleet.write(rank, slowdown=lambda *_, rank=rank: (0.7, 1, 1.4)[rank % 3])
+        fleet.write(rank, slowdown=lambda *_, rank=rank: 1 + rank / 60)
     fleet.write(4, slowdown=lambda case, _: 10 if case == "case/3" else 1)
     assert fleet.verdicts() == (1, {4: "slow"})
     fleet.write(*range(6))
@@ -74,7 +76,9 @@ def test_a_gpu_that_lacks_rows_of_its_peers_is_not_passed(fleet, lacking, kept):
         document["benchmarks"] = [r for r in document["benchmarks"] if r["name"] in CASES[:kept]]
         fleet.path(rank).write_text(json.dumps(document))
     assert fleet.verdicts() == (125, dict.fromkeys(lacking, "incomplete"))
-    assert fleet.run()[1][3].startswith(f"    lacks {20 - kept} of its peers' cases: {CASES[kept]}")
+    assert fleet.run()[1][3].startswith(
+        f"    lacks {20 - kept} of its peers' cases, or rounds of them: {CASES[kept]}"
+    )
     absent = fleet.document()["groups"][0]["gpus"][0]["absent_cases"]
     assert absent == [{"program": "p", "name": name} for name in CASES[kept:]]
 
@@ -87,7 +91,7 @@ def test_a_gpu_is_not_asked_for_the_doctors_copy_to_itself(fleet):
         document["benchmarks"] += rows
         fleet.path(rank).write_text(json.dumps(document))
     assert fleet.verdicts() == (125, {5: "incomplete"})
-    assert "    lacks 1 of its peers' cases: doctor/peer/gpu0" in fleet.run()[1]
+    assert "    lacks 1 of its peers' cases, or rounds of them: doctor/peer/gpu0" in fleet.run()[1]
 
 
 def test_further_rows_of_a_few_gpus_are_not_asked_of_the_rest(fleet):
@@ -123,11 +127,11 @@ def test_cases_that_are_unsteady_on_many_gpus_need_a_larger_loss(fleet):
     assert fleet.verdicts() == (0, {})
 
 
-def test_a_wide_spread_excuses_a_few_cases_but_not_most(fleet):
+def test_gpus_may_differ_a_little_in_every_case(fleet):
     for rank in range(12):
-        fleet.write(rank, slowdown=lambda *_, rank=rank: (0.7, 1, 1.3)[rank % 3])
-    fleet.write(4, slowdown=lambda case, _: 3 if case in CASES[:5] else 1)
-    fleet.write(7, slowdown=lambda *_: 3)
+        fleet.write(rank, slowdown=lambda *_, rank=rank: 1 + rank / 50)
+    assert fleet.verdicts() == (0, {})
+    fleet.write(7, slowdown=lambda *_: 1.7)
     assert fleet.verdicts() == (1, {7: "slow"})
 
 
@@ -158,24 +162,25 @@ def test_failures_and_unfinished_runs_count(fleet):
 
 def test_a_case_that_most_measured_must_not_be_skipped(fleet):
     def skip(rank, rounds):
-        document = result(rank)
-        lost = [r for r in document["benchmarks"] if r["name"] == "case/1" and r["round"] in rounds]
-        document["benchmarks"] = [row for row in document["benchmarks"] if row not in lost]
-        document["skipped"] = [row | {"reason": "no peer access"} for row in lost]
-        fleet.path(rank).write_text(json.dumps(document))
+        def is_lost(row):
+            return row["name"] == "case/1" and row["round"] in rounds
+
+        fleet.save(rank, lose(result(rank), "skipped", is_lost, "no peer access"))
 
     skip(2, rounds=[0])
     skip(3, rounds=range(3))
     assert fleet.verdicts() == (1, {3: "failed"})
     line = "    case/1: skipped, though most of this model measured it: no peer access"
     assert line in fleet.run()[1]
-    for rank in range(6):
+    for rank in range(11):
         skip(rank, rounds=range(3))
+    assert fleet.verdicts() == (125, dict.fromkeys(range(11), "incomplete"))
+    skip(11, rounds=range(3))
     assert fleet.verdicts() == (0, {})
 
 
 def test_one_slow_case_is_shown_even_on_the_fastest_gpu(fleet):
-    fleet.write(6, slowdown=lambda case, _: 1.6 if case == "case/3" else 0.9)
+    fleet.write(6, slowdown=lambda case, _: 1.45 if case == "case/3" else 0.9)
     code, lines = fleet.run()
     assert code == 0
     assert any(line.startswith("    case/3: ") for line in lines)
@@ -238,8 +243,8 @@ def test_expected_hosts_and_gpus(fleet):
 @pytest.mark.parametrize("content", ["", '{"context": {"hip', "[1]"])
 def test_an_unreadable_file_counts_and_stops_nothing(fleet, content):
     fleet.path("bad").write_text(content)
-    code, lines = fleet.run()
-    assert (code, lines[-1]) == (1, "FAILED: 12 ok, 1 unreadable")
+    lines = fleet.run()[1]
+    assert fleet.tally() == (1, "FAILED: 1 unreadable, 12 ok")
     assert lines[-2].startswith(f"unreadable  {fleet.path('bad')}: ")
 
 
@@ -265,10 +270,8 @@ def test_backups_are_left_out_and_a_loop_of_links_is_named(fleet):
     for name in ("1.json~", "#1.json#", "1.json.bak", "._1.json"):
         (fleet.folder / name).write_text("junk")
     fleet.path("loop").symlink_to("loop.json")
-    assert fleet.run()[1][-2:] == [
-        f"unreadable  {fleet.path('loop')}: Too many levels of symbolic links",
-        "FAILED: 12 ok, 1 unreadable",
-    ]
+    line = f"unreadable  {fleet.path('loop')}: Too many levels of symbolic links"
+    assert (fleet.run()[1][-2], fleet.tally()) == (line, (1, "FAILED: 1 unreadable, 12 ok"))
 
 
 def write_flagged(fleet, rank, flag, where=lambda row: True, skipped=(), **settings):
@@ -287,8 +290,8 @@ def write_flagged(fleet, rank, flag, where=lambda row: True, skipped=(), **setti
 )
 def test_a_disturbed_gpu_is_neither_blamed_nor_cleared(fleet, flag, meaning, remedy):
     write_flagged(fleet, 6, flag)
-    code, lines = fleet.run()
-    assert (code, lines[-1]) == (125, "UNDECIDED: 1 disturbed, 11 ok")
+    lines = fleet.run()[1]
+    assert fleet.tally() == (125, "UNDECIDED: 1 disturbed, 11 ok")
     assert lines[3].startswith(f"    not judged: 60 rows are flagged {flag}")
     assert meaning in lines[3]
     assert remedy in lines[4]
@@ -330,6 +333,6 @@ def test_equal_names_in_two_programs_are_two_cases(fleet):
         for row in document["benchmarks"]:
             row["program"] = "q"
         fleet.path(f"{rank}q").write_text(json.dumps(document))
-    code, lines = fleet.run()
-    assert (code, lines[-1], lines[2].split()[-1]) == (1, "FAILED: 1 slow, 11 ok", "20/40")
+    lines = fleet.run()[1]
+    assert (*fleet.tally(), lines[2].split()[-1]) == (1, "FAILED: 1 slow, 11 ok", "20/40")
     assert " in q: 20." in lines[3]

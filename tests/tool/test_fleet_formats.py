@@ -39,7 +39,7 @@ def test_the_markdown_of_a_fleet_puts_the_worst_of_any_model_first(fleet, tmp_pa
     assert fleet.run("-o", tmp_path / "f.md", "--gpus-per-host", 5)[0] == 1
     comment = Comment((tmp_path / "f.md").read_text())
     (_, worst, *others), (_, fault) = comment.tables
-    assert comment.paragraphs[0] == "FAILED: 1 slow, 12 unhealthy, 3 ok, some missing"
+    assert comment.paragraphs[0].startswith("FAILED: 1 slow, 12 unhealthy, 4 missing, 3 ok.")
     assert (worst[:2], worst[-2]) == (["slow", "node3"], "Model B (amd)")
     assert [row[0] for row in others] == ["unhealthy"] * 8 + ["ok"] * 3
     assert fault[:4] == ["bad", "variables", "all 12 GPUs (Model A)", "node[0-2]"]

@@ -38,8 +38,8 @@ def test_a_fault_that_all_gpus_share_fails_them_and_is_named_once(fleet):
     save(fleet, *range(24))
     assert fleet.verdicts() == (0, {})
     save(fleet, *range(24), rate=13)
-    code, lines = fleet.run()
-    assert (code, lines[-1]) == (1, "FAILED: 24 unhealthy")
+    lines = fleet.run()[1]
+    assert fleet.tally() == (1, "FAILED: 24 unhealthy")
     assert [line for line in lines if line.startswith("bad")] == [
         "bad  link to GPU: all 24 GPUs, on node[0-5]",
         "bad  link from GPU: all 24 GPUs, on node[0-5]",
@@ -66,10 +66,10 @@ def test_a_fleet_too_small_to_rank_can_still_fail(fleet, size):
 
 def test_a_warning_is_shown_and_fails_nothing(fleet):
     save(fleet, *range(8))
-    save(fleet, 5, 6, build={"optimized": False})
-    code, lines = fleet.run()
-    assert (code, lines[-1]) == (0, "PASSED: 8 ok")
-    assert "warn  build: 2 of 8 GPUs, on node1" in lines
+    save(fleet, 5, 6, machine={"usable_cpus": 1})
+    lines = fleet.run()[1]
+    assert fleet.tally() == (0, "PASSED: 8 ok")
+    assert "warn  CPU quota: 2 of 8 GPUs, on node1" in lines
 
 
 @pytest.mark.parametrize(("then", "now", "code"), [(55, 13, 1), (13, 55, 0)])
@@ -103,13 +103,13 @@ def test_the_page_has_every_gpu_with_the_bad_ones_first(fleet, monkeypatch):
     save(fleet, *range(24))
     save(fleet, 9, link=LINK | {"lanes": 8})
     save(fleet, 22, slowdown=lambda *_: 3)
-    save(fleet, 17, build={"optimized": False})
+    save(fleet, 17, machine={"usable_cpus": 1})
     html = make_page(fleet)
     shown = Page(html)
     names = [text for text in shown.texts if text.startswith("node") and " GPU " in text]
     assert sorted(names) == [f"node{rank // 4} GPU {rank % 4}" for rank in range(24)]
     assert names[:2] == ["node5 GPU 2", "node4 GPU 1"]
-    assert "FAILED: 1 slow, 1 unhealthy, 22 ok" in shown.texts
+    assert "FAILED: 1 slow, 1 unhealthy, 22 ok." in shown.text
     assert "link width: bad on 1 of 24 GPUs, node2" in shown.text
     assert "1 more that did not pass" in shown.texts
     assert '<td class="is-bad" title="link width: x8">' in html
@@ -153,7 +153,7 @@ def test_the_suffix_chooses_the_format(fleet, name, words, start):
         ("f.pdf", [], "cannot write .pdf"),
         ("f.json.xz", [], "cannot write .xz"),
         ("f.html", ["--format", "terminal"], "the suffix means html"),
-        ("results/0.json", [], "would overwrite"),
+        ("results/0.json", [], "would take it for a result"),
         ("results/fleet.json", [], "would take it for a result"),
         ("absent/f.html", [], "cannot write"),
     ],

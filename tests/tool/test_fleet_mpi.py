@@ -1,9 +1,11 @@
-"""A real Open MPI job on this machine, with one rank slowed."""
+"""A real Open MPI job on this machine, with one rank slowed, and the documented acceptance."""
 
 import json
 import os
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 from programs import BUILD
 
@@ -37,3 +39,35 @@ def test_fleet_names_the_slowed_rank(tmp_path, capsys):
     verdicts = sorted((gpu["rank"], gpu["device"], gpu["verdict"]) for gpu in group["gpus"])
     assert verdicts == [(0, 0, "ok"), (1, 1, "ok"), (2, 2, "slow"), (3, 3, "ok")], group
     assert (code, found["missing"], found["unreadable"]) == (1, [], [])
+
+
+def test_the_documented_acceptance_run_checks_ecc_and_the_links_speed(tmp_path, capsys):
+    page = (Path(__file__).parents[2] / "docs/check-a-cluster.md").read_text().replace("\\\n", "")
+    line = next(line for line in page.splitlines() if "mpirun" in line and "-o results" in line)
+    words = shlex.split(line.partition("hipperf run build")[2])
+    (tmp_path / "results").mkdir()
+    job = subprocess.run(
+        [sys.executable, "-m", "hipperf", "run", BUILD, *words, "--rounds", "1"],
+        env=os.environ | {"HIPPERF_HOST_DEVICES": "2"},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert job.returncode == 0, job.stdout + job.stderr
+    [path] = (tmp_path / "results").iterdir()
+    document = json.loads(path.read_text())
+    names = {row["name"] for row in document["benchmarks"] + document["skipped"]}
+    assert {"doctor/memory/read", "doctor/link/H2D"} <= names
+    assert not any("gpu1" in name for name in names)  # that would disturb another rank
+
+    # The host platform has no such sensors, so the doctor's readings are filled in.
+    context = document["context"]
+    assert {"uncorrected_errors", "gigatransfers_per_second"} <= context["checkup"].keys()
+    context["checkup"] |= {"uncorrected_errors": 2, "gigatransfers_per_second": 2.5}
+    context["device"]["link"] = {"gigatransfers_per_second": 32}
+    path.write_text(json.dumps(document))
+    assert main(["fleet", str(path), "--format", "json"]) == 1
+    [group] = json.loads(capsys.readouterr().out)["groups"]
+    bad = {fault["name"] for fault in group["faults"] if fault["verdict"] == "bad"}
+    assert bad >= {"ecc", "link-speed"}

@@ -91,10 +91,10 @@ def test_fleet(capsys, kind):
 
 
 def test_fleet_joins_the_pipes_of_one_gpu_although_that_reads_them_twice(capsys):
-    other_program = OLD.replace(b'"program": "p"', b'"program": "q"')
-    with piped(OLD, "-") as one, piped(other_program) as other:
+    more_rounds = json.dumps(result(0, seed=1)).encode()
+    with piped(OLD, "-") as one, piped(more_rounds) as other:
         assert main(["fleet", "fleet", one, other]) == 0
-    assert capsys.readouterr().out.endswith("PASSED: 4 ok\n")
+    assert "PASSED: 4 ok." in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=arguments.number(0, MAX_TOLERANCE_PERCENT, "%"),
         default=10.0,
         metavar="PERCENT",
-        help="how much longer than the fleet's median a case may always take, "
+        help="how much longer than its model's time a case may always take, "
         f"0 to {MAX_TOLERANCE_PERCENT} (default: 10)",
     )
     add(
@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=arguments.number(*MAX_AGE_DAYS, "d"),
         default=MAX_AGE / DAY,
         metavar="DAYS",
-        help="how much older than its peers' a GPU's results may be (default: %(default)g)",
+        help="how much older than the newest a GPU's results may be (default: %(default)g)",
     )
     add("--all", action="store_true", help="list every GPU and file, not only the first few")
     formats.add_options(parser, FORMATS, "write the findings to this file, and print them too")
@@ -63,15 +63,17 @@ def _text(found: findings.Findings, chosen: str, show_all: bool) -> str:
 
 def execute(options: argparse.Namespace) -> int:
     chosen = formats.choose(options, FORMATS)
+    max_age, tolerance = options.max_age * DAY, options.tolerance / 100
     folders.check_output(options.output, options.paths)
     with reports.writing(options.output, chosen, [*options.paths, options.hosts]) as report:
         expected_hosts = hosts.read_hosts(options.hosts) if options.hosts else []
-        fleet, unreadable = reading.load(options.paths, options.max_age * DAY)
+        fleet, unreadable = reading.load(options.paths, max_age)
         found = findings.Findings(
-            groups=ranking.rank(fleet, options.tolerance / 100, options.max_age * DAY),
-            missing=missing.find(fleet, expected_hosts, options.gpus_per_host),
+            groups=ranking.rank(fleet, tolerance, max_age),
+            missing=missing.find(fleet, expected_hosts, options.gpus_per_host, max_age),
             unreadable=unreadable,
             not_read=folders.not_read(options.paths),
+            tolerance=tolerance,
         )
         report.deliver(lambda name: _text(found, name, options.all))
-    return found.exit_code
+    return found.verdict.exit_code

@@ -3,11 +3,9 @@
 from hipperf import junit, markdown
 from hipperf.fleet import findings
 from hipperf.fleet.findings import Findings
-from hipperf.fleet.ranking import VERDICTS, Group, Standing
-from hipperf.junit import Outcome
+from hipperf.fleet.ranking import VERDICTS, Ranking
 
 FAULT_HEADINGS = ("verdict", "check", "GPUs", "hosts", "found", "expected", "likely cause", "try")
-TESTED_CASES = 10  # the slow cases that a GPU's test names
 
 
 def _gpu_table(found: Findings, show_all: bool) -> markdown.Part:
@@ -44,14 +42,14 @@ def _unused_files(found: Findings, show_all: bool) -> list[str]:
     return list(map(": ".join, findings.unused_files(found, show_all)))
 
 
-def _summary(group: Group, show_all: bool) -> str:
+def _summary(group: Ranking, show_all: bool) -> str:
     hidden = len(group.standings) - len(findings.listed(group, show_all)[0])
     return f"{findings.summary(group)}." + (f" --all lists {hidden} more." if hidden else "")
 
 
 def as_markdown(found: Findings, show_all: bool) -> str:
     parts = [
-        markdown.verdict(found.conclusion),
+        markdown.verdict(found.verdict.closing_line),
         markdown.paragraphs((_summary(group, show_all) for group in found.groups), "models"),
         _gpu_table(found, show_all),
         _fault_table(found),
@@ -64,32 +62,5 @@ def as_markdown(found: Findings, show_all: bool) -> str:
     return markdown.document(parts, show_all)
 
 
-def _gpu_test(standing: Standing, group: Group) -> junit.Test:
-    gpu, verdict = standing.gpu, standing.verdict
-    outcome = Outcome.PASSED if verdict == "ok" else Outcome.SKIPPED
-    details = findings.details(standing, group.labels, TESTED_CASES)
-    if standing.speed is not None:
-        details.insert(0, f"speed: {standing.speed:.1%} of the median GPU's")
-    for check in gpu.checks_that_are("bad") + gpu.checks_that_are("warn"):
-        details += [
-            f"{check.verdict}: {check.title}: {check.figure}",
-            *findings.explanation(check),
-        ]
-    address = gpu.place.pci_address
-    return junit.Test(
-        suite=findings.title(group.model),
-        name=f"{gpu.label} at {address}" if address else gpu.label,
-        outcome=Outcome.FAILED if verdict in findings.CONDEMNING else outcome,
-        message=f"{verdict}: {findings.MEANINGS[verdict]}",
-        details=details,
-    )
-
-
 def as_junit(found: Findings) -> str:
-    """Returns a test for each GPU, and a failed one for each missing result and unreadable file."""
-    tests = [_gpu_test(standing, group) for group in found.groups for standing in group.standings]
-    for suite, lines in {"missing": found.missing, "unreadable": found.unreadable}.items():
-        # Each line begins with the host, rank or file that it is about.
-        tests += [junit.Test(suite, one.partition(": ")[0], Outcome.FAILED, one) for one in lines]
-    notes = _unused_files(found, show_all=False)
-    return junit.report("hipperf fleet", tests, found.exit_code, found.conclusion, notes)
+    return junit.of_verdict(found.verdict, _unused_files(found, show_all=False))

@@ -1,17 +1,37 @@
 """Reduces each result file to the little that judging needs, so that thousands fit in memory."""
 
+import re
 import sys
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from hipperf import health, results
-from hipperf.dates import DAY, UNDATED, recorded_date
-from hipperf.model import CaseKey
-from hipperf.running.launcher import VISIBLE_DEVICES
+from hipperf.dates import DAY, recorded_date
+from hipperf.model import CaseKey, is_unoptimized, number
 
 MAX_AGE = 7 * DAY
+MIN_ROUNDS = 3
+UNOPTIMIZED = "unoptimized"  # counts as a disturbance of every row
+WHOLE_RUN = CaseKey("", "")  # stands for a run that did not finish
+MASKS = (
+    "ROCR_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",
+    "CUDA_VISIBLE_DEVICES",
+    "GPU_DEVICE_ORDINAL",
+)
+# Where the context has the figures that should be equal on all GPUs of a model.
+FACTS = {
+    "compute_units": "device",
+    "memory_bytes": "device",
+    "memory_bytes_per_second": "device",
+    "max_core_mhz": "gpu_state",
+    "power_cap_watts": "gpu_state",
+}
+_GPU_NUMBER = re.compile(r"/gpu[0-9]+$")
+_PLACEHOLDER_UUID = re.compile(r"(gpu-|0x)?([0-]*|[f-]*|x+)|n/a|unknown", re.IGNORECASE)
 
 
 @cache
@@ -26,6 +46,8 @@ class Model(NamedTuple):
     platform: str
     name: str
     quick: bool  # some cases do less work in the quick set
+    architecture: str
+    partitions: int = 1  # of the card; hipperf.fleet.peers works this out
 
     @property
     def is_gpu(self) -> bool:
@@ -39,70 +61,65 @@ class Place(NamedTuple):
     rank: int | None
 
 
+class Run(NamedTuple):
+    """When and where one file was written."""
+
+    date: float  # in seconds since 1970
+    world_size: int | None
+    place: Place
+    programs: frozenset[str]
+
+
 @dataclass
 class Gpu:
-    """What one file says about a GPU, or several after hipperf.fleet.history has joined them."""
+    """What one file says about a GPU, or several after hipperf.fleet.joining has joined them."""
 
     model: Model
-    place: Place
-    world_size: int | None
-    local_rank: int | None
-    masks: tuple[str | None, ...]  # the values of VISIBLE_DEVICES
+    runs: list[Run]  # the newest first
+    uuid: str | None
+    selector: str  # what chose the device: its entry in a variable of MASKS, or its number
+    facts: dict[str, float]  # those of FACTS that are known
+    driver: str | None
     lanes: int | None
     max_lanes: int | None
     numa_node: int | None
     files: list[str]
-    failures: list[str]
+    failures: dict[CaseKey, list[str]]  # a line for each failure
     skipped: dict[CaseKey, str]  # the reason
     times: dict[CaseKey, list[float]]  # the nanoseconds of each undisturbed round of the newest run
-    disturbed: set[CaseKey]  # the cases that have a disturbed round
-    disturbances: Counter[str]  # the number of rows with each flag
-    date: float = UNDATED  # in seconds since 1970, of the newest file
-    failed: set[CaseKey] = field(default_factory=set)
-    checks: dict[str, health.Check] = field(default_factory=dict)  # the doctor's, by name
+    cold_rounds: Counter[CaseKey]
+    disturbed: dict[CaseKey, list[str]]  # the flags of the case's disturbed rows
+    checks: dict[str, health.Check]  # by name
+    is_partition: bool = False  # another device is on the same card
     # Only joined files have the rest. These are the rounds of older files, the newest first.
     earlier_times: dict[CaseKey, list[float]] = field(default_factory=dict)
     # The dates of the cases that the newest file does not have.
     earlier_dates: dict[CaseKey, float] = field(default_factory=dict)
-    # The world size and rank in jobs of another size.
-    earlier_ranks: set[tuple[int, int]] = field(default_factory=set)
-    # Those of `files` that have the newest results of some case.
-    current_files: list[str] = field(default_factory=list)
     replaced_files: list[str] = field(default_factory=list)
 
-    def add(self, other: "Gpu") -> None:
-        """Adds another file's results as further rounds. history.join() also minds the dates."""
-        self.files += other.files
-        self.failures += other.failures
-        self.failed |= other.failed
-        self.skipped |= other.skipped
-        for case, times in other.times.items():
-            self.times.setdefault(case, []).extend(times)
-        self.disturbed |= other.disturbed
-        self.disturbances += other.disturbances
+    @property
+    def date(self) -> float:
+        return self.runs[0].date
 
     @property
-    def cases(self) -> set[CaseKey]:
-        """Returns the cases that were measured or skipped."""
-        return self.disturbed.union(self.times, self.skipped)
-
-    @property
-    def hardware(self) -> tuple[object, ...]:
-        """Returns what is equal for two ranks that measured the same GPU.
-
-        The partitions of a GPU share its PCI address, so the device number and the variables that
-        make devices visible are compared too.
-        """
-        host, address, device, rank = self.place
-        return (host, address, device, self.masks, None if address else rank)
+    def place(self) -> Place:
+        return self.runs[0].place
 
     @property
     def label(self) -> str:
         host, _, device, _ = self.place
         return host if device is None else f"{host} GPU {device}"
 
+    @property
+    def disturbances(self) -> Counter[str]:
+        """Returns the number of rows with each flag."""
+        return Counter(chain.from_iterable(self.disturbed.values()))
+
     def checks_that_are(self, verdict: str) -> list[health.Check]:
         return [check for check in self.checks.values() if check.verdict == verdict]
+
+    def has_made(self, check: str) -> bool:
+        return check in self.checks and self.checks[check].verdict != "unknown"
 
     def rounds(self, case: CaseKey) -> list[float]:
         """Returns the case's times in the newest run, and then those in older runs."""
@@ -114,24 +131,52 @@ class Gpu:
             self,
             skipped={_interned(case): sys.intern(why) for case, why in self.skipped.items()},
             times={_interned(case): times for case, times in self.times.items()},
-            disturbed=set(map(_interned, self.disturbed)),
+            disturbed={_interned(case): flags for case, flags in self.disturbed.items()},
         )
 
 
+def _at(holder: object, key: str) -> object:
+    return holder.get(key) if isinstance(holder, dict) else None
+
+
 def _count(holder: object, key: str) -> int | None:
-    value = results.whole(holder.get(key)) if isinstance(holder, dict) else None
+    value = results.whole(_at(holder, key))
     return value if type(value) is int and value >= 0 else None
 
 
 def _text(holder: object, key: str) -> str | None:
-    value = holder.get(key) if isinstance(holder, dict) else None
+    value = _at(holder, key)
     return value if isinstance(value, str) and value else None
 
 
-def _failures(result: results.Results) -> list[str]:
+def _keys(result: results.Results) -> dict[tuple[str, str], CaseKey]:
+    """A case such as module/load/gpu2 is named after the GPU itself, and becomes module/load/gpuN.
+
+    Cases that one file has for several GPUs keep their names.
+    """
+    general = {
+        (row.program, row.name): CaseKey(row.program, _GPU_NUMBER.sub("/gpuN", row.name))
+        for row in result.rows
+    }
+    uses = Counter(general.values())
+    return {own: key if uses[key] == 1 else CaseKey(*own) for own, key in general.items()}
+
+
+def _failures(
+    result: results.Results, keys: dict[tuple[str, str], CaseKey]
+) -> dict[CaseKey, list[str]]:
     if result.incomplete_reason and not result.failed:
-        return [f"the run is incomplete: {result.incomplete_reason}"]
-    return [f"{failure.name}: {failure.reason}" for failure in result.failed]
+        return {WHOLE_RUN: [f"the run is incomplete: {result.incomplete_reason}"]}
+    lines: dict[CaseKey, list[str]] = {}
+    for row in result.failed:
+        lines.setdefault(keys[row.program, row.name], []).append(f"{row.name}: {row.reason}")
+    return lines
+
+
+def _selector(result: results.Results) -> str:
+    mask = next(filter(None, map(result.texts("environment").get, MASKS)), "")
+    entries, device = mask.split(",") if mask else [], _count(result.device, "id")
+    return entries[device].strip() if device is not None and device < len(entries) else str(device)
 
 
 def examine(result: results.Results) -> dict[str, health.Check]:
@@ -139,33 +184,44 @@ def examine(result: results.Results) -> dict[str, health.Check]:
 
 
 def summarize(result: results.Results) -> Gpu:
-    context, device = result.context, result.device
-    warm = [row for rows in result.cases.values() for row in rows if "cold" not in row.flags]
+    context, device, keys = result.context, result.device, _keys(result)
     times: dict[CaseKey, list[float]] = {}
-    for row in warm:
-        if not row.disturbances:
-            times.setdefault(CaseKey(row.program, row.name), []).append(row.p10)
+    disturbed: dict[CaseKey, list[str]] = {}
+    cold_rounds: Counter[CaseKey] = Counter()
+    flags_of_all = [UNOPTIMIZED] if is_unoptimized(context) else []
+    for row in chain.from_iterable(result.cases.values()):
+        case = keys[row.program, row.name]
+        if "cold" in row.flags:
+            cold_rounds[case] += 1
+        elif flags := row.disturbances + flags_of_all:
+            disturbed.setdefault(case, []).extend(flags)
+        else:
+            times.setdefault(case, []).append(row.p10)
+    place = Place(
+        host=_text(context, "host_name") or result.source,
+        pci_address=_text(device, "pci_address"),
+        device=_count(device, "id"),
+        rank=_count(context, "rank"),
+    )
+    programs = frozenset(row.program for row in result.rows)
+    uuid, version = _text(device, "uuid") or "", _count(context, "driver_version")
+    facts = {key: number(_at(context.get(holder), key)) for key, holder in FACTS.items()}
+    architecture = _text(device, "architecture") or ""
     return Gpu(
-        model=Model(context["platform"], device["name"], result.is_quick),
-        place=Place(
-            host=_text(context, "host_name") or result.source,
-            pci_address=_text(device, "pci_address"),
-            device=_count(device, "id"),
-            rank=_count(context, "rank"),
-        ),
-        date=recorded_date(context),
-        world_size=_count(context, "world_size"),
-        local_rank=_count(context, "local_rank"),
-        masks=tuple(result.texts("environment").get(name) or None for name in VISIBLE_DEVICES),
+        model=Model(context["platform"], device["name"], result.is_quick, architecture),
+        runs=[Run(recorded_date(context), _count(context, "world_size"), place, programs)],
+        uuid=None if _PLACEHOLDER_UUID.fullmatch(uuid) else uuid.lower(),
+        selector=_selector(result),
+        facts={key: value for key, value in facts.items() if value},
+        driver=_text(context, "driver_release") or (str(version) if version else None),
         lanes=_count(device.get("link"), "lanes"),
         max_lanes=_count(device.get("link"), "max_lanes"),
         numa_node=_count(device, "numa_node"),
         files=[result.source],
-        failures=_failures(result),
-        failed={CaseKey(row.program, row.name) for row in result.failed},
-        skipped={CaseKey(row.program, row.name): row.reason for row in result.skipped},
+        failures=_failures(result, keys),
+        skipped={keys[row.program, row.name]: row.reason for row in result.skipped},
         times=times,
-        disturbed={CaseKey(row.program, row.name) for row in warm if row.disturbances},
-        disturbances=Counter(flag for row in warm for flag in row.disturbances),
+        cold_rounds=cold_rounds,
+        disturbed=disturbed,
         checks=examine(result),
     )

@@ -3,23 +3,39 @@
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from hipperf.fleet.gpus import Gpu, Model
+from hipperf.fleet import jobs
+from hipperf.fleet.gpus import Gpu, Model, Run
 from hipperf.grouping import grouped
 
 
-def _missing_ranks(gpus: list[Gpu]) -> list[str]:
-    jobs: dict[int, set[int]] = defaultdict(set)
-    for gpu in gpus:
-        if gpu.world_size and gpu.place.rank is not None and gpu.place.rank < gpu.world_size:
-            jobs[gpu.world_size].add(gpu.place.rank)
-    # A node that was measured again on its own is not missing from the job that it was part of.
-    for gpu in gpus:
-        for size, rank in gpu.earlier_ranks:
-            if size in jobs and rank < size:
-                jobs[size].add(rank)
+def _runs_by_world_size(gpus: list[Gpu]) -> dict[int, list[Run]]:
+    runs = (run for gpu in gpus for run in gpu.runs if run.place.rank is not None)
+    by_size = grouped(runs, lambda run: run.world_size or 0)
+    return {size: by_size[size] for size in sorted(by_size) if size}
+
+
+def left_over(gpus: list[Gpu]) -> set[Run]:
+    """Returns the runs of earlier jobs whose rank is missing from the newest job of that size."""
+    found = set()
+    for runs in _runs_by_world_size(gpus).values():
+        start = jobs.start_of_newest(runs)
+        present = {run.place.rank for run in runs if run.date >= start}
+        found |= {run for run in runs if run.place.rank not in present}
+    return found
+
+
+def _missing_ranks(gpus: list[Gpu], max_age: float) -> list[str]:
+    """A job counts until its GPUs have run in a larger one, so a repair hides no missing node."""
+    sizes = {
+        run.world_size
+        for gpu in gpus
+        for run in gpu.runs
+        if run.date >= gpu.date - max_age and (run.world_size or 0) >= (gpu.runs[0].world_size or 0)
+    }
     lines = []
-    for size, ranks in sorted(jobs.items()):
-        for before, after in pairwise([-1, *sorted(ranks), size]):
+    for size, runs in _runs_by_world_size(gpus).items():
+        ranks = {rank for run in runs if (rank := run.place.rank or 0) < size}
+        for before, after in pairwise([-1, *sorted(ranks), size] if size in sizes else []):
             if after - before == 2:
                 lines.append(f"rank {before + 1} of {size}: no result")
             elif after - before > 2:
@@ -64,21 +80,25 @@ def _short_hosts(gpus: list[Gpu], gpus_per_host: int | None) -> list[str]:
 
 
 def _shared_devices(gpus: list[Gpu]) -> list[str]:
-    """Reports ranks that measured the same GPU. Those of different jobs have been joined."""
-    users = grouped(gpus, lambda gpu: (gpu.model, gpu.hardware)).values()
-    return sorted(
-        f"{first.place.host}: {1 + len(others)} ranks all measured {first.place.pci_address}, "
-        "and not GPUs of their own"
-        for first, *others in users
-        if others
-    )
+    """Reports the ranks or hosts of one job that measured the same GPU."""
+    lines = []
+    for gpu in gpus:
+        job = (run for run in gpu.runs if jobs.are_close(run, gpu.runs[0]))
+        users = {(run.place.host, run.place.rank) for run in job}
+        if len(users) > 1:
+            device = gpu.place.pci_address or gpu.uuid
+            lines.append(
+                f"{gpu.place.host}: {len(users)} ranks all measured {device}, "
+                "and not GPUs of their own"
+            )
+    return sorted(lines)
 
 
-def find(gpus: list[Gpu], expected_hosts: list[str], gpus_per_host: int | None) -> list[str]:
+def find(gpus: list[Gpu], hosts: list[str], gpus_per_host: int | None, max_age: float) -> list[str]:
     return [
-        *_missing_hosts(gpus, expected_hosts),
+        *_missing_hosts(gpus, hosts),
         *_short_hosts([gpu for gpu in gpus if gpu.model.is_gpu], gpus_per_host),
         *_short_hosts([gpu for gpu in gpus if not gpu.model.is_gpu], gpus_per_host),
         *_shared_devices(gpus),
-        *_missing_ranks(gpus),
+        *_missing_ranks(gpus, max_age),
     ]

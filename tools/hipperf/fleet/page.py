@@ -6,7 +6,7 @@ from hipperf import pages
 from hipperf.dates import day
 from hipperf.fleet import findings
 from hipperf.fleet.findings import MEANINGS
-from hipperf.fleet.ranking import Group, Standing
+from hipperf.fleet.ranking import Ranking, Standing
 
 # A browser lays out only the rows that are not folded, so a large fleet's page opens quickly.
 OPEN_ROWS = 100
@@ -22,7 +22,7 @@ class Table:
     folded: str = ""  # what the rows are, if they are shown only on request
 
 
-def _tables(group: Group) -> list[Table]:
+def _tables(group: Ranking) -> list[Table]:
     healthy = [one for one in group.standings if one.verdict == "ok"]
     healthy.sort(key=lambda one: not (one.slow_cases or one.gpu.checks_that_are("warn")))
     others = [one for one in group.standings if one.verdict != "ok"]
@@ -34,7 +34,7 @@ def _tables(group: Group) -> list[Table]:
     return [table for table in tables if table.standings]
 
 
-def _columns(group: Group) -> tuple[dict[str, str], list[str]]:
+def _columns(group: Ranking) -> tuple[dict[str, str], list[str]]:
     """Returns the title of each check that some GPU has figures for, and the others' titles."""
     checks = [check for one in group.standings for check in one.gpu.checks.values()]
     known = {check.name for check in checks if check.verdict != "unknown"}
@@ -47,12 +47,13 @@ def _columns(group: Group) -> tuple[dict[str, str], list[str]]:
 
 def render(found: findings.Findings) -> str:
     dates = (day(one.gpu.date) for group in found.groups for one in group.standings)
+    words = {subject.word for subject in found.verdict.subjects}
     return pages.render(
         "fleet/page.html",
         found=found,
-        outcome=pages.TONES[found.exit_code],
+        outcome=pages.TONES[found.verdict.exit_code],
         days=sorted(set(filter(None, dates))),
-        meanings={word: text for word, text in MEANINGS.items() if word in found.verdicts},
+        meanings={word: text for word, text in MEANINGS.items() if word in words},
         tables=_tables,
         columns=_columns,
         title=findings.title,

@@ -1,65 +1,25 @@
-"""Ranks the GPUs of one model against their median. docs/fleet.md gives the reasons."""
+"""Gives each GPU its verdict among the others of its model. docs/fleet.md gives the rules."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from dataclasses import dataclass, field
+from itertools import chain, takewhile
+from statistics import median_high
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hipperf.dates import UNDATED
+from hipperf.fleet import limits, missing, peers
 from hipperf.fleet.faults import Fault, gather
-from hipperf.fleet.gpus import MAX_AGE, Gpu, Model
-from hipperf.grouping import grouped
+from hipperf.fleet.gpus import MAX_AGE, MIN_ROUNDS, Gpu, Model
+from hipperf.fleet.jobs import SAME_JOB_SECONDS
+from hipperf.fleet.limits import BLATANT, GROSS, Array
 from hipperf.model import CaseKey
+from hipperf.verdict import DEFAULT_MUST_CATCH, QUORUM_PERCENT
 
 MIN_GPUS = 3  # with two GPUs, nothing shows which of them is unusual
-SPREADS = 6.0  # a slow GPU is at least this many of a case's usual spreads above the median
-MAD_TO_DEVIATION = 1.4826
 MIN_SLOW_CASES = 3
-MIN_ROUNDS = 3
-UNSTEADY_RANGE = 0.1  # between the logarithms of a best and a worst round
-GROSS_RATIO = 1.5  # a GPU that takes this long in most cases is slow, whatever their spread
-LONE_RATIO = 1.8  # a slow case that takes this long needs no others beside it
-# A short call may take twice as long in one process as in the next, on a healthy GPU.
-SHORT_NS, SHORT_LONE_RATIO = 100e3, 2.5
-BLATANT_RATIO = 4.0  # a case that takes this long is slow, whatever its spread
-
-Array = NDArray[np.float64]
-
-
-@dataclass(frozen=True)
-class SlowCase:
-    name: str
-    program: str
-    time_ns: float
-    median_ns: float
-    repeated: bool  # measured in MIN_ROUNDS or more, and slow in all
-
-
-@dataclass(frozen=True)
-class Standing:
-    gpu: Gpu
-    verdict: str  # one of VERDICTS
-    failures: list[str]
-    speed: float | None  # the geometric mean over its cases; the fleet's median is 1
-    compared_cases: int
-    slow_cases: list[SlowCase]  # worst first
-    absent_cases: list[CaseKey] = field(default_factory=list)  # which only its peers' files mention
-    stale_cases: int = 0  # how many it measured long before its peers did
-
-
-@dataclass(frozen=True)
-class Group:
-    model: Model
-    compared_cases: int
-    standings: list[Standing]  # worst first
-    labels: dict[CaseKey, str]  # the name, with the program if another has that name too
-    faults: list[Fault] = field(default_factory=list)
-
-
+MUST_CATCH = math.log(1 + DEFAULT_MUST_CATCH)
 VERDICTS = (
     "failed",
     "slow",
@@ -67,53 +27,46 @@ VERDICTS = (
     "disturbed",
     "stale",
     "suspect",
+    "mismatched",
     "unranked",
     "incomplete",
+    "noisy",
     "ok",
 )
 
 
-def _matrix(gpus: list[Gpu], cases: list[CaseKey], value: Callable[[Gpu, CaseKey], float]) -> Array:
-    """Returns a matrix with a row for each GPU and a column for each case. NaN is unmeasured."""
-    matrix = np.empty((len(gpus), len(cases)))
-    for row, gpu in zip(matrix, gpus, strict=True):
-        row[:] = [value(gpu, case) if case in gpu.times else math.nan for case in cases]
-    return matrix
+@dataclass(frozen=True)
+class SlowCase:
+    name: str
+    program: str
+    time_ns: float
+    median_ns: float  # the model's time, which is the median GPU's unless that is slow itself
+    repeated: bool  # measured in MIN_ROUNDS or more, and slow in all
 
 
-def _round_range(gpu: Gpu, case: CaseKey) -> float:
-    """Returns the worst round over the best. Older files count only where rounds are too few."""
-    rounds = gpu.times[case]
-    if len(rounds) < MIN_ROUNDS:
-        rounds = gpu.rounds(case)[:MIN_ROUNDS]
-    return max(rounds) / min(rounds)
+@dataclass
+class Standing:
+    gpu: Gpu
+    verdict: str = ""  # one of VERDICTS
+    failures: list[str] = field(default_factory=list)
+    speed: float | None = None  # the geometric mean over its cases; the model's is 1
+    compared_cases: int = 0
+    judged_share: float = 0  # of the model's warm cases, those in which a doubling would show
+    slow_cases: list[SlowCase] = field(default_factory=list)  # worst first
+    erratic_cases: list[CaseKey] = field(default_factory=list)  # slow in some rounds only
+    absent_cases: list[CaseKey] = field(default_factory=list)  # or with fewer rounds than its peers
+    absent_checks: list[str] = field(default_factory=list)  # their titles
+    stale_cases: int = 0  # how many it measured long before its peers did
+    missed_job: bool = False  # a later job has no file of its rank
 
 
-def _middle(matrix: Array, upper: bool) -> Array:
-    """Returns each column's median. Of two middle values it takes one, and not their mean."""
-    counts = np.count_nonzero(~np.isnan(matrix), axis=0)
-    rows = counts // 2 if upper else (counts - 1) // 2
-    middle: Array = np.sort(matrix, axis=0)[rows, np.arange(matrix.shape[1])]
-    return middle
-
-
-def _thresholds(excess: Array, ranges: Array, tolerance: float) -> Array:
-    """Returns for each case how far above the median a GPU must be to count as slow."""
-    between_gpus = MAD_TO_DEVIATION * np.nanmedian(np.abs(excess), axis=0)
-    spread = np.maximum(between_gpus, np.nanmedian(ranges, axis=0))
-    unsteady = np.sum(ranges > UNSTEADY_RANGE, axis=0) > np.sum(~np.isnan(ranges), axis=0) / 4
-    floor = np.log(np.maximum(1 + tolerance, np.where(unsteady, GROSS_RATIO, 1)))
-    # If half of the GPUs are slow, they pull the median up and make the spread seem wide.
-    blatant = _middle(excess, upper=False) + math.log(max(BLATANT_RATIO, 1 + tolerance))
-    thresholds: Array = np.minimum(np.maximum(floor, SPREADS * spread), blatant)
-    return thresholds
-
-
-def _stale_counts(gpus: list[Gpu], cases: list[CaseKey], max_age: float) -> list[int]:
-    """Returns for each GPU how many cases it measured more than `max_age` before the median GPU."""
-    dates = _matrix(gpus, cases, lambda gpu, case: gpu.earlier_dates.get(case, gpu.date))
-    dates[dates == UNDATED] = math.nan
-    return list(map(int, np.sum(dates < _middle(dates, upper=True) - max_age, axis=1)))
+@dataclass(frozen=True)
+class Ranking:
+    model: Model
+    compared_cases: int
+    standings: list[Standing]  # worst first
+    labels: dict[CaseKey, str]  # the name, with the program if another has that name too
+    faults: list[Fault]
 
 
 def _labels(cases: Collection[CaseKey]) -> dict[CaseKey, str]:
@@ -124,65 +77,173 @@ def _labels(cases: Collection[CaseKey]) -> dict[CaseKey, str]:
     }
 
 
-def _failures(gpu: Gpu, usual: set[CaseKey], labels: dict[CaseKey, str]) -> list[str]:
-    """Counts unusual skips as failures, because a lost link or lost memory makes a case skip."""
-    if gpu.disturbances["shared"]:
-        return gpu.failures  # the other process may have held the memory
-    return gpu.failures + [
-        f"{labels[case]}: skipped, though most of this model measured it: {reason}"
-        for case, reason in gpu.skipped.items()
-        if case in usual and case not in gpu.times and case not in gpu.disturbed
-    ]
+class _Speeds:
+    """The times of one model's GPUs, in the cases that two or more of them measured."""
+
+    def __init__(self, gpus: list[Gpu], tolerance: float) -> None:
+        counts = Counter(case for gpu in gpus for case in gpu.times)
+        self.cases = [case for case, count in counts.items() if count > 1]
+        self.is_ranked = np.array([counts[case] >= MIN_GPUS for case in self.cases], dtype=bool)
+        self._gpus, self._least = gpus, math.log(1 + tolerance)
+        best = self._matrix(min)
+        worst = self._matrix(lambda times: max(times) if len(times) > 1 else math.nan)
+        self._limits = limits.of_model(best, self._matrix(median_high), worst, tolerance)
+        self._excess = best - self._limits.reference
+        # One bad round in three or more does not count against a GPU.
+        second_worst = self._matrix(lambda times: sorted(times)[-2 if len(times) > 2 else -1])
+        self._repeated_excess = second_worst - self._limits.reference
+
+    def _matrix(self, pick: Callable[[list[float]], float]) -> Array:
+        matrix = np.empty((len(self._gpus), len(self.cases)))
+        for row, gpu in zip(matrix, self._gpus, strict=True):
+            row[:] = [pick(gpu.times[c]) if c in gpu.times else math.nan for c in self.cases]
+        return np.log(matrix)
+
+    def _slow_case(self, gpu: Gpu, at: int, limit: float) -> SlowCase:
+        """Rounds of older files can confirm that a case is slow, but can never clear it."""
+        case, reference = self.cases[at], self._limits.reference[at]
+        slow_rounds = takewhile(lambda time: math.log(time) - reference > limit, gpu.rounds(case))
+        repeated = len(list(slow_rounds)) >= MIN_ROUNDS and bool(self.is_ranked[at])
+        return SlowCase(
+            case.name, case.program, min(gpu.times[case]), math.exp(reference), repeated
+        )
+
+    def judge(self, row: int, standing: Standing, asked: set[CaseKey]) -> set[str]:
+        """Fills in the GPU's figures, and returns the verdicts that follow from them.
+
+        `asked` holds the warm cases that the GPU should be judged on.
+        """
+        gpu, excess, alone = standing.gpu, self._excess[row], self._limits.alone
+        ranked = excess[self.is_ranked & ~np.isnan(excess)]
+        standing.compared_cases = ranked.size
+        standing.speed = math.exp(min(-ranked.mean(), 700)) if ranked.size else None
+
+        # A wide --tolerance is the user's choice, so it does not count as noise.
+        is_sharp = (alone < MUST_CATCH) | (alone <= self._least)
+        slow, gross = self._limits.slow, max(GROSS, self._least)
+        if 2 * np.count_nonzero(ranked > gross) > ranked.size:
+            slow = np.where(is_sharp, np.minimum(slow, gross), slow)
+        columns = sorted(
+            map(int, np.flatnonzero(excess > slow)), key=excess.__getitem__, reverse=True
+        )
+        standing.slow_cases = [self._slow_case(gpu, at, slow[at]) for at in columns]
+        repeated = [at for at, c in zip(columns, standing.slow_cases, strict=True) if c.repeated]
+
+        is_erratic = (self._repeated_excess[row] > alone) & ~(excess > slow)
+        is_wild = self._repeated_excess[row] > max(BLATANT, self._least)
+        is_asked = np.array([case in asked for case in self.cases], dtype=bool)
+        is_judged = is_asked & self.is_ranked & is_sharp & ~np.isnan(excess)
+        steady = np.count_nonzero(is_judged & ~is_erratic)
+        standing.judged_share = steady / max(1, len(asked))
+        is_short = 100 * steady < QUORUM_PERCENT * len(asked)
+        is_noisy = 100 * np.count_nonzero(is_judged) < QUORUM_PERCENT * len(asked)
+        if is_wild.any() or (is_short and not is_noisy):
+            erratic = np.flatnonzero((is_erratic | is_wild) & ~(excess > alone))
+            standing.erratic_cases = [self.cases[at] for at in erratic]
+
+        # One or two mildly slow cases must not condemn a GPU whose others were disturbed.
+        needed = max(1, min(MIN_SLOW_CASES, len(gpu.times.keys() | gpu.disturbed)))
+        # A disturbance may also have slowed rows that have no flag.
+        sure = np.maximum(alone, BLATANT) if gpu.disturbed else alone
+        applies = {
+            "slow": len(repeated) >= needed or (excess > sure)[repeated].any(),
+            # With few rounds, a healthy GPU is mildly slow in some of many cases.
+            "suspect": len(columns) >= max(needed, ranked.size // 10)
+            or (excess > alone).any()
+            or standing.erratic_cases,
+            "unranked": 2 * ranked.size <= len(asked),
+            "noisy": is_short,
+        }
+        return {verdict for verdict, holds in applies.items() if holds}
 
 
-def _absent_cases(gpu: Gpu, expected: set[CaseKey]) -> list[CaseKey]:
-    """The doctor copies to each of the other GPUs, so every GPU lacks the copy to itself."""
-    to_itself = f"doctor/peer/gpu{gpu.place.device}"
-    return sorted(case for case in expected - gpu.cases - gpu.failed if case.name != to_itself)
+def _warm_cases(gpu: Gpu) -> set[CaseKey]:
+    return {*gpu.times, *gpu.disturbed, *gpu.earlier_times}
 
 
-def _slow_case(gpu: Gpu, case: CaseKey, log_median: float, threshold: float) -> SlowCase:
-    """Rounds of older files can confirm that a case is slow, but can never clear it."""
-    slow_rounds = takewhile(lambda time: math.log(time) - log_median > threshold, gpu.rounds(case))
-    return SlowCase(
-        name=case.name,
-        program=case.program,
-        time_ns=min(gpu.times[case]),
-        median_ns=math.exp(log_median),
-        repeated=len(list(slow_rounds)) >= MIN_ROUNDS,
-    )
+class _Expectations:
+    """What the GPUs of one model have measured and checked, and when."""
+
+    def __init__(self, gpus: list[Gpu]) -> None:
+        self._size = len(gpus)
+        self._ran = Counter(chain.from_iterable(map(_warm_cases, gpus)))
+        self.labels = _labels(self._ran)
+        self._dates: dict[CaseKey, float] = {}
+        for gpu in gpus:
+            for case in gpu.times:
+                date = gpu.earlier_dates.get(case, gpu.date)
+                self._dates[case] = max(date, self._dates.get(case, date))
+        # A repaired node may have been checked more thoroughly than the rest need to be.
+        first_runs = [gpu for gpu in gpus if not gpu.replaced_files]
+        examples = first_runs if 2 * len(first_runs) >= len(gpus) else gpus
+        self._cases = {case for gpu in examples for case in _warm_cases(gpu)}
+        self._rounds: Counter[CaseKey] = Counter()
+        for gpu in examples:
+            self._rounds |= Counter({c: min(len(t), MIN_ROUNDS) for c, t in gpu.times.items()})
+        self._checks = {c.name: c.title for gpu in examples for c in gpu.checks_that_are("ok")}
+
+    def cases_of(self, gpu: Gpu) -> set[CaseKey]:
+        """Returns the cases that a GPU must have. A few that only a minority ran are not asked."""
+        known = {*_warm_cases(gpu), *gpu.skipped, *gpu.cold_rounds}
+        # The doctor copies to each of the other GPUs, so every GPU lacks the copy to itself.
+        to_itself = f"doctor/peer/gpu{gpu.place.device}"
+        cases = self._cases - {case for case in self._cases - known if case.name == to_itself}
+        rare = {case for case in cases - known if 2 * self._ran[case] < max(self._size, MIN_GPUS)}
+        return cases - rare if 100 * len(cases - rare) >= QUORUM_PERCENT * len(cases) else cases
+
+    def _is_absent(self, gpu: Gpu, case: CaseKey) -> bool:
+        """One round may have been skipped."""
+        if case in gpu.times and case not in gpu.disturbed:
+            return len(gpu.times[case]) + (case in gpu.skipped) < self._rounds[case]
+        return case not in gpu.disturbed and case not in gpu.failures
+
+    def _lost_cases(self, gpu: Gpu) -> list[str]:
+        """An unusual skip is a failure, because a lost link or lost memory makes a case skip."""
+        if gpu.disturbances["shared"]:
+            return []  # the other process may have held the memory
+        return [
+            f"{self.labels[case]}: skipped, though most of this model measured it: {reason}"
+            for case, reason in gpu.skipped.items()
+            if 2 * self._ran[case] > self._size and case not in gpu.times
+            if case not in gpu.disturbed
+        ]
+
+    def _is_old(self, gpu: Gpu, case: CaseKey, max_age: float) -> bool:
+        """An earlier file does not stand in for a case that other ranks of the newest job ran."""
+        latest = self._dates[case]
+        is_of_job = gpu.runs[0].world_size and abs(latest - gpu.date) <= SAME_JOB_SECONDS
+        age = SAME_JOB_SECONDS if is_of_job else max_age
+        return gpu.earlier_dates.get(case, gpu.date) < latest - age
+
+    def standing(self, gpu: Gpu, newest: float, max_age: float) -> Standing:
+        """`newest` is the date of the fleet's newest file."""
+        stale = [
+            c for c in gpu.times if gpu.date < newest - max_age or self._is_old(gpu, c, max_age)
+        ]
+        return Standing(
+            gpu,
+            failures=[*chain.from_iterable(gpu.failures.values()), *self._lost_cases(gpu)],
+            absent_cases=sorted(case for case in self.cases_of(gpu) if self._is_absent(gpu, case)),
+            absent_checks=[title for name, title in self._checks.items() if not gpu.has_made(name)],
+            stale_cases=len(stale),
+        )
 
 
-def _is_enough_alone(case: SlowCase, gpu: Gpu) -> bool:
-    ratio = case.time_ns / case.median_ns
-    if gpu.disturbances:
-        return ratio > BLATANT_RATIO  # the disturbance may also have slowed rows that have no flag
-    return ratio > (SHORT_LONE_RATIO if case.median_ns < SHORT_NS else LONE_RATIO)
-
-
-def _verdict(standing: Standing, fleet_cases: int) -> str:
-    gpu, compared, slow = standing.gpu, standing.compared_cases, standing.slow_cases
-    # One or two mildly slow cases must not condemn a GPU just because its others were disturbed.
-    needed = max(1, min(MIN_SLOW_CASES, compared + len(gpu.disturbed.difference(gpu.times))))
-
-    def are_enough(cases: list[SlowCase]) -> bool:
-        return len(cases) >= needed or any(_is_enough_alone(case, gpu) for case in cases)
-
+def _verdict(standing: Standing, of_speed: set[str]) -> str:
+    gpu = standing.gpu
     applies = {
         "failed": standing.failures,
-        "slow": are_enough([case for case in slow if case.repeated]),
         "unhealthy": gpu.checks_that_are("bad"),
-        "disturbed": gpu.disturbances,
-        "stale": standing.stale_cases,
-        "suspect": are_enough(slow),
-        "unranked": 2 * compared <= fleet_cases,
-        "incomplete": standing.absent_cases,
+        "disturbed": gpu.disturbed,
+        "stale": standing.stale_cases or standing.missed_job,
+        "mismatched": any(check.name == peers.DRIVER for check in gpu.checks_that_are("warn")),
+        "incomplete": standing.absent_cases or standing.absent_checks,
         "ok": True,
     }
-    return next(verdict for verdict in VERDICTS if applies[verdict])
+    return next(verdict for verdict in VERDICTS if verdict in of_speed or applies.get(verdict))
 
 
-def _worst_first(standing: Standing) -> tuple[int, int, str, float]:
+def worst_first(standing: Standing) -> tuple[int, int, str, float]:
     """Speed says little about an unhealthy GPU, so those of one host are kept together."""
     gpu = standing.gpu
     label = gpu.label if standing.verdict == "unhealthy" else ""
@@ -190,42 +251,20 @@ def _worst_first(standing: Standing) -> tuple[int, int, str, float]:
     return VERDICTS.index(standing.verdict), -bad_checks, label, standing.speed or 0
 
 
-def _rank_group(model: Model, gpus: list[Gpu], tolerance: float, max_age: float) -> Group:
-    counts = Counter(case for gpu in gpus for case in gpu.times)
-    cases = [case for case, count in counts.items() if count >= MIN_GPUS]
-    best = np.log(_matrix(gpus, cases, lambda gpu, case: min(gpu.times[case])))
-    median = np.nanmedian(best, axis=0)
-    excess = best - median
-    threshold = _thresholds(excess, np.log(_matrix(gpus, cases, _round_range)), tolerance)
-    gross = math.log(max(GROSS_RATIO, 1 + tolerance))
-    ran = counts + Counter(case for gpu in gpus for case in gpu.disturbed.difference(gpu.times))
-    usual = {case for case, count in ran.items() if 2 * count > len(gpus)}
-    usual_cases = sum(ran[case] >= MIN_GPUS for case in usual)
-    expected = {case for case, count in ran.items() if 2 * count >= len(gpus) and count > 1}
-    labels = _labels(ran)
-
-    standings = []
-    for gpu, row, stale in zip(gpus, excess, _stale_counts(gpus, cases, max_age), strict=True):
-        measured = row[~np.isnan(row)]
-        is_gross = 2 * np.count_nonzero(measured > gross) > measured.size
-        own = np.minimum(threshold, gross) if is_gross else threshold
-        columns = sorted(np.flatnonzero(row > own), key=row.__getitem__, reverse=True)
-        standing = Standing(
-            gpu=gpu,
-            verdict="",
-            failures=_failures(gpu, usual, labels),
-            speed=math.exp(min(-measured.mean(), 700)) if measured.size else None,
-            compared_cases=measured.size,
-            slow_cases=[_slow_case(gpu, cases[at], median[at], own[at]) for at in columns],
-            absent_cases=_absent_cases(gpu, expected),
-            stale_cases=stale,
-        )
-        standings.append(replace(standing, verdict=_verdict(standing, usual_cases)))
-    standings.sort(key=_worst_first)
-    return Group(model, len(cases), standings, labels, gather([one.gpu for one in standings]))
-
-
-def rank(gpus: list[Gpu], tolerance: float, max_age: float = MAX_AGE) -> list[Group]:
-    """Ranks each model's GPUs. A case may always exceed the median by the share `tolerance`."""
-    by_model = grouped(gpus, lambda gpu: gpu.model)
-    return [_rank_group(model, by_model[model], tolerance, max_age) for model in sorted(by_model)]
+def rank(fleet: list[Gpu], tolerance: float, max_age: float = MAX_AGE) -> list[Ranking]:
+    """Ranks each model's GPUs. A case may always take the share `tolerance` longer."""
+    newest = max((gpu.date for gpu in fleet), default=0)
+    left_over = missing.left_over(fleet)
+    rankings = []
+    for model, gpus in peers.by_model(fleet).items():
+        speeds, expected = _Speeds(gpus, tolerance), _Expectations(gpus)
+        standings = [expected.standing(gpu, newest, max_age) for gpu in gpus]
+        for row, standing in enumerate(standings):
+            standing.missed_job = standing.gpu.runs[0] in left_over
+            of_speed = speeds.judge(row, standing, expected.cases_of(standing.gpu))
+            standing.verdict = _verdict(standing, of_speed)
+        standings.sort(key=worst_first)
+        faults = gather([one.gpu for one in standings])
+        compared = int(speeds.is_ranked.sum())
+        rankings.append(Ranking(model, compared, standings, expected.labels, faults))
+    return rankings
