@@ -1,4 +1,4 @@
-# Records how a folder's code is compiled, for src/core/build.cpp.
+# Records how a folder's code is compiled, for src/machine/build.cpp.
 
 # Adds the object library `target`, which defines the array `symbol`. The library is compiled like
 # the folder's other targets, so the compiler itself says whether it optimizes.

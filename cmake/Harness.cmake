@@ -11,9 +11,13 @@ find_package(nlohmann_json REQUIRED)
 find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
 
 set(src "${PROJECT_SOURCE_DIR}/src")
-file(GLOB core_sources CONFIGURE_DEPENDS "${src}/core/*.cpp")
-file(GLOB hip_sources CONFIGURE_DEPENDS "${src}/hip/*.cpp")
-file(GLOB kernel_sources CONFIGURE_DEPENDS "${src}/kernels/*.cpp")
+# In the folders of src/, a source that needs HIP is named *.hip.cpp. All others form hipperf_core,
+# which is compiled without the platform's include folder, so that it cannot include HIP's headers.
+file(GLOB core_sources CONFIGURE_DEPENDS "${src}/*/*.cpp")
+file(GLOB hip_sources CONFIGURE_DEPENDS "${src}/*/*.hip.cpp")
+file(GLOB kernel_sources CONFIGURE_DEPENDS "${src}/kernels/*.hip.cpp")
+list(REMOVE_ITEM core_sources ${hip_sources})
+list(REMOVE_ITEM hip_sources ${kernel_sources})
 
 _hipperf_add_build_record(hipperf_harness_build hipperfHarnessBuild)
 
@@ -57,6 +61,6 @@ set_target_properties(hipperf_core hipperf_harness PROPERTIES UNITY_BUILD ON UNI
 set_source_files_properties("${src}/test_common.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # These spend seconds in templates and are never timed, so optimizing them only slows the build.
-set(untimed_sources command_line health privacy run_record selection)
-list(TRANSFORM untimed_sources REPLACE ".+" "${src}/core/\\0.cpp")
+set(untimed_sources cli/command_line cli/selection doctor/health output/privacy output/run_record)
+list(TRANSFORM untimed_sources REPLACE ".+" "${src}/\\0.cpp")
 set_source_files_properties(${untimed_sources} PROPERTIES COMPILE_OPTIONS -O0)

@@ -15,8 +15,8 @@
 #include <vector>
 
 #include "perf/check.h"
+#include "perf/detail/text.h"
 #include "perf/options.h"
-#include "perf/text.h"
 
 extern size_t N;
 extern int iterations;

@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-#include "perf/clock.h"
+#include "perf/detail/clock.h"
 
 class CPerfCounter {
  public:

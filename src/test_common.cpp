@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/command_line.h"
-#include "core/console.h"
-#include "core/numbers.h"
-#include "core/privacy.h"
+#include "cli/command_line.h"
+#include "cli/numbers.h"
+#include "output/console.h"
+#include "output/privacy.h"
 #include "perf/capabilities.h"
 #include "perf/device.h"
 

@@ -3,7 +3,7 @@
 
 #include <hip/hip_runtime.h>
 
-#include "perf/hardware.h"
+#include "perf/detail/hardware.h"
 
 namespace perf {
 

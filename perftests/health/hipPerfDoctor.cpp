@@ -12,7 +12,7 @@
 #include "../support/calls/launch_latency.h"
 #include "../support/overlap/copy_with_compute.h"
 #include "../support/transfers/link_bandwidth.h"
-#include "perf/checkup.h"
+#include "perf/detail/checkup.h"
 
 // The rules in tools/hipperf/data/health.json find these cases by their names.
 namespace {

@@ -14,7 +14,7 @@
 #include <cstring>
 #include <memory>
 
-#include "perf/numa.h"
+#include "perf/detail/numa.h"
 #include "perf/perf.h"
 
 namespace {

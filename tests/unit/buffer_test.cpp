@@ -4,9 +4,9 @@
 #include <random>
 #include <set>
 
-#include "hip/check_state.h"
 #include "perf/buffer.h"
-#include "perf/text.h"
+#include "perf/detail/text.h"
+#include "run/check_state.h"
 #include "support.h"
 
 namespace perf {

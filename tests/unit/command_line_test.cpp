@@ -1,15 +1,15 @@
 // From the words of a command line to the options and the selected cases.
-#include "core/command_line.h"
+#include "cli/command_line.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <random>
 
-#include "core/numbers.h"
-#include "core/selection.h"
+#include "cli/numbers.h"
+#include "cli/selection.h"
+#include "perf/detail/text.h"
 #include "perf/errors.h"
-#include "perf/text.h"
 #include "support.h"
 
 namespace perf {

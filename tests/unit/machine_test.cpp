@@ -1,8 +1,8 @@
 // What is read from /sys and /proc, on trees that stand in for them.
 #include <fstream>
 
-#include "core/host_memory.h"
-#include "core/pci_link.h"
+#include "machine/host_memory.h"
+#include "machine/pci_link.h"
 #include "perf/units.h"
 #include "support.h"
 

@@ -1,5 +1,5 @@
 // The memory limit, from the clocks and buses that real cards report.
-#include "core/memory_limit.h"
+#include "machine/memory_limit.h"
 
 #include <gtest/gtest.h>
 

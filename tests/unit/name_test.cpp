@@ -7,10 +7,10 @@
 #include <map>
 #include <random>
 
-#include "core/architectures.h"
-#include "core/selection.h"
+#include "cli/selection.h"
+#include "machine/architectures.h"
+#include "perf/detail/text.h"
 #include "perf/errors.h"
-#include "perf/text.h"
 #include "support.h"
 
 namespace perf {

@@ -1,4 +1,4 @@
-#include "core/privacy.h"
+#include "output/privacy.h"
 
 #include <gtest/gtest.h>
 

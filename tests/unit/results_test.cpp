@@ -7,12 +7,12 @@
 #include <regex>
 #include <sstream>
 
-#include "core/console.h"
-#include "core/limits.h"
-#include "core/machine.h"
-#include "core/pci_link.h"
-#include "core/result_file.h"
-#include "core/result_line.h"
+#include "machine/machine.h"
+#include "machine/pci_link.h"
+#include "measure/limits.h"
+#include "output/console.h"
+#include "output/result_file.h"
+#include "output/result_line.h"
 #include "perf/capabilities.h"
 #include "perf/errors.h"
 #include "perf/units.h"

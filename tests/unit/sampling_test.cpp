@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "core/sampler.h"
-#include "core/statistics.h"
+#include "measure/sampler.h"
+#include "measure/statistics.h"
 #include "perf/errors.h"
 
 namespace {

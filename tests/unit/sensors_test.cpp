@@ -1,5 +1,5 @@
 // The GPU's sensors, on a mock of NVML and on a tree that stands in for /sys.
-#include "core/sensors.h"
+#include "machine/sensors.h"
 
 #include <dlfcn.h>
 

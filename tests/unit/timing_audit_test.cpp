@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "hip/check_state.h"
 #include "perf/perf.h"
+#include "run/check_state.h"
 #include "support.h"
 
 namespace perf {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "perf/advice.h"
-#include "perf/text.h"
+#include "perf/detail/text.h"
 
 namespace graphs {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "perf/advice.h"
-#include "perf/text.h"
+#include "perf/detail/text.h"
 
 namespace transfers {
 

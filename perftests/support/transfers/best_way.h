@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "perf/advice.h"
-#include "perf/text.h"
+#include "perf/detail/text.h"
 
 namespace transfers {
 

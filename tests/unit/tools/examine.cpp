@@ -3,7 +3,7 @@
 // Python.
 #include <iostream>
 
-#include "core/health.h"
+#include "doctor/health.h"
 
 int main() {
   for (std::string file; std::getline(std::cin, file);) {

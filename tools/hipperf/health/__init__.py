@@ -1,7 +1,7 @@
 """Applies hipPerfDoctor's rules to any result file.
 
 The rules are in data/health.json, which docs/doctor.md explains. The programs apply the same file
-in src/core/health.cpp, and a test keeps the two in agreement.
+in src/doctor/health.cpp, and a test keeps the two in agreement.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Runs a program of each side at once, so that the two can take turns (src/core/partner.h)."""
+"""Runs a program of each side at once, so that the two can take turns (src/measure/partner.h)."""
 
 import os
 import socket

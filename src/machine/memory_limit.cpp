@@ -1,0 +1,54 @@
+#include "machine/memory_limit.h"
+
+#include <cstdlib>
+#include <string_view>
+
+#include "perf/chips.h"
+
+namespace perf {
+namespace {
+
+// amdgpu reports this clock when it cannot read the real one, as in some virtual machines.
+constexpr int placeholderKilohertz = 100'000;
+
+// A partition of an MI300 or MI350 reports the whole card's clock and bus, but only the compute
+// units of its own dies. A card has eight dies, and a partition has four, two or one.
+double shareOfEightDies(int computeUnits, int computeUnitsOfDie) {
+  for (const int dies : {8, 4, 2, 1}) {
+    if (computeUnits == dies * computeUnitsOfDie) {
+      return dies / 8.0;
+    }
+  }
+  return 0;
+}
+
+// A MIG instance reports its own part of the bus. But one named like "MIG 1c.3g.20gb" has only some
+// of the multiprocessors that go with that part, which may be too few to fill it.
+bool isPartOfMigInstance(std::string_view name) {
+  const size_t mig = name.find(" MIG ");
+  return mig != std::string_view::npos && name.find("c.", mig) != std::string_view::npos;
+}
+
+// Returns the share of the reported bus that the device can count on, or 0 if it is not known.
+double shareOfBus(const Hardware& hardware) {
+  const std::string_view chip = platform::chipOf(hardware.architecture);
+  if (chip == "gfx942" || chip == "gfx950") {
+    return shareOfEightDies(hardware.computeUnits, chip == "gfx942" ? 38 : 32);
+  }
+  // With this variable an integrated Radeon poses as a card, although its memory is not GDDR6.
+  const bool mayBePosing =
+      chip.substr(0, 4) == "gfx1" && std::getenv("HSA_OVERRIDE_GFX_VERSION") != nullptr;
+  return mayBePosing || isPartOfMigInstance(hardware.name) ? 0 : 1;
+}
+
+}  // namespace
+
+double memoryLimit(const Hardware& hardware, int clockKilohertz, int busBits) {
+  if (clockKilohertz <= placeholderKilohertz) {
+    return 0;
+  }
+  const int transfers = platform::memoryTransfersPerClock(hardware.architecture);
+  return 1e3 * clockKilohertz * transfers * busBits / 8 * shareOfBus(hardware);
+}
+
+}  // namespace perf

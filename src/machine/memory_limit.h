@@ -1,0 +1,12 @@
+// Works out the most that a GPU's memory can deliver, from what the runtime reports.
+#pragma once
+
+#include "perf/detail/hardware.h"
+
+namespace perf {
+
+// Returns bytes per second, or 0 if the limit is not known. A partition of a card gets its equal
+// share. Of `hardware`, it reads the name, the architecture and the compute units.
+double memoryLimit(const Hardware& hardware, int clockKilohertz, int busBits);
+
+}  // namespace perf

@@ -1,0 +1,136 @@
+#include "machine/topology.h"
+
+#include <hwloc.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <memory>
+
+#include "perf/detail/numa.h"
+#include "perf/detail/text.h"
+#include "perf/errors.h"
+
+namespace perf {
+namespace {
+
+using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+
+Topology load() {
+  hwloc_topology_t raw = nullptr;
+  Topology loaded(hwloc_topology_init(&raw) == 0 ? raw : nullptr, hwloc_topology_destroy);
+  if (loaded) {
+    // Leave out hwloc's "pci" plugin. Linux lists the devices itself, and the plugin only adds
+    // their names, whose memory it leaks.
+    hwloc_topology_set_components(raw, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "pci");
+  }
+  if (loaded &&
+      (hwloc_topology_set_type_filter(raw, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL) != 0 ||
+       hwloc_topology_load(raw) != 0)) {
+    loaded.reset();
+  }
+  return loaded;
+}
+
+// Returns the machine's topology, or null if it cannot be read.
+hwloc_topology_t topology() {
+  static const Topology loaded = load();
+  return loaded.get();
+}
+
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+Bitmap newBitmap() { return {hwloc_bitmap_alloc(), hwloc_bitmap_free}; }
+
+// If the user chose a policy, `nodes` receives the nodes from which it takes memory.
+bool userChoseMemoryPolicy(const Bitmap& nodes) {
+  hwloc_membind_policy_t policy = HWLOC_MEMBIND_DEFAULT;
+  hwloc_get_membind(topology(), nodes.get(), &policy,
+                    HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET);
+  return policy != HWLOC_MEMBIND_DEFAULT && policy != HWLOC_MEMBIND_FIRSTTOUCH;
+}
+
+int nodeCount() { return hwloc_get_nbobjs_by_type(topology(), HWLOC_OBJ_NUMANODE); }
+
+}  // namespace
+
+std::vector<int> numaNodes() {
+  if (topology() == nullptr) {
+    throw Failure("cannot read this machine's NUMA nodes");
+  }
+  std::vector<int> nodes;
+  for (int index = 0; index < nodeCount(); ++index) {
+    hwloc_obj_t node = hwloc_get_obj_by_type(topology(), HWLOC_OBJ_NUMANODE, index);
+    // Nodes without memory are left out. A machine's only node is always kept, even where the
+    // system does not say how much memory it has.
+    if (node->attr->numanode.local_memory > 0 || nodeCount() == 1) {
+      nodes.push_back(static_cast<int>(node->os_index));
+    }
+  }
+  std::sort(nodes.begin(), nodes.end());
+  return nodes;
+}
+
+std::optional<int> numaNodeOfDevice(const std::string& pciAddress) {
+  if (topology() == nullptr) {
+    return std::nullopt;
+  }
+  hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology(), pciAddress.c_str());
+  hwloc_obj_t nearest = device != nullptr ? hwloc_get_non_io_ancestor_obj(topology(), device)
+                                          : hwloc_get_root_obj(topology());
+  if (nodeCount() > 1 && hwloc_bitmap_weight(nearest->nodeset) == nodeCount()) {
+    return std::nullopt;
+  }
+  const int node = hwloc_bitmap_first(nearest->nodeset);
+  return node >= 0 ? std::optional(node) : std::nullopt;
+}
+
+std::optional<std::string> bindToNumaNode(int node) {
+  if (nodeCount() == 1) {
+    return std::nullopt;
+  }
+  hwloc_obj_t target = hwloc_get_numanode_obj_by_os_index(topology(), node);
+  const Bitmap cpus = newBitmap();
+  // Keep to the CPUs that a launcher or the user has allowed, and choose the node's among them.
+  if (target == nullptr || hwloc_get_cpubind(topology(), cpus.get(), HWLOC_CPUBIND_THREAD) != 0 ||
+      hwloc_bitmap_and(cpus.get(), cpus.get(), target->cpuset) != 0 ||
+      hwloc_bitmap_iszero(cpus.get()) != 0) {
+    return "this process may use no CPU of that node";
+  }
+  if (hwloc_set_cpubind(topology(), cpus.get(), HWLOC_CPUBIND_THREAD) != 0) {
+    return format("cannot bind the thread: %s", std::strerror(errno));
+  }
+  if (const Bitmap chosen = newBitmap(); userChoseMemoryPolicy(chosen)) {
+    if (hwloc_bitmap_isequal(chosen.get(), target->nodeset) != 0) {
+      return std::nullopt;
+    }
+    return "the memory policy that this process was given stays as it is";
+  }
+  if (hwloc_set_membind(topology(), target->nodeset, HWLOC_MEMBIND_BIND,
+                        HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET) != 0) {
+    return format("cannot bind memory: %s", std::strerror(errno));
+  }
+  return std::nullopt;
+}
+
+std::string cpuModel() {
+  hwloc_obj_t package =
+      topology() != nullptr ? hwloc_get_obj_by_type(topology(), HWLOC_OBJ_PACKAGE, 0) : nullptr;
+  const char* model =
+      package != nullptr ? hwloc_obj_get_info_by_name(package, "CPUModel") : nullptr;
+  return model != nullptr ? model : "";
+}
+
+size_t hostLastLevelCacheBytes() {
+  size_t bytes = 0;
+  hwloc_obj_t object =
+      topology() != nullptr ? hwloc_get_obj_by_type(topology(), HWLOC_OBJ_PU, 0) : nullptr;
+  for (; object != nullptr; object = object->parent) {
+    if (hwloc_obj_type_is_dcache(object->type) != 0) {
+      bytes = std::max<size_t>(bytes, object->attr->cache.size);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace perf

@@ -1,0 +1,152 @@
+#include "measure/disturbances.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "machine/machine.h"
+#include "measure/partner.h"
+#include "perf/capabilities.h"
+#include "perf/check.h"
+#include "perf/detail/clock.h"
+#include "perf/detail/progress.h"
+#include "perf/detail/text.h"
+#include "perf/options.h"
+
+namespace perf {
+namespace {
+
+// An idle H200 runs an empty kernel within 5 us. It takes 200 us beside a process that launches
+// small kernels, and 1800 us beside one that runs long ones.
+constexpr double longWaitSeconds = 100e-6;
+// Of five probes, this many must agree.
+constexpr int probesToAgree = 3;
+// A longer gap between two polls means that the host paused, which says nothing about the GPU.
+constexpr double longestPollSeconds = 20e-6;
+constexpr double idleBusyPercent = 20;
+// A driver averages the load over up to a second, so work that has ended shows for that long.
+constexpr double loadMemorySeconds = 1.2;
+
+double secondsUntilProbeRuns() {
+  launchProbe();
+  double waitSeconds = 0;
+  for (Stopwatch poll; !HIP_IS_READY(hipStreamQuery(nullptr)); poll = {}) {
+    waitSeconds += std::min(poll.seconds(), longestPollSeconds);
+  }
+  return waitSeconds;
+}
+
+// This needs no help from the driver, so it also finds a process that a container hides.
+bool kernelsMustWait() {
+  HIPCHECK(hipSetDevice(options().device));
+  int longWaits = 0;
+  int shortWaits = 0;
+  while (std::max(longWaits, shortWaits) < probesToAgree) {
+    ++(secondsUntilProbeRuns() > longWaitSeconds ? longWaits : shortWaits);
+  }
+  return longWaits == probesToAgree;
+}
+
+// This finds a load that does not delay kernels, such as copies.
+bool staysBusyWhileWeIdle(Sensors& sensors) {
+  const Stopwatch idle;
+  while (sensors.busyPercent() > idleBusyPercent) {
+    if (idle.seconds() > loadMemorySeconds) {
+      return true;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    reportProgress();
+  }
+  return false;
+}
+
+int processesBesideOurs(std::optional<int> processes) {
+  return std::max(processes.value_or(0) - (Partner::current() != nullptr ? 2 : 1), 0);
+}
+
+bool pretends(std::string_view disturbance) {
+  const char* pretended = platform::pretendedDisturbance();
+  return pretended != nullptr && pretended == disturbance;
+}
+
+}  // namespace
+
+DisturbanceWatch::DisturbanceWatch(Context& context, bool countErrors) {
+  if (options().smoke) {
+    return;
+  }
+  sensors_ = openAmdgpuFiles(context.device.pciAddress, platform::systemRoot());
+  if (!sensors_ && platform::isGpu) {
+    sensors_ = openNvml(context.device.pciAddress);
+  }
+  if (sensors_) {
+    errorsAtStart_ = countErrors ? sensors_->errorCounts() : std::nullopt;
+    context.identity = sensors_->identity();
+    context.gpuState = sensors_->state();
+    context.gpuProcesses = sensors_->processes();
+    otherProcesses_ = processesBesideOurs(context.gpuProcesses);
+    wasBusyWithoutUs_ = staysBusyWhileWeIdle(*sensors_);
+  }
+}
+
+bool DisturbanceWatch::isShared() {
+  if (!platform::isGpu) {
+    return pretends("shared") || wasBusyWithoutUs_;
+  }
+  // Idling takes time, so the load is read again only if a process has come or gone.
+  const int others = sensors_ ? processesBesideOurs(sensors_->processes()) : 0;
+  if (std::exchange(otherProcesses_, others) != others) {
+    wasBusyWithoutUs_ = staysBusyWhileWeIdle(*sensors_);
+  }
+  return wasBusyWithoutUs_ || (!launchesBlockOrAreProfiled() && kernelsMustWait());
+}
+
+std::string DisturbanceWatch::throttling() {
+  return sensors_ ? sensors_->throttling() : pretends("throttled") ? "a pretended fault" : "";
+}
+
+void DisturbanceWatch::addReadings(CheckupReadings& readings) {
+  readings.throttledBy = throttledBy_;
+  if (!sensors_) {
+    return;
+  }
+  readings.throttlingKnown = sensors_->knowsThrottling();
+  readings.defaultPowerCapWatts = sensors_->defaultPowerCapWatts();
+  readings.errors = sensors_->errorCounts();
+  if (readings.errors && errorsAtStart_) {
+    readings.newCorrectedErrors = readings.errors->corrected - errorsAtStart_->corrected;
+  }
+  if (const std::optional<int> processes = sensors_->processes()) {
+    readings.otherProcesses = processesBesideOurs(processes);
+  }
+}
+
+std::vector<std::string> DisturbanceWatch::look() {
+  if (options().smoke) {
+    return {};
+  }
+  std::set<std::string> seen;
+  const auto note = [&](const std::string& flag, const std::string& cause) {
+    seen.insert(flag);
+    if (warned_.insert(flag).second) {
+      printWarning(cause + ", so do not trust the figures with the flag `" + flag + "`");
+    }
+  };
+  if (const std::string cause = throttling(); !cause.empty()) {
+    note("throttled", "the GPU's clocks are held down by " + cause);
+    // The power cap is the mildest cause, so any other takes its place.
+    if (throttledBy_.empty() || throttledBy_ == byPowerCap) {
+      throttledBy_ = cause;
+    }
+  }
+  if (isShared()) {
+    note("shared", "another process is using the GPU");
+  }
+  // What was there before the case may have lasted into it.
+  std::set<std::string> flags = std::exchange(seenLastTime_, seen);
+  flags.insert(seen.begin(), seen.end());
+  return {flags.begin(), flags.end()};
+}
+
+}  // namespace perf

@@ -1,0 +1,151 @@
+#include "measure/slices.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "perf/detail/clock.h"
+#include "perf/detail/progress.h"
+
+namespace perf {
+namespace {
+
+constexpr double sliceSeconds = 0.001;
+// A longer pass hardly feels the change of sides, and an untimed one would double its cost.
+constexpr double longestPassToWarm = 0.002;
+constexpr size_t leastSlices = 2;
+constexpr size_t leastSlicesToStopEarly = 5;
+constexpr size_t mostSlices = 256;
+constexpr size_t slicesForACount = 16;
+// Further slices are of no use below this error of the ratio, because pairs differ by more.
+constexpr double preciseError = 0.005;
+
+// Keeps the calling thread on one CPU. If it may not run there, the figures are only noisier.
+class CpuPin {
+ public:
+  explicit CpuPin(int cpu)
+      : pinned_(sched_getaffinity(0, sizeof before_, &before_) == 0 && CPU_ISSET(cpu, &before_)) {
+    if (pinned_) {
+      cpu_set_t one;
+      CPU_ZERO(&one);
+      CPU_SET(cpu, &one);
+      sched_setaffinity(0, sizeof one, &one);
+    }
+  }
+  ~CpuPin() {
+    if (pinned_) {
+      sched_setaffinity(0, sizeof before_, &before_);
+    }
+  }
+  CpuPin(const CpuPin&) = delete;
+  CpuPin& operator=(const CpuPin&) = delete;
+
+ private:
+  cpu_set_t before_;
+  bool pinned_;
+};
+
+// The slices of one side.
+class Slicer {
+ public:
+  explicit Slicer(const SlicePlan& plan) : plan_(plan), all_(plan.operations) {}
+
+  // The side that leads decides whether slices begin with an untimed pass. The other follows it,
+  // so that both measure the same thing.
+  SliceReport take(bool leads, bool warms) {
+    const Stopwatch whole;
+    Timing timing = plan_.pass();
+    warms = warms || (leads && whole.seconds() < longestPassToWarm);
+    const Stopwatch timed;
+    slice_.clear();
+    if (!warms) {
+      slice_.add(all_.add(timing));
+    }
+    while (plan_.iterations ? all_.count() < countAfterThisSlice()
+                            : warms && (slice_.count() == 0 || timed.seconds() < sliceSeconds)) {
+      slice_.add(all_.add(plan_.pass()));
+      reportProgress();
+    }
+    plan_.drain();
+    spentSeconds_ += whole.seconds();
+    medians_.push_back(slice_.summarize().median);
+    return {medians_.back(), warms, hasEnough()};
+  }
+
+  // Says whether the ratio to the other side's slices is known well enough to stop early.
+  bool isPreciseAgainst(const std::vector<double>& others) const {
+    if (plan_.iterations || medians_.size() < leastSlicesToStopEarly) {
+      return false;
+    }
+    std::vector<double> changes;
+    for (size_t slice = 0; slice < medians_.size(); ++slice) {
+      changes.push_back(others[slice] > 0 ? medians_[slice] / others[slice] : 0);
+    }
+    std::sort(changes.begin(), changes.end());
+    // The distance of the quartiles, over the root of the count, is about the median's error.
+    const size_t quarter = changes.size() / 4;
+    const double spread = changes[changes.size() - 1 - quarter] - changes[quarter];
+    return spread < preciseError * std::sqrt(changes.size()) * changes[changes.size() / 2];
+  }
+
+  Samples samples() { return all_.summarize(); }
+  const std::vector<double>& medians() const { return medians_; }
+
+ private:
+  // A given count is spread evenly, so both sides reach it in the same slice.
+  size_t countAfterThisSlice() const {
+    return *plan_.iterations * (medians_.size() + 1) / std::min(*plan_.iterations, slicesForACount);
+  }
+
+  bool hasEnough() const {
+    if (plan_.iterations) {
+      return all_.count() == plan_.iterations;
+    }
+    return medians_.size() >= mostSlices ||
+           (medians_.size() >= leastSlices && spentSeconds_ >= plan_.budgetSeconds);
+  }
+
+  const SlicePlan& plan_;
+  PassTimes all_;
+  SampleSet slice_;
+  std::vector<double> medians_;
+  double spentSeconds_ = 0;
+};
+
+}  // namespace
+
+std::optional<Samples> sampleInTurns(Partner& partner, const SlicePlan& plan, Pairing& pairing) {
+  const Partner::Meeting meeting = partner.meet();
+  pairing.alone = meeting == Partner::Meeting::tooLarge ? "size" : "unmatched";
+  const bool leads = meeting == Partner::Meeting::takeFirstSlice;
+  if (!leads && meeting != Partner::Meeting::takeSecondSlice) {
+    return std::nullopt;
+  }
+  const int cpu = leads ? sched_getcpu() : partner.report().cpu;
+  if (!leads) {
+    const CpuPin movesThere(cpu);
+  }
+  Slicer slicer(plan);
+  std::vector<double> othersMedians;
+  SliceReport own;
+  do {
+    const SliceReport other = partner.report();
+    own = slicer.take(leads, leads ? own.warmed : other.warmed);
+    own.cpu = cpu;
+    if (!leads) {
+      othersMedians.push_back(other.seconds);
+      own.finishes = own.enough || other.enough || slicer.isPreciseAgainst(othersMedians);
+    }
+    // The thread is bound only while it sleeps. It then wakes on the shared CPU and stays there,
+    // but a thread that a pass starts does not inherit the binding.
+    const CpuPin whileAsleep(cpu);
+    if (!partner.exchange(own) && !own.finishes) {
+      return std::nullopt;
+    }
+  } while (!own.finishes && !partner.report().finishes);
+  pairing = {slicer.medians(), leads, ""};
+  return slicer.samples();
+}
+
+}  // namespace perf

@@ -1,0 +1,65 @@
+// Collects what a run finds and keeps the result file up to date. The supervisor's thread may
+// call it at any time.
+#pragma once
+
+#include <chrono>
+#include <cstdio>
+#include <mutex>
+#include <optional>
+
+#include "output/result_file.h"
+#include "output/run_record.h"
+#include "perf/options.h"
+
+namespace perf {
+
+class RunLog {
+ public:
+  // Throws UsageError if the result file cannot be written.
+  explicit RunLog(const Options& options);
+
+  // Starts saving the result file. Nothing is written earlier, so a run that finds no
+  // device leaves an old file alone.
+  void start(const Context& context, std::vector<Unmeasured> selected = {});
+  void startCase(const Name& name, int index);
+  void addResult(const Result& result);
+  // Adds the flags to the last `count` results.
+  void flagLastResults(size_t count, const std::vector<std::string>& flags);
+  void addSkip(const Unmeasured& skip);
+  void addFailure(const Unmeasured& failure);
+  void addAdvice(const Advice& advice);
+
+  // Judges the run so far by the health rules. finish() then gives that verdict.
+  Checkup addCheckup(const CheckupReadings& readings);
+  // Returns the number of cases that were skipped or have failed.
+  size_t unmeasuredCount();
+
+  // For --list: writes the selected cases to the result file, if there is one.
+  void saveCatalogue(const Context& context, const std::vector<Name>& cases,
+                     const std::vector<int>& selected);
+
+  // Writes the file, prints the verdict and returns the exit code.
+  int finish();
+  // Ends the run early: writes the file and prints the reason. If `blameCase` is true, the case in
+  // progress is recorded as failed.
+  void abandon(const std::string& reason, bool blameCase);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void endCase(std::optional<int> index);
+  void dropFromPending(std::optional<int> index);
+  void saveEarly();
+  void save(const std::string& incompleteReason);
+  void write(const std::string& text, bool hasFigures);
+
+  std::mutex mutex_;
+  std::optional<ResultFile> file_;
+  FILE* jsonStream_ = nullptr;  // the standard output, until the JSON has been written to it
+  RunRecord record_;
+  std::optional<Unmeasured> caseInProgress_;
+  Clock::time_point nextSave_;
+  bool saving_ = false;
+};
+
+}  // namespace perf
