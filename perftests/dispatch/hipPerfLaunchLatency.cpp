@@ -52,7 +52,9 @@ constexpr Wait waits[] = {
      }},
 };
 
-void addRate(perf::Case& c) { c.addCounter("launches_per_second", 1 / c.result().seconds.median); }
+void addRate(perf::Case& c) {
+  c.addMetric("launches_per_second", 1 / c.result().seconds.median, "1/s", perf::Better::higher);
+}
 
 __global__ void firstKernel(int* ran) { *ran = 1; }
 
@@ -68,7 +70,7 @@ void measureFirst(perf::Case& c) {
     callSeconds = perf::secondsOf([&] { HIP_LAUNCH(firstKernel, 1, 1, stream, ran.get()); });
     HIPCHECK(hipStreamSynchronize(stream));
   });
-  c.addCounter("launch_call_us", callSeconds * 1e6);
+  c.addMetric("launch_call_us", callSeconds * 1e6, "us", perf::Better::lower);
 }
 
 void timeOnDevice(perf::Case& c, size_t launchesPerSample) {

@@ -96,7 +96,7 @@ void byRegistering(const Upload& upload) {
 
 void byStagedReading(const Upload& upload) {
   transfers::StagedCopier copier(upload.bytes);
-  upload.c.addCounter("host_threads", static_cast<double>(copier.threads()));
+  upload.c.addMetric("host_threads", static_cast<double>(copier.threads()));
   upload.c.timeOnHost([&] {
     copier.upload(upload.dst.data(), [&](char* staged, size_t offset, size_t bytes) {
       upload.file.read(staged, offset, bytes);
@@ -106,7 +106,7 @@ void byStagedReading(const Upload& upload) {
 
 void byStagedMapping(const Upload& upload) {
   transfers::StagedCopier copier(upload.bytes);
-  upload.c.addCounter("host_threads", static_cast<double>(copier.threads()));
+  upload.c.addMetric("host_threads", static_cast<double>(copier.threads()));
   upload.timeFromMapping([&](const Mapping& mapping) {
     copier.copy(upload.dst.data(), mapping.data(), hipMemcpyHostToDevice);
   });

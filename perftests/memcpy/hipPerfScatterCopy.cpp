@@ -37,7 +37,7 @@ struct Job {
         route(Route::between(dst, src)),
         moves(scatter::shuffledMoves(shape.rows)) {
     c.expectCopy(dst, src);
-    c.addCounter("blocks", static_cast<double>(moves.size()));
+    c.addMetric("blocks", static_cast<double>(moves.size()));
   }
 
   void enqueueEach() const {

@@ -96,7 +96,7 @@ void byPrefetch(const Transfer& t) {
 
 void byStaging(const Transfer& t) {
   StagedCopier copier(t.bytes);
-  t.c.addCounter("host_threads", static_cast<double>(copier.threads()));
+  t.c.addMetric("host_threads", static_cast<double>(copier.threads()));
   t.time([&] { copier.copy(t.dst().data(), t.src().data(), t.kind); });
 }
 
@@ -105,7 +105,9 @@ void timeSetUp(perf::Case& c, size_t bytes, const Action& makeAndRelease) {
   c.timeAlso("setup", {0, bytes > 16_MiB ? 1 : 3}, makeAndRelease);
 }
 
-void noSetUp(perf::Case& c, size_t /*bytes*/) { c.addCounter("setup_ns", 0); }
+void noSetUp(perf::Case& c, size_t /*bytes*/) {
+  c.addMetric("setup_ns", 0, "ns", perf::Better::lower);
+}
 
 void pinning(perf::Case& c, size_t bytes) {
   perf::skipUnlessRoomFor(Memory::pinned, bytes);

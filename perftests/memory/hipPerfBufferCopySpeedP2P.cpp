@@ -120,8 +120,8 @@ void measureBothWays(perf::Case& c, const Variant& variant) {
     HIPCHECK(hipEventRecord(outTime.stop, out.stream));
     HIPCHECK(hipStreamWaitEvent(out.stream, backTime.stop, 0));
   });
-  c.addCounter("out_ns", outTime.nanosecondsPer(variant.copies));
-  c.addCounter("back_ns", backTime.nanosecondsPer(variant.copies));
+  c.addMetric("out_ns", outTime.nanosecondsPer(variant.copies), "ns", perf::Better::lower);
+  c.addMetric("back_ns", backTime.nanosecondsPer(variant.copies), "ns", perf::Better::lower);
 }
 
 void measure(perf::Case& c, const Variant& variant) {

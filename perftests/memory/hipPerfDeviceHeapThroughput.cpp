@@ -96,7 +96,7 @@ double measure(perf::Case& c, Call timedCall, const Workload& workload) {
   c.expect([&] { ledger.forgetPasses(); }, [&] { ledger.verify(); });
   c.setOperationsPerCall(workload.blocks);
   c.timeCustom(pass, perf::Timer::events);
-  c.addCounter("calls_per_second", 1 / c.result().seconds.median);
+  c.addMetric("calls_per_second", 1 / c.result().seconds.median, "1/s", perf::Better::higher);
   c.addMetric("failed_mallocs", ledger.refusalsPerPass(), "", perf::Better::lower);
   return ledger.refusalsPerPass();
 }

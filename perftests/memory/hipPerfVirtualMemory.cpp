@@ -77,7 +77,7 @@ void measureCall(perf::Case& c, const Step& timed, size_t bytes) {
       marker.check(block.addresses->data(), bytes);
     });
   }
-  c.addCounter("mapped_mib", static_cast<double>(block.bytes) / 1_MiB);
+  c.addMetric("mapped_mib", static_cast<double>(block.bytes) / 1_MiB);
   c.timeCustom(pass);
 }
 
@@ -92,7 +92,7 @@ void timeGrowing(perf::Case& c, GrowingBuffer&& buffer, size_t stepBytes) {
   Marker marker;
   char* data = nullptr;
   calls::verifyAtEnd(c, [&] { marker.check(data, totalBytes); });
-  c.addCounter("grown_mib", static_cast<double>(totalBytes) / 1_MiB);
+  c.addMetric("grown_mib", static_cast<double>(totalBytes) / 1_MiB);
   c.timeCustom([&] {
     buffer.clear();
     marker.next();

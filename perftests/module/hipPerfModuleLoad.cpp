@@ -151,7 +151,7 @@ void runDevice(perf::Suite& suite, const modules::Module& chosen, int device) {
       const perf::DeviceScope scope(device);
       Loader loader(chosen, device);
       step.measure(c, loader);
-      c.addCounter("listed_kernels", static_cast<double>(loader.kernelCount()));
+      c.addMetric("listed_kernels", static_cast<double>(loader.kernelCount()));
     });
     if (result) {
       const double nanoseconds = result->seconds.median * 1e9;

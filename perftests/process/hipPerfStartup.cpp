@@ -103,7 +103,7 @@ void measureFirstResult(perf::Case& c) {
     std::sort(taken.begin(), taken.end(),
               [&](const Durations& a, const Durations& b) { return a[step] < b[step]; });
     const double median = (taken[(taken.size() - 1) / 2][step] + taken[taken.size() / 2][step]) / 2;
-    c.addCounter(metricOf(step), median * 1e3);
+    c.addMetric(metricOf(step), median * 1e3, "ms", perf::Better::lower);
   }
 }
 

@@ -97,8 +97,9 @@ static void measure(perf::Case& c, const Row& row) {
     ++launches;
   });
   const double inLaunch = static_cast<double>(blocks) * blockThreads * additions;
-  c.addCounter("atomics_per_second", inLaunch / c.result().seconds.median);
-  c.addCounter("atomics", inLaunch);
+  c.addMetric("atomics_per_second", inLaunch / c.result().seconds.median, "1/s",
+              perf::Better::higher);
+  c.addMetric("atomics", inLaunch);
 }
 
 static void runAll(perf::Suite& suite) {

@@ -25,8 +25,8 @@ Launch<Operation> pickLaunch(perf::Case& c, hipStream_t stream, const Operation&
   const auto winner = perf::fastest(
       candidates<Operation>(), stream, launchesPerTrial,
       [&](const Launch<Operation>& launch) { launch.enqueue(stream, operation, count); });
-  c.addCounter("block_threads", winner.blockThreads);
-  c.addCounter("thread_items", winner.itemsPerThread);
+  c.addMetric("block_threads", winner.blockThreads);
+  c.addMetric("thread_items", winner.itemsPerThread);
   if (winner.streaming) {
     c.addFlag("streaming");
   }

@@ -100,7 +100,7 @@ inline void measureLatency(perf::Case& c, perf::Memory memory, size_t bytes) {
     HIP_LAUNCH(follow, 1, 1, stream, cursor.data<Cursor>(), steps);
     stepsTaken += steps;
   });
-  c.addCounter("latency_ns", c.result().seconds.median * 1e9);
+  c.addMetric("latency_ns", c.result().seconds.median * 1e9, "ns", perf::Better::lower);
 }
 
 }  // namespace bandwidth

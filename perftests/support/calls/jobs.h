@@ -114,7 +114,7 @@ static void measureJobs(perf::Case& c, size_t threadsPerGpu, size_t gpus) {
   });
   c.setOperationsPerCall(threads * jobsEach);
   c.timeOnHost([&] { team.run(work); });
-  c.addCounter("jobs_per_second", 1 / c.result().seconds.median);
+  c.addMetric("jobs_per_second", 1 / c.result().seconds.median, "1/s", perf::Better::higher);
 }
 
 }  // namespace calls

@@ -22,7 +22,7 @@ constexpr Wait streamSynchronize = {
 
 inline void addTail(perf::Case& c) {
   if (c.result().seconds.count >= leastSamplesForTail) {
-    c.addCounter("p99_us", c.result().seconds.p99 * 1e6);
+    c.addMetric("p99_us", c.result().seconds.p99 * 1e6, "us", perf::Better::lower);
   }
 }
 

@@ -17,7 +17,7 @@ inline unsigned chooseIterationLimit(perf::Case& c) {
   const auto iterations =
       perf::smokeOr(64, static_cast<size_t>(65536 * gigahertz * device.computeUnits * share));
   const auto limit = static_cast<unsigned>(perf::roundUp(iterations, unrolledSteps));
-  c.addCounter("limit_iterations", limit);
+  c.addMetric("limit_iterations", limit);
   return limit;
 }
 

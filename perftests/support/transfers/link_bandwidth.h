@@ -22,7 +22,7 @@ inline void pickBlocks(perf::Case& c, Transfers& transfers, size_t bytes) {
     transfers.enqueue();
   });
   transfers.setBytes(bytes);
-  c.addCounter("grid_blocks", static_cast<double>(transfers.gridBlocks));
+  c.addMetric("grid_blocks", static_cast<double>(transfers.gridBlocks));
 }
 
 // `underLoad`, if given, is called after the samples, while further transfers are in flight.
@@ -49,7 +49,7 @@ inline void measureRoutes(perf::Case& c, const std::vector<Route>& routes, Metho
 
   if (routes.size() > 1) {
     const double overlap = transfers.overlap();
-    c.addCounter("overlap_share", overlap);
+    c.addMetric("overlap_share", overlap);
     if (overlap < 0.75 || transfers.starvesALane()) {
       c.addFlag("poor-overlap");
     }
