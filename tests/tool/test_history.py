@@ -27,7 +27,7 @@ def test_a_step_is_one_finding_with_its_file_cases_context_and_command(nights):
         quick=True,
         driver_version=lambda night: 1 + (night >= 18),
         labels=lambda night: {"commit": f"c{night}"},
-        environment=lambda night: {"HSA_X": "1 2" if night >= 18 else "0"},
+        environment=lambda night: {"HSA_X": "1" if night >= 18 else "0"},
         programs={"a": "/opt/my build/performance_tests/memcpy/a"},
         program_arguments=["--quick", "--filter", "x", "--max-time", "1"],
     )
@@ -39,12 +39,12 @@ def test_a_step_is_one_finding_with_its_file_cases_context_and_command(nights):
     assert change["common"] == {"program": "a", "axes": []}
     assert change["context"] == [
         {"key": "driver_version", "old": "1", "new": "2"},
-        {"key": "environment.HSA_X", "old": "0", "new": "1 2"},
+        {"key": "environment.HSA_X", "old": "0", "new": "1"},
         {"key": "labels.commit", "old": "c17", "new": "c18"},
     ]
     ab = _parse(shlex.split(change["command"])[1:])
     assert (str(ab.old), ab.new, ab.quick, ab.programs) == ("/opt/my build", None, True, ["a"])
-    assert (ab.old_env, ab.new_env) == ([("HSA_X", "0")], [("HSA_X", "1 2")])
+    assert (ab.old_env, ab.new_env) == ([("HSA_X", "0")], [("HSA_X", "1")])
     assert ab.filter == f"^({'|'.join(change['cases'][:4])})$"
     assert ab.passed_on == ["--max-time", "1"]
 

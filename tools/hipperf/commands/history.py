@@ -2,7 +2,6 @@
 
 import argparse
 import math
-from pathlib import Path
 
 from hipperf import arguments, folders, formats, reports
 from hipperf.comparison.interface import (
@@ -11,7 +10,7 @@ from hipperf.comparison.interface import (
     MAX_MIN_EFFECT_PERCENT,
 )
 from hipperf.dates import UNDATED, recorded_date
-from hipperf.history import findings, machines, page, reading
+from hipperf.history import findings, judging, machines, page, reading
 from hipperf.history.formats import as_json, as_junit, as_markdown, as_terminal
 
 FORMATS = {
@@ -55,15 +54,10 @@ def execute(options: argparse.Namespace) -> int:
     chosen = formats.choose(options, FORMATS)
     folders.check_output(options.output, options.paths)
     with reports.writing(options.output, chosen, options.paths) as report:
-        # A job's folder is empty until its first night, which is too little data and no mistake.
-        empty = list(filter(folders.is_empty, options.paths))
-        paths: list[Path] = [path for path in options.paths if path not in empty]
-        files, unreadable = reading.load(paths)
-        searched = [
-            findings.search(machine, options.min_effect / 100, options.since)
-            for machine in machines.of_files(files, options.by_host)
-        ]
-        not_read = folders.not_read(paths) + [f"{path}: holds no *.json file" for path in empty]
-        history = findings.History(searched, unreadable, not_read)
+        min_effect, since = options.min_effect / 100, options.since
+        files, unread = reading.load(options.paths, since)
+        every = machines.of_files(files, options.by_host, since)
+        found = findings.search(every, min_effect, since)
+        history = judging.judge(every, found, unread, min_effect, since)
         report.deliver(lambda name: FORMATS[name](history, options.all))
-    return history.exit_code
+    return history.verdict.exit_code

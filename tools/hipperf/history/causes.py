@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from pathlib import PurePath
 
+from hipperf import privacy
 from hipperf.arguments import without_options
 from hipperf.comparison import context, reproduce
 from hipperf.comparison.model import Difference
@@ -65,7 +66,7 @@ def command(old: File, new: File, cases: list[CaseKey]) -> str:
         for one in changed
         if one.key.startswith(VARIABLE) and (name := one.key.removeprefix(VARIABLE)).isidentifier()
         for option, value in (("--old-env", one.old), ("--new-env", one.new))
-        if value is not None
+        if value is not None and not privacy.is_hidden(value)
         for word in (option, f"{name}={value}")
     ]
     before, after = (_build(file, cases[0].program) for file in (old, new))
@@ -86,4 +87,6 @@ def command(old: File, new: File, cases: list[CaseKey]) -> str:
     else:
         passed_on = without_options(("--filter",), passed_on)
     passed_on = [word for word in passed_on if word != "--quick"]
+    if any(privacy.HIDDEN in word for word in passed_on):  # the programs would take it as it is
+        passed_on = []
     return shlex.join([*words, *(["--", *passed_on] if passed_on else [])])

@@ -1,36 +1,93 @@
-"""Finds the changes in a table of nights. The modules that it calls are its stages."""
+"""Finds the changes in a table of nights, and decides which of them still stand."""
 
 import numpy as np
 
-from hipperf.history import changes, standing
-from hipperf.history.model import Change, Indices, Status, Table
-from hipperf.history.signals import MIN_CASES_FOR_COMMON_LEVEL, Signals
+from hipperf.history import changes, events, robust
+from hipperf.history.changes import STRONG_T, WEAK_T
+from hipperf.history.model import MIN_STEP_NIGHTS, Change, Indices, Status, Table
+from hipperf.history.series import MIN_CASES_FOR_COMMON_LEVEL, AllSeries
 
 # The common level is a median, so changes in fewer than this share of the cases hardly move it.
 TOLERATED_SHARE = 0.15
 
 
-def _bystanders(signals: Signals, found: list[Change]) -> Indices:
+def _unchanged_times(series: AllSeries, found: list[Change]) -> Indices:
     """Returns the times that were in no large change, unless nearly all cases were in it too."""
-    times = signals.times
-    is_moved = np.zeros(len(times), bool)
+    is_moved = np.zeros(len(series.times), bool)
     for change in found:
-        members = np.isin(times, list(change.sizes))
-        is_large = TOLERATED_SHARE < members.sum() / max(len(times), 1) < 1 - TOLERATED_SHARE
-        if is_large and change.status is not Status.SUSPECT:
+        members = np.isin(series.times, list(change.sizes))
+        if TOLERATED_SHARE < members.sum() / max(len(members), 1) < 1 - TOLERATED_SHARE:
             is_moved |= members
-    return times[~is_moved]
+    return series.times[~is_moved]
 
 
-def detect(table: Table, min_effect: float, first_watched: int = 0) -> list[Change]:
-    """`min_effect` is a fraction. A regression before the night `first_watched` is accepted."""
-    signals = Signals(table, min_effect)
-    found = changes.find(signals)
+def _is_undone(series: AllSeries, change: Change, first: int, end: int) -> bool:
+    """Returns whether the nights from `first` up to `end` are like those before the change."""
+    columns = np.array(list(change.sizes))
+    matrix = series.raw if change.is_common else series.own
+    before = matrix.clean[change.window[0] : change.shape.start, columns]
+    after, sigmas = matrix.values[first:end, columns], matrix.sigmas[columns]
+    counts = np.isfinite(after).sum(axis=0)
+    left = robust.medians(after) - robust.medians(before)
+    if np.isnan(left).any() or np.median(counts) < MIN_STEP_NIGHTS:
+        return False  # A case that is no longer measured has not been repaired.
+    errors = 1.25 * sigmas * np.sqrt(1 / counts + 1 / np.isfinite(before).sum(axis=0))
+    excess, sizes = left - series.margins[columns], np.array(list(change.sizes.values()))
+    is_left_in_most = np.median(excess) >= 0 and np.median(left / errors) >= WEAK_T
+    share_left = np.average(left / sizes, weights=(sizes / errors) ** 2)
+    return not ((excess >= STRONG_T * errors).any() or is_left_in_most or share_left > 0.5)
+
+
+def _has_just_ended(series: AllSeries, change: Change) -> bool:
+    """Sees a repair that is too new to be a significant step of its own."""
+    columns, count = np.array(list(change.sizes)), len(series.common)
+    matrix = series.raw if change.is_common else series.own
+    values = matrix.values[:, columns]
+    values -= robust.medians(values[change.window[0] : change.shape.start])
+    level = robust.pooled(values, matrix.sigmas[columns])
+    nights = [night for night in range(change.shape.end + 1, count) if np.isfinite(level[night])]
+    last = nights[-MIN_STEP_NIGHTS:]
+    is_back = last and (level[last] < np.median(list(change.sizes.values())) / 4).all()
+    return bool(is_back) and _is_undone(series, change, last[0], count)
+
+
+def _settle(series: AllSeries, change: Change, found: list[Change], first_watched: int) -> None:
+    repairs = (
+        one
+        for one in sorted(found, key=lambda one: one.shape.end)
+        if one.sign < 0 and one.shape.end > change.shape.end
+        if not one.sizes.keys().isdisjoint(change.sizes)
+        if _is_undone(series, change, one.shape.end, one.window[1])
+    )
+    # A drift that goes on is accepted only if its rest is too small to matter.
+    rest = 1 - change.shape.profile(np.array([first_watched - 1]))[0]
+    if change.sign < 0:
+        change.status = Status.IMPROVEMENT
+    elif repair := next(repairs, None):
+        change.status, change.repaired = Status.REPAIRED, repair.shape.end
+    elif _has_just_ended(series, change):
+        change.status = Status.REPAIRED
+    elif change.shape.start < first_watched and all(
+        rest * size < series.margins[column] for column, size in change.sizes.items()
+    ):
+        change.status = Status.ACCEPTED
+
+
+def detect(
+    table: Table, min_effect: float, first_watched: int = 0, histories: int = 1
+) -> list[Change]:
+    """`min_effect` is a fraction. A regression before the night `first_watched` is accepted.
+
+    `histories` is the number of tables that are searched for one verdict.
+    """
+    series = AllSeries(table, min_effect)
+    found = changes.join(series, events.significant(series, histories), Status.STANDS, [])
     # If many cases changed, they have bent the common level. So it is taken again without them.
-    bystanders = _bystanders(signals, found)
-    least = max(MIN_CASES_FOR_COMMON_LEVEL, TOLERATED_SHARE * len(signals.times))
-    if least <= len(bystanders) < len(signals.times):
-        signals = Signals(table, min_effect, bystanders)
-        found = changes.find(signals)
-    standing.settle(signals, found, first_watched)
-    return found
+    unchanged = _unchanged_times(series, found)
+    least = max(MIN_CASES_FOR_COMMON_LEVEL, TOLERATED_SHARE * len(series.times))
+    if least <= len(unchanged) < len(series.times):
+        series = AllSeries(table, min_effect, unchanged)
+        found = changes.join(series, events.significant(series, histories), Status.STANDS, [])
+    for change in found:
+        _settle(series, change, found, first_watched)
+    return found + changes.join(series, events.newest(series), Status.SUSPECT, found)

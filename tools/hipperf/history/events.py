@@ -1,4 +1,4 @@
-"""Keeps the steps and drifts of each series that its noise cannot explain."""
+"""Tests the steps and drifts of each series, and its newest nights, against its noise."""
 
 import math
 from collections import Counter
@@ -9,194 +9,202 @@ import numpy as np
 from scipy import special, stats
 
 from hipperf.history import robust
-from hipperf.history.model import Floats, Shape
-from hipperf.history.shapes import MIN_STEP_NIGHTS, Fit, worth_fitting
-from hipperf.history.signals import FALSE_ALARMS, MIN_NIGHTS, Signal, Signals
+from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, Floats, Indices, Shape, design
+from hipperf.history.segmentation import Fit
+from hipperf.history.series import KINDS, AllSeries, Group
 
-# A series is fitted if it comes this near to being significant, as a share of the z that it needs.
-NEAR_ENOUGH = 0.8
-# The rank test sees this many nights on each side. It is exact if a side has at most EXACT_NIGHTS.
-RANKED_NIGHTS = 90
+# The rank test is exact if one side has at most this many nights.
 EXACT_NIGHTS = 20
 # A step of this many standard deviations needs fewer nights than the rank test does.
-GLARING_SIGMAS = 6.0
-GLARING_SLACK = 3
-# The ramps that are tried overlap so much that they count as about this many tests.
-RAMP_TESTS = 6
-# A change of all cases is measured on this many nights on each side. Further away, some of them
-# may have changes of their own, which the common level does not show.
-COMMON_NIGHTS = 25
-# The newest nights are suspect if they are this many standard deviations above the usual ones.
-SUSPECT_SIGMAS = {"common": 3.5, "program": 5.0, "axis": 7.0, "time": 8.0, "rough": 12.0}
-SUSPECT_NIGHTS = 5
-USUAL_NIGHTS = 40
-FEW_NIGHTS = 14
+LARGE_STEP_SIGMAS = 6.0
+# The drifts that are tried overlap so much that they count as about this many tests.
+DRIFT_TESTS = 6
+# The newest nights are set against this many before them, and so is a change of all cases.
+BASELINE_NIGHTS = 30
+FEW_PROCESSES = 28
 
 
 @dataclass(frozen=True)
 class Event:
     """One step or drift of one series."""
 
-    index: int  # of the series, in Signals.all
-    signal: Signal
+    index: int  # of the series, in AllSeries.groups
+    group: Group
     fit: Fit
     shape: Shape
     others: list[Shape]  # the other changes of the series
-    sign: int
-    strength: float  # its size, in standard errors
-    plausible: tuple[int, int]
+    size: float  # in standard errors, and above 0 if worse
     window: tuple[int, int]
-    is_proven: bool = True  # False if it is glaring, but has too few nights for the rank test
+    excess: float = 0  # of the newest nights, as the logarithm of a ratio
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.size > 0 else -1
 
 
-def _is_glaring(before: Floats, after: Floats, level: float, least_sigmas: float) -> bool:
-    """Tests a rise by its size. The spread counts every odd night but the worst one."""
+def _is_large_step(before: Floats, after: Floats, alpha: float, least_sigmas: float) -> bool:
+    """Is a t-test of the medians. The spread leaves out the worst night."""
     old, new = np.median(before), np.median(after)
     rest = np.sort(np.abs(np.concatenate([before - old, after - new])))[:-1]
     freedom = len(rest) - 2
-    spread = max(math.sqrt((rest**2).sum() / freedom), 0.5)
-    sigmas = (new - old) / spread
+    sigmas = (new - old) / max(math.sqrt((rest**2).sum() / freedom), 0.5)
     t = sigmas / math.sqrt(1 / len(before) + 1 / len(after))
-    beyond = min((after > (old + new) / 2).sum(), (before < (old + new) / 2).sum())
-    return bool(
-        sigmas >= least_sigmas and beyond >= MIN_STEP_NIGHTS and special.stdtr(freedom, -t) <= level
-    )
+    return bool(sigmas >= least_sigmas and special.stdtr(freedom, -t) <= alpha)
 
 
-def _step_doubt(fit: Fit, step: Shape, shapes: list[Shape], level: float, rounds: float) -> float:
-    before, after = fit.around(step, shapes)
-    before, after = before[-RANKED_NIGHTS:], after[:RANKED_NIGHTS]
+def _step_p_over_alpha(
+    fit: Fit, step: Shape, shapes: list[Shape], alpha: float, least_large: float
+) -> float:
+    """Is the Mann-Whitney test of the nights on each side, up to the next steps."""
+    drifts = fit.solve(shapes)[0] * [*(not one.is_step for one in shapes), False]
+    values = fit.values - design(shapes, fit.nights) @ drifts
+    first, end = fit.window(step, shapes)
+    low, middle, high = np.searchsorted(fit.nights, [first, step.start, end])
+    before, after = values[low:middle], values[middle:high]
     if np.median(after) < np.median(before):
         before, after = -before, -after
-    level /= len(fit.nights)  # a rise and a fall are sought on every night, but the tests overlap
+    halfway = (np.median(before) + np.median(after)) / 2
+    if min((before < halfway).sum(), (after > halfway).sum()) < MIN_STEP_NIGHTS:
+        return math.inf
+    alpha /= len(values)  # a step is sought on every night
     # A few odd nights can fall anywhere within a history, but in only one place at its end.
-    is_blip = min(len(before), len(after)) < robust.MEDIAN_NIGHTS and len(shapes) > 1
-    if _is_glaring(before, after, level, GLARING_SIGMAS * (2 if is_blip else 1)):
-        level *= GLARING_SLACK
-        # Many cases have two states, and a run of nights in one of them looks like a step. That is
-        # far less likely if each night has several processes, or if the time has doubled.
-        if rounds > 1 or (np.median(after) - np.median(before)) * fit.sigma > math.log(2):
-            level = math.sqrt(level)
-    return _rank_p(before, after, level) / level
+    is_short = min(len(before), len(after)) < robust.MEDIAN_NIGHTS and len(shapes) > 1
+    if _is_large_step(before, after, alpha, LARGE_STEP_SIGMAS * (2 if is_short else 1)):
+        alpha *= MIN_STEP_NIGHTS
+        if (np.median(after) - np.median(before)) * fit.sigma > least_large:
+            alpha = math.sqrt(alpha)
+    pairs, lead = len(before) * len(after), np.sign(after[:, None] - before).sum() / 2
+    p = special.ndtr(-lead / math.sqrt(pairs * (len(before) + len(after) + 1) / 12))
+    # The exact test is slow, so it is used only where it may decide.
+    if alpha < p < 0.05 and min(len(before), len(after)) <= EXACT_NIGHTS:
+        p = stats.mannwhitneyu(before, after, alternative="less", method="exact").pvalue
+    return float(p / alpha)
 
 
-def _rank_p(before: Floats, after: Floats, level: float) -> float:
-    """Is the Mann-Whitney test. Its exact form is slow, so it is used only where it may decide."""
-    pairs = len(before) * len(after)
-    lead = np.sign(after[:, None] - before).sum() / 2
-    p = float(special.ndtr(-lead / math.sqrt(pairs * (len(before) + len(after) + 1) / 12)))
-    if level < p < 0.05 and min(len(before), len(after)) <= EXACT_NIGHTS:
-        return float(stats.mannwhitneyu(before, after, alternative="less", method="exact").pvalue)
-    return p
+def _t_value(fit: Fit, shape: Shape, shapes: list[Shape]) -> float:
+    (sizes, residuals), terms = fit.solve(shapes), design(shapes, fit.nights)
+    variance = max((residuals**2).sum() / max(len(residuals) - len(sizes), 1), 0.25)
+    place = shapes.index(shape)
+    return float(sizes[place] / math.sqrt(variance * np.linalg.pinv(terms.T @ terms)[place, place]))
 
 
-def _size_and_strength(fit: Fit, shape: Shape, shapes: list[Shape]) -> tuple[float, float]:
-    sizes, fitted = fit.solve(shapes)
-    design, place = fit.design(shapes), shapes.index(shape)
-    variance = ((fit.clean - fitted) ** 2).sum() / max(len(fitted) - len(sizes), 1)
-    error = math.sqrt(max(variance, 0.25) * np.linalg.pinv(design.T @ design)[place, place])
-    return float(sizes[place]), float(abs(sizes[place]) / error)
-
-
-def _drift_doubt(fit: Fit, ramp: Shape, shapes: list[Shape], level: float) -> float:
-    """A drift must show in the ranks of the nights as well as in the least-squares fit."""
-    size, strength = _size_and_strength(fit, ramp, shapes)
-    profile = ramp.profile(fit.nights)
-    ranks = stats.rankdata(fit.values - fit.solve(shapes)[1] + size * profile)
-    correlation = min(abs(float(np.corrcoef(ranks, profile)[0, 1])), 1 - 1e-12)
-    freedom = max(len(ranks) - len(shapes) - 1, 1)
-    t = min(strength, correlation * math.sqrt(freedom / (1 - correlation**2)))
-    return float(2 * special.stdtr(freedom, -t) * RAMP_TESTS / level)
-
-
-def _doubt(fit: Fit, shape: Shape, shapes: list[Shape], level: float, rounds: float) -> float:
-    """Returns the shape's p-value as a multiple of what it may be."""
+def _p_over_alpha(
+    fit: Fit, shape: Shape, shapes: list[Shape], alpha: float, least_large: float
+) -> float:
     # A drift and a step can be combined in so many ways that some pair fits any noise.
     if any(one != shape and one.overlaps(shape) for one in shapes):
-        level /= len(fit.nights) ** 2
+        alpha /= len(fit.nights) ** 2
     if shape.is_step:
-        return _step_doubt(fit, shape, shapes, level, rounds)
-    return _drift_doubt(fit, shape, shapes, level)
+        return _step_p_over_alpha(fit, shape, shapes, alpha, least_large)
+    # A drift must show in Spearman's rank correlation as well as in the least-squares fit.
+    (sizes, residuals), profile = fit.solve(shapes), shape.profile(fit.nights)
+    alone = fit.values - fit.clean + residuals + sizes[shapes.index(shape)] * profile
+    rho = min(abs(float(np.corrcoef(stats.rankdata(alone), profile)[0, 1])), 1 - 1e-12)
+    freedom = max(len(alone) - len(shapes) - 1, 1)
+    t = min(abs(_t_value(fit, shape, shapes)), rho * math.sqrt(freedom / (1 - rho**2)))
+    return float(2 * special.stdtr(freedom, -t) * DRIFT_TESTS / alpha)
 
 
-def _is_promising(fit: Fit, shape: Shape, level: float) -> bool:
-    """Returns whether a series' only shape is a recent and glaring rise."""
-    if not shape.is_step:
-        return False
-    before, after = fit.around(shape, [shape])
-    return len(after) <= MIN_NIGHTS and _is_glaring(before, after, level, 2 * GLARING_SIGMAS)
-
-
-def _of_series(signals: Signals, index: int, fit: Fit, level: float) -> Iterator[Event]:
-    signal, rounds = signals.all[index], signals.table.rounds
+def _significant_shapes(fit: Fit, alpha: float, margin: float, least_large: float) -> list[Shape]:
     shapes = fit.best_shapes()
-    for place, shape in enumerate(shapes):
-        if shape.is_step:
-            shapes[place] = fit.dated(shape, shapes)[0]
-    is_proven = True
+    # Changes that are too small to matter may add up, so they are tested as one drift.
+    sizes = fit.solve(shapes)[0][:-1] * fit.sigma
+    small = {one: size for one, size in zip(shapes, sizes, strict=True) if abs(size) < margin}
+    if abs(sum(small.values())) >= margin:
+        drift = Shape(min(small).start, max(one.end for one in small))
+        shapes = sorted({drift, *(one for one in shapes if one not in small)})
     while shapes:
-        doubts = [_doubt(fit, shape, shapes, level, rounds) for shape in shapes]
-        if max(doubts) <= 1:
+        ratios = [_p_over_alpha(fit, shape, shapes, alpha, least_large) for shape in shapes]
+        if max(ratios) <= 1:
             break
-        if len(shapes) == 1 and _is_promising(fit, shapes[0], level / len(fit.nights)):
-            is_proven = False
-            break
-        del shapes[int(np.argmax(doubts))]
-    for shape in shapes:
-        size, strength = _size_and_strength(fit, shape, shapes)
-        if abs(size) * fit.sigma < _least_size(signals, signal):
-            continue
-        dated, plausible = fit.dated(shape, shapes) if shape.is_step else (shape, shape[:1] * 2)
-        others = [one for one in shapes if one != shape]
-        sign = 1 if size > 0 else -1
-        window = first, end = fit.bounds(shape, shapes)
-        if signal.kind == "common":
-            window = max(first, dated.start - COMMON_NIGHTS), min(end, dated.end + COMMON_NIGHTS)
-        yield Event(index, signal, fit, dated, others, sign, strength, plausible, window, is_proven)
+        del shapes[int(np.argmax(ratios))]
+    return shapes
 
 
-def find(signals: Signals) -> list[Event]:
-    counts = Counter(signal.kind for signal in signals.all)
-    levels = np.array([FALSE_ALARMS[one.kind] / counts[one.kind] for one in signals.all])
-    series = signals.searched
-    least_z = -NEAR_ENOUGH * special.ndtri(levels / len(series.values))
-    least_sizes = np.array([_least_size(signals, one) for one in signals.all])
-    events: list[Event] = []
-    for index in worth_fitting(series.clean, series.sigmas, least_z, least_sizes).tolist():
-        fit = Fit(series.values[:, index], series.clean[:, index], series.sigmas[index])
-        if len(fit.nights) >= MIN_NIGHTS:
-            events += _of_series(signals, index, fit, levels[index])
-    return events
+def _screened(series: AllSeries, alphas: Floats) -> Indices:
+    """Returns the series worth fitting: those in which some run of nights stands out."""
+    clean, sigmas = series.searched.clean, series.searched.sigmas
+    least_z, known = -0.8 * special.ndtri(alphas / len(clean)), np.isfinite(clean)
+    total, centred = known.sum(axis=0), np.nan_to_num(clean - robust.means(clean)) / sigmas
+    sums, counts = (np.cumsum(np.insert(one, 0, 0, axis=0), axis=0) for one in (centred, known))
+    found, width = np.zeros(len(sigmas), bool), MIN_STEP_NIGHTS
+    while width < len(clean):
+        count = counts[width:] - counts[:-width]
+        variance = np.maximum(count * (1 - count / np.maximum(total, 1)), 1)
+        least = np.maximum(least_z * variance**0.5, series.least_sizes / 2 / sigmas * variance)
+        found |= (np.abs(sums[width:] - sums[:-width]) >= least).any(axis=0)
+        width += width // 2
+    return np.flatnonzero(found & (total >= MIN_NIGHTS))
 
 
-def _least_size(signals: Signals, signal: Signal) -> float:
-    """A group may show only a part of its cases' change, and a drift shows about half its own."""
-    return float(signals.margins[signal.columns].min(initial=math.inf) / 2)
+def significant(series: AllSeries, histories: int) -> Iterator[Event]:
+    """The false alarms are shared among the series of a kind, and among `histories` tables."""
+    counts, searched = Counter(group.kind for group in series.groups), series.searched
+    alphas = np.array([KINDS[one.kind].alpha / counts[one.kind] for one in series.groups])
+    alphas /= histories
+    for index in _screened(series, alphas).tolist():
+        fit = Fit(searched.values[:, index], searched.clean[:, index], searched.sigmas[index])
+        group, margin = series.groups[index], series.least_sizes[index]
+        # Many cases have two speeds, and a run of nights at one of them looks like a large step.
+        # That is far less likely if a night has several processes, or a group has nearly doubled.
+        least_large = math.inf if group.kind in ("time", "rough") else math.log(1.8)
+        least_large = 0 if series.table.rounds > 2 else least_large
+        shapes = _significant_shapes(fit, alphas[index], margin, least_large)
+        for shape, size in zip(shapes, fit.solve(shapes)[0], strict=False):
+            first, end = fit.window(shape, shapes)
+            if group.kind == "common":  # Further away, some cases may have changes of their own.
+                first = max(first, shape.start - BASELINE_NIGHTS)
+                end = min(end, shape.end + BASELINE_NIGHTS)
+            if abs(size) * fit.sigma >= margin / 2:  # A group may show only a part of a change.
+                others, t = [one for one in shapes if one != shape], _t_value(fit, shape, shapes)
+                yield Event(index, group, fit, shape, others, t, (first, end))
 
 
-def newest(signals: Signals) -> Iterator[Event]:
+def newest_excess(values: Floats, run: int, rounds: float = 0) -> tuple[Floats, Floats, Indices]:
+    """Returns how far all of each column's last `run` values are above the level before them.
+
+    Also returns the spread of the earlier values, and their number. Given the `rounds` of a night,
+    the spread leaves out up to `run` bad nights, unless they may be a rarer speed of the case.
+    """
+    packed = robust.packed(values[::-1])[0]
+    usual = packed[run : run + BASELINE_NIGHTS]
+    count = np.isfinite(usual).sum(axis=0)
+    outliers = np.minimum(np.minimum(count // 3, count * rounds // (FEW_PROCESSES / 2)), run)
+    kept = np.arange(len(usual))[:, None] < count - outliers
+    # Running medians follow an earlier step, which would otherwise count as noise.
+    squares = np.sort((usual - robust.running_medians(usual)) ** 2, axis=0)
+    spreads = np.sqrt(robust.means(np.where(kept, squares, np.nan)))
+    spreads *= 1 + MIN_STEP_NIGHTS / np.maximum(count, 1)  # few nights give only a rough spread
+    excess = packed[:run].min(axis=0, initial=np.inf) - robust.medians(usual[:MIN_NIGHTS])
+    return excess, np.maximum(spreads, robust.median_jumps(usual)), count
+
+
+def suspect_limits(spreads: Floats, count: Indices, run: int, kind: str, rounds: float) -> Floats:
+    """Returns the excess from which the last `run` nights of these series of a kind are suspect."""
+    # A series that has been steady so far may yet turn out like the noisy ones of its kind, and
+    # like the very noisiest if it has been seen in only a few processes.
+    noisy, noisiest = np.quantile(spreads, [0.9, 0.998], method="lower") if len(spreads) else (0, 0)
+    unseen = np.minimum(FEW_PROCESSES / rounds / np.maximum(count, 1), 1)
+    widened = np.maximum(spreads, np.maximum(noisy, noisiest * unseen))
+    limits = KINDS[kind].suspect_sigmas * widened / math.sqrt(min(run, MIN_STEP_NIGHTS))
+    return np.where(count > MIN_STEP_NIGHTS, limits, np.inf)
+
+
+def newest(series: AllSeries) -> Iterator[Event]:
     """Yields the series whose last few nights are far worse than the nights before them."""
-    series = signals.searched
-    count = len(series.values)
-    recent = min(SUSPECT_NIGHTS, count // 4)
-    first = max(count - recent - USUAL_NIGHTS, 0)
-    usual = series.values[first : count - recent]
-    middle = robust.medians(usual)
-    # The spread leaves out the worst night, so that one bad night does not hide the next.
-    rest = np.abs(usual - middle)
-    rest[np.nan_to_num(rest).argmax(axis=0), np.arange(rest.shape[1])] = np.nan
-    spreads = np.maximum(np.sqrt(robust.means(rest**2)), series.sigmas)
-    sigmas = (series.values[-recent:] - middle) / spreads
-    # Few nights give only a rough spread, and few processes may not have met a case's every state.
-    doubt = 1 + (FEW_NIGHTS / len(usual)) ** 2 / signals.table.rounds
-    bars = np.array([SUSPECT_SIGMAS[one.kind] for one in signals.all]) * doubt
-    runs = np.cumprod(sigmas[::-1] > bars / 2, axis=0).sum(axis=0)
-    is_known = np.isfinite(usual).sum(axis=0) > MIN_NIGHTS // 2
-    for index in np.flatnonzero(is_known & (runs > 0)).tolist():
-        start, height = count - int(runs[index]), sigmas[-runs[index] :, index].mean()
-        if height * math.sqrt(min(runs[index], 2)) > bars[index]:
-            fit = Fit(series.values[:, index], series.values[:, index], series.sigmas[index])
-            shape, window = Shape(start, start), (first, count)
-            yield Event(
-                index, signals.all[index], fit, shape, [], 1, height, (start, start), window
-            )
+    values, sigmas = series.searched.values, series.searched.sigmas
+    kinds = np.array([group.kind for group in series.groups])
+    found: dict[int, tuple[float, int, float]] = {}
+    for run in range(1, min(MIN_NIGHTS, len(values) - MIN_STEP_NIGHTS) + 1):
+        excess, spreads, count = newest_excess(values, run, series.table.rounds)
+        for kind in KINDS:
+            own = np.flatnonzero(kinds == kind)
+            limits = suspect_limits(spreads[own], count[own], run, kind, series.table.rounds)
+            for index in own[excess[own] > np.maximum(limits, series.least_sizes[own])].tolist():
+                height = excess[index] / spreads[index] * math.sqrt(run)
+                found[index] = max(found.get(index, (0, 0, 0)), (height, run, excess[index]))
+    for index, (height, run, size) in found.items():
+        fit = Fit(values[:, index], values[:, index], sigmas[index])
+        start, first = fit.nights[-run], fit.nights[-run - BASELINE_NIGHTS :][0]
+        shape, window = Shape(int(start), int(start)), (int(first), len(values))
+        yield Event(index, series.groups[index], fit, shape, [], height, window, size)

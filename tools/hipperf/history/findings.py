@@ -1,23 +1,28 @@
-"""Searches each kind of machine, and puts what it finds in terms of files, dates and cases."""
+"""Searches each machine, and puts what it finds in terms of files, dates and cases."""
 
 import math
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import median
 
 import numpy as np
 
 from hipperf.comparison.model import Difference
-from hipperf.comparison.rows import MAX_LOG_RATIO
-from hipperf.errors import EXIT_BAD, EXIT_CANNOT_JUDGE, EXIT_OK
 from hipperf.grouping import grouped
-from hipperf.history import causes, gaps, robust
+from hipperf.history import causes, failures, robust
 from hipperf.history.detection import detect
-from hipperf.history.machines import Machine
-from hipperf.history.model import TIME, CaseKey, Change, Figure, Shape, Status
+from hipperf.history.machines import Machine, Use
+from hipperf.history.model import (
+    MIN_NIGHTS,
+    MIN_STEP_NIGHTS,
+    TIME,
+    CaseKey,
+    Change,
+    Figure,
+    Shape,
+    Status,
+)
 from hipperf.history.reading import File
-from hipperf.history.shapes import MIN_STEP_NIGHTS
-from hipperf.history.signals import MIN_NIGHTS, is_ratio
+from hipperf.history.series import is_ratio
 
 # The values before and after a change are the medians of at most this many nights.
 NEAR_NIGHTS = 10
@@ -44,10 +49,16 @@ class Finding:
     cases: list[CaseKey]  # the clearest first
     moved: list[Moved] = field(default_factory=list)  # empty if the cases began to fail
     reasons: list[str] = field(default_factory=list)  # why they failed
+    excess: float = 0  # as in Change
+    is_repeat: bool = False  # true on one GPU of a pool that has the same finding
 
     @property
     def kind(self) -> str:
         return "failure" if not self.moved else "step" if self.shape.is_step else "drift"
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in (Status.STANDS, Status.SUSPECT)
 
     @property
     def leading(self) -> list[Moved]:
@@ -94,42 +105,6 @@ class Finding:
         return causes.common_axes(self.cases, self.among, self.machine.table.traits)
 
 
-@dataclass(frozen=True)
-class Searched:
-    """What was found for one kind of machine."""
-
-    machine: Machine
-    findings: list[Finding]
-    judged: set[CaseKey]  # the cases that have enough nights
-    absences: list[gaps.Absence]
-    never_passed: list[CaseKey]
-    unwatched_nights: int  # the newest nights, if they have no figure that counts
-
-
-@dataclass(frozen=True)
-class History:
-    machines: list[Searched]
-    unreadable: list[str]
-    not_read: list[str]
-
-    @property
-    def findings(self) -> list[Finding]:
-        return [finding for one in self.machines for finding in one.findings]
-
-    @property
-    def counts(self) -> Counter[Status]:
-        return Counter(finding.status for finding in self.findings)
-
-    @property
-    def exit_code(self) -> int:
-        if self.counts[Status.STANDS]:
-            return EXIT_BAD
-        is_watched = any(
-            one.judged and one.unwatched_nights < MIN_STEP_NIGHTS for one in self.machines
-        )
-        return EXIT_OK if is_watched else EXIT_CANNOT_JUDGE
-
-
 def _of_change(machine: Machine, change: Change) -> Finding:
     table, columns, (start, end) = machine.table, list(change.sizes), change.shape
     values = table.values[:, columns]
@@ -146,7 +121,7 @@ def _of_change(machine: Machine, change: Change) -> Finding:
             table.figures[column],
             None if math.isnan(old) else old,
             None if math.isnan(new) else new,
-            math.expm1(min(change.sizes[column], MAX_LOG_RATIO)) if has_ratio else None,
+            math.expm1(min(change.sizes[column], 100)) if has_ratio else None,
         )
         for column, old, new, has_ratio in zip(
             columns,
@@ -158,11 +133,12 @@ def _of_change(machine: Machine, change: Change) -> Finding:
     ]
     cases = list(dict.fromkeys(one.figure.case for one in moved))
     when = change.shape, change.plausible, change.repaired
-    return Finding(machine, change.status, *when, cases, moved)
+    return Finding(machine, change.status, *when, cases, moved, excess=change.excess)
 
 
-def _of_failures(machine: Machine, failures: list[gaps.Failure]) -> list[Finding]:
-    together = grouped(failures, lambda one: (one.status, one.night, one.repaired))
+def _of_failures(machine: Machine, first_watched: int) -> list[Finding]:
+    spells = failures.spells(machine, first_watched)
+    together = grouped(spells, lambda one: (one.status, one.night, one.repaired))
     return [
         Finding(
             machine,
@@ -171,24 +147,50 @@ def _of_failures(machine: Machine, failures: list[gaps.Failure]) -> list[Finding
             (night, night),
             repaired,
             cases=[one.case for one in own],
-            reasons=list(dict.fromkeys(one.reason for one in own)),
+            reasons=list(dict.fromkeys(reason for one in own for reason in one.reasons)),
         )
         for (status, night, repaired), own in together.items()
     ]
 
 
-def search(machine: Machine, min_effect: float, since: float) -> Searched:
+def _beside_pool(own: Finding, of_pool: list[Finding]) -> Finding:
+    """Marks a GPU's finding that the pool has too. The pool may have seen more nights of it."""
+    nights = own.machine.nights
+    earliest = nights[max(own.plausible[0] - 2, 0)].date
+    latest = nights[min(max(own.plausible[1], own.shape.end) + 1, len(nights) - 1)].files[-1].date
+    for other in of_pool:
+        pool, sizes = other.machine, (own.change or 0, other.change or 0)
+        is_same = (
+            own.cases[0] in other.cases
+            and earliest <= pool.nights[other.shape.start].date <= latest
+            and abs(sizes[0] - sizes[1]) <= abs(sizes[1]) / 2
+            and bool(other.moved)
+        )
+        end = other.shape.start if other.status is not Status.REPAIRED else other.repaired or -1
+        # The GPU knows better only if it has had enough nights since the pool was repaired.
+        is_behind = len(nights) - own.machine.nights_before(pool.nights[end].date) < MIN_STEP_NIGHTS
+        is_settled = other.status is not Status.SUSPECT and is_behind
+        if is_same and (own.status is other.status or is_settled):
+            return replace(own, status=other.status, is_repeat=True)
+    return own
+
+
+def search(machines: list[Machine], min_effect: float, since: float) -> list[Finding]:
     """`min_effect` is a fraction. A regression from before the date `since` is accepted."""
-    first_watched = sum(night.files[-1].date < since for night in machine.nights)
-    table = machine.table
-    known = np.isfinite(table.values)
-    enough = np.flatnonzero(known.sum(axis=0) >= MIN_NIGHTS)
-    failures, never_passed = gaps.failures(machine, first_watched)
-    findings = _of_failures(machine, failures)
-    if len(enough):
-        found = detect(table, min_effect, first_watched)
-        findings += [_of_change(machine, change) for change in found]
-    findings.sort(key=lambda one: (list(Status).index(one.status), -one.shape.start))
-    judged = {table.figures[column].case for column in enough}
-    unwatched = int(np.cumprod(known[::-1].sum(axis=1) == 0).sum())
-    return Searched(machine, findings, judged, gaps.absences(machine), never_passed, unwatched)
+    found: dict[Machine, list[Finding]] = {}
+    histories = max(
+        sum(len(m.nights) >= MIN_NIGHTS for m in machines if m.use is not Use.RETIRED), 1
+    )
+    for machine in machines:
+        first_watched, table = machine.nights_before(since), machine.table
+        own = [] if machine.pool else _of_failures(machine, first_watched)
+        if (np.isfinite(table.values).sum(axis=0) >= MIN_NIGHTS).any():
+            changes = detect(table, min_effect, first_watched, histories if machine.pool else 1)
+            own += [_of_change(machine, change) for change in changes]
+        if machine.pool:
+            own = [_beside_pool(one, found[machine.pool]) for one in own]
+        if machine.use is Use.RETIRED:
+            own = [replace(one, status=Status.RETIRED) if one.is_open else one for one in own]
+        own.sort(key=lambda one: (list(Status).index(one.status), -one.shape.start))
+        found[machine] = own
+    return [finding for own in found.values() for finding in own]

@@ -1,77 +1,109 @@
-"""Sorts files into kinds of machine, and the files of each kind into nights."""
+"""Sorts files into models of GPU and single GPUs, and the files of each into nights."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from enum import Enum
 from functools import cached_property
+from itertools import pairwise
 from statistics import median
 
 import numpy as np
 
+from hipperf.dates import DAY
 from hipperf.grouping import grouped
 from hipperf.history import robust
-from hipperf.history.model import CaseKey, Figure, Table
+from hipperf.history.model import MIN_NIGHTS, CaseKey, Figure, Floats, Table
 from hipperf.history.reading import File, Kind
 
 NIGHT_SECONDS = 8 * 3600
+# A GPU or a case that has not been heard of for two weeks is no longer in use.
+RETIRED_SECONDS = 14 * DAY - NIGHT_SECONDS
 
 
-@dataclass(frozen=True)
+class Use(Enum):
+    CURRENT = "current"
+    WAITING = "waiting"  # it takes turns with other GPUs, and the newest night was theirs
+    SILENT = "silent"  # it has stopped reporting, and nothing took its place
+    RETIRED = "retired"
+
+
+@dataclass
 class Night:
     """The files of one run of a job, such as one for each program or one for each GPU."""
 
     files: list[File]
+    is_old_commit: bool = False  # true if an earlier night measured a newer commit
 
     @property
     def date(self) -> float:
         return self.files[0].date
+
+    @property
+    def measured(self) -> set[CaseKey]:
+        return {case for file in self.files for case in file.traits}
 
     def file_with(self, case: CaseKey) -> File:
         """Returns the first file that has the case, or else the first that has its program."""
         return max(
             self.files,
             key=lambda file: (
-                case in file.failures,
+                any(case == failed for failed, _ in file.failures),
                 case in file.traits,
                 any(other.program == case.program for other in file.traits),
             ),
         )
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Machine:
-    """One kind of machine."""
+    """All GPUs of one model, or one GPU of such a pool."""
 
     name: str
-    kind: Kind
     nights: list[Night]
+    pool: "Machine | None" = None
+    use: Use = Use.CURRENT
 
     @property
     def files(self) -> list[File]:
         return [file for night in self.nights for file in night.files]
 
     @cached_property
+    def figures(self) -> list[Figure]:
+        return list(dict.fromkeys(one for file in self.files for one in file.figures))
+
+    def values(self, usable_only: bool) -> Floats:
+        """Returns the median of each night's files. Disturbed rows and old commits are unusable."""
+        columns = {figure: column for column, figure in enumerate(self.figures)}
+        values = np.empty((len(self.nights), len(columns)))
+        for row, night in zip(values, self.nights, strict=True):
+            of_files = np.full((len(night.files), len(columns)), np.nan)
+            for own, file in zip(of_files, night.files, strict=True):
+                is_unusable = (file.is_disturbed | night.is_old_commit) & usable_only
+                places = [columns[figure] for figure in file.figures]
+                own[places] = np.where(is_unusable, np.nan, file.values)
+            row[:] = robust.medians(of_files)
+        return values
+
+    @cached_property
     def table(self) -> Table:
         traits = {case: own for file in self.files for case, own in file.traits.items()}
-        figures = list(dict.fromkeys(one for file in self.files for one in file.figures))
-        columns = {figure: column for column, figure in enumerate(figures)}
-        values = np.empty((len(self.nights), len(figures)))
-        for row, night in zip(values, self.nights, strict=True):
-            of_files = np.full((len(night.files), len(figures)), np.nan)
-            for own, file in zip(of_files, night.files, strict=True):
-                own[[columns[figure] for figure in file.figures]] = file.values
-            row[:] = robust.medians(of_files)
-        return Table(figures, traits, values, median(file.rounds for file in self.files))
+        rounds = median(file.rounds for file in self.files)
+        return Table(self.figures, traits, self.values(usable_only=True), rounds)
+
+    def nights_before(self, date: float) -> int:
+        return sum(night.files[-1].date < date for night in self.nights)
 
 
-def _nights(files: list[File]) -> list[Night]:
+def _nights(files: list[File], commits: dict[str, float]) -> list[Night]:
     """A new night starts NIGHT_SECONDS after the last, or when a case is measured again.
 
-    Another GPU may measure a case in the same night, but only under the same labels.
+    Another GPU may measure a case in the same night, but only under the same labels. `commits` has
+    the date on which each commit was first measured.
     """
     nights: list[Night] = []
-    measured: dict[tuple[str, ...], set[CaseKey]] = {}
+    measured: dict[str, set[CaseKey]] = {}
     for file in files:
-        cases = file.traits.keys() | file.failures.keys()
+        cases = file.traits.keys() | {case for case, _ in file.failures}
         is_repeat = not cases.isdisjoint(measured.get(file.gpu, ())) or any(
             other.context.get("labels") != file.context.get("labels")
             and not cases.isdisjoint(other.traits)
@@ -82,37 +114,36 @@ def _nights(files: list[File]) -> list[Night]:
             measured = {}
         nights[-1].files.append(file)
         measured.setdefault(file.gpu, set()).update(cases)
+    newest = -np.inf
+    for night in nights:
+        if dates := [commits[file.commit] for file in night.files if file.commit]:
+            night.is_old_commit = max(dates) < newest
+            newest = max(newest, *dates)
     return nights
 
 
-def _follow_moved_cases(nights: list[Night]) -> None:
+def _following_moved_cases(files: list[File]) -> list[File]:
     """Gives a case its newest program, unless two programs used its name in the same night."""
     newest: dict[str, CaseKey] = {}
-    every: set[CaseKey] = set()
     shared: set[str] = set()
-    for night in nights:
-        cases = {case for file in night.files for case in file.traits}
-        counts = Counter(case.name for case in cases)
+    for night in _nights([replace(file, commit="") for file in files], {}):
+        counts = Counter(case.name for case in night.measured)
         shared.update(name for name, count in counts.items() if count > 1)
-        newest |= {case.name: case for case in cases}
-        every |= cases
-    moved = {
-        case: newest[case.name]
-        for case in every
-        if case.name not in shared and case != newest[case.name]
-    }
-    for night in nights if moved else ():
-        night.files[:] = [
-            replace(
-                file,
-                figures=[
-                    Figure(moved[one.case], *one[1:]) if one.case in moved else one
-                    for one in file.figures
-                ],
-                traits={moved.get(case, case): own for case, own in file.traits.items()},
-            )
-            for file in night.files
-        ]
+        newest |= {case.name: case for case in night.measured}
+
+    def moved(case: CaseKey) -> CaseKey:
+        return case if case.name in shared else newest[case.name]
+
+    return [
+        file
+        if all(moved(case) == case for case in file.traits)
+        else replace(
+            file,
+            figures=[one._replace(case=moved(one.case)) for one in file.figures],
+            traits={moved(case): own for case, own in file.traits.items()},
+        )
+        for file in files
+    ]
 
 
 def _name(kind: Kind, kinds: list[Kind]) -> str:
@@ -128,10 +159,59 @@ def _name(kind: Kind, kinds: list[Kind]) -> str:
     return f"{kind.device}{host} ({', '.join(filter(None, details))})"
 
 
-def of_files(files: list[File], by_host: bool) -> list[Machine]:
-    """`files` are in the order of their dates."""
-    kinds = grouped(files, lambda file: file.kind._replace(host=file.gpu[0] if by_host else ""))
-    machines = [Machine(_name(kind, [*kinds]), kind, _nights(own)) for kind, own in kinds.items()]
-    for machine in machines:
-        _follow_moved_cases(machine.nights)
-    return sorted(machines, key=lambda machine: machine.name)
+def _use_of_model(model: Machine, models: list[Machine], since: float) -> Use:
+    """A model is overdue once the others have gone on for longer than it ever paused."""
+    dates = [night.date for night in model.nights]
+    silence = max(one.nights[-1].date for one in models) - dates[-1]
+    pause = max((b - a for a, b in pairwise(dates[-2 * MIN_NIGHTS :])), default=DAY)
+    if silence <= max(1.5 * pause, NIGHT_SECONDS):
+        return Use.CURRENT
+    is_replaced = any(one.nights[0].date > dates[-1] for one in models)
+    is_gone = silence > RETIRED_SECONDS or dates[-1] < since or len(dates) < MIN_NIGHTS // 2
+    return Use.RETIRED if is_replaced or is_gone else Use.SILENT
+
+
+def _use_of_gpu(gpu: str, pool: Machine, since: float) -> Use:
+    """A GPU that came at regular times is overdue after it has missed two nights."""
+    present = [{file.gpu for file in night.files} for night in pool.nights]
+    own = [number for number, gpus in enumerate(present) if gpu in gpus]
+    missed, last_date = len(present) - 1 - own[-1], pool.nights[own[-1]].date
+    if not missed or pool.use is Use.RETIRED:
+        return pool.use
+    if len(own) == 1 or last_date < max(since, pool.nights[-1].date - RETIRED_SECONDS):
+        return Use.RETIRED
+    [(period, count)] = Counter(b - a for a, b in pairwise(own)).most_common(1)
+    if missed <= period or count < max(0.75 * (len(own) - 1), MIN_NIGHTS // 2):
+        return Use.WAITING
+    then, now = (len(set().union(*present[:end][-period:])) for end in (own[-1] + 1, None))
+    if now < then:
+        return Use.SILENT
+    is_replaced = not set().union(*present[own[-1] + 1 :]) <= set().union(*present[: own[-1] + 1])
+    return Use.RETIRED if is_replaced else Use.WAITING
+
+
+def of_files(files: list[File], by_host: bool, since: float) -> list[Machine]:
+    """Returns each model, followed by its GPUs if it has several. `files` are in order of date."""
+    commits = {file.commit: file.date for file in reversed(files)}
+    # A GPU stays in its first model, even if a driver renames it or it loses compute units.
+    firsts = {(file.gpu, file.kind.platform): file.kind for file in reversed(files) if file.uuid}
+
+    def kind_of(file: File) -> Kind:
+        kind = firsts.get((file.gpu, file.kind.platform), file.kind)
+        return kind._replace(is_quick=file.kind.is_quick, host=file.host if by_host else "")
+
+    kinds = grouped(files, kind_of)
+    models = [
+        Machine(_name(kind, [*kinds]), _nights(_following_moved_cases(own), commits))
+        for kind, own in kinds.items()
+    ]
+    machines = []
+    for model in sorted(models, key=lambda one: one.name):
+        model.use = _use_of_model(model, models, since)
+        machines.append(model)
+        gpus = grouped(model.files, lambda file: file.gpu)
+        for gpu, own in gpus.items() if len(gpus) > 1 else ():
+            name, use = f"{model.name}, {own[-1].gpu_name}", _use_of_gpu(gpu, model, since)
+            if use is not Use.RETIRED or len(own) >= MIN_NIGHTS:
+                machines.append(Machine(name, _nights(own, commits), model, use))
+    return machines

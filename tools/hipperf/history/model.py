@@ -15,6 +15,9 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 TIME = ""  # the `metric` of a case's own time
+TAIL = "p99"  # the `metric` of its 99th percentile
+MIN_NIGHTS = 8  # a figure with fewer is not judged
+MIN_STEP_NIGHTS = 3  # a change that lasts fewer may be a bad night
 
 
 class Figure(NamedTuple):
@@ -53,9 +56,6 @@ class Shape(NamedTuple):
     def is_step(self) -> bool:
         return self.start == self.end
 
-    def distance(self, other: "Shape") -> int:
-        return max(abs(self.start - other.start), abs(self.end - other.end))
-
     def overlaps(self, other: "Shape") -> bool:
         return self.start <= other.end and other.start <= self.end
 
@@ -78,6 +78,7 @@ class Status(Enum):
     SUSPECT = "suspect"
     REPAIRED = "repaired"
     ACCEPTED = "accepted"
+    RETIRED = "retired"
     IMPROVEMENT = "improvement"
 
 
@@ -90,6 +91,7 @@ class Change:
     sizes: dict[int, float]  # by column of the table, with the clearest first
     plausible: tuple[int, int]  # the earliest and the latest night on which it may have begun
     window: tuple[int, int]  # the nights around it that have no other step, as a half-open range
-    is_wide: bool = False  # true if it moved the level that all cases have in common
+    is_common: bool = False  # true if it moved the level that all cases have in common
+    excess: float = 0  # of a suspect: the most that one of the searched series has risen
     status: Status = Status.STANDS
     repaired: int | None = None  # the first night that was well again, if that is known

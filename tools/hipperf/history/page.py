@@ -6,10 +6,12 @@ import numpy as np
 
 from hipperf import pages
 from hipperf.history import robust, wording
-from hipperf.history.findings import Finding, History, Searched
-from hipperf.history.formats import SHOWN_FIGURES
+from hipperf.history.findings import Finding
+from hipperf.history.formats import file_notes
+from hipperf.history.judging import History
+from hipperf.history.machines import Machine
 from hipperf.history.model import Floats, Status
-from hipperf.history.signals import is_ratio
+from hipperf.history.series import is_ratio
 from hipperf.model import Json
 
 # A value is kept as one of this many levels between its series' ends. One more means "none".
@@ -21,7 +23,7 @@ def _packed(values: Floats) -> Json:
     """Returns the columns as 16-bit numbers, on a logarithmic scale where that is possible."""
     is_log = is_ratio(values)
     scaled = np.where(is_log, np.log(np.where(values > 0, values, 1)), values)
-    low, high = np.fmin.reduce(scaled), np.fmax.reduce(scaled)
+    low, high = np.nan_to_num([np.fmin.reduce(scaled), np.fmax.reduce(scaled)])
     levels = np.rint((scaled - low) / np.where(high > low, high - low, 1) * (LEVELS - 1))
     data = np.nan_to_num(levels, nan=LEVELS).astype("<u2").T.tobytes()
     scales = zip(low.tolist(), high.tolist(), is_log.astype(int).tolist(), strict=True)
@@ -39,8 +41,8 @@ def _overview(finding: Finding) -> list[float | None]:
     return [round(100 * (ratio - 1), 2) if np.isfinite(ratio) else None for ratio in ratios]
 
 
-def _data(searched: Searched) -> Json:
-    machine, table = searched.machine, searched.machine.table
+def _data(machine: Machine, findings: list[Finding]) -> Json:
+    table = machine.table
     cases = {case: number for number, case in enumerate(table.traits)}
     return _packed(table.values) | {
         "name": machine.name,
@@ -55,7 +57,7 @@ def _data(searched: Searched) -> Json:
                 "overview": _overview(finding),
                 "changes": {one.column: wording.percent(one.change) for one in finding.moved},
             }
-            for finding in searched.findings
+            for finding in findings
         ],
     }
 
@@ -66,8 +68,8 @@ def render(history: History, everything: bool) -> str:
         history=history,
         everything=everything,
         wording=wording,
-        tone=pages.TONES[history.exit_code],
+        tone=pages.TONES[history.verdict.exit_code],
         tones=TONES,
-        shown=SHOWN_FIGURES,
-        data=list(map(_data, history.machines)),
+        file_notes=file_notes(history),
+        data=[_data(one, history.of(one)) for one in history.machines],
     )

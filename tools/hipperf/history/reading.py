@@ -1,7 +1,12 @@
 """Reads result files in several processes, and keeps one value for each figure of each file."""
 
+import math
+import re
+import time
+from bisect import bisect
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -10,14 +15,16 @@ import numpy as np
 
 from hipperf import folders, results
 from hipperf.axes import spell
-from hipperf.comparison.metrics import TAIL
-from hipperf.dates import UNDATED, recorded_date
+from hipperf.dates import DAY, UNDATED, recorded_date
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
 from hipperf.history import robust
-from hipperf.history.model import TIME, CaseKey, Figure, Floats, Traits
-from hipperf.model import Json, Measurement, Results
+from hipperf.history.model import TAIL, TIME, CaseKey, Figure, Flags, Floats, Traits
+from hipperf.model import Json, Measurement, Results, is_unoptimized
 from hipperf.readers import reader_pool, summary_or_error
+
+# The labels that name what was measured, such as commit or runtime_sha.
+COMMIT_LABEL = re.compile(r"(.*[_.-])?(commit|sha|rev|revision)", re.IGNORECASE)
 
 
 class Kind(NamedTuple):
@@ -36,15 +43,39 @@ class File:
     path: str
     date: float  # in seconds since 1970
     kind: Kind
-    gpu: tuple[str, ...]  # the host, and what tells its GPUs apart
+    host: str
+    uuid: str  # empty if the runtime gave none
+    gpu: str  # what tells GPUs apart: the UUID, or else the host and the GPU's place in it
+    commit: str  # empty without such a label
+    incomplete_reason: str | None
     context: Json
     figures: list[Figure]
     values: Floats  # one for each figure
+    is_disturbed: Flags  # true for a figure that has only flagged or unoptimized rows
     rounds: float
     traits: dict[CaseKey, Traits]  # of every case that was measured, even if it was disturbed
     disturbed_rows: int
-    failures: dict[CaseKey, str]  # with the reason
+    failures: list[tuple[CaseKey, str]]  # with each reason
     skips: dict[CaseKey, str]
+
+    @property
+    def gpu_name(self) -> str:
+        number = _text(self.context["device"].get("id"))
+        return " ".join(filter(None, [self.host, number and f"GPU {number}"])) or self.gpu
+
+
+class Unread(NamedTuple):
+    """A file that is unreadable, or whose name says that it is not to be read."""
+
+    path: str
+    line: str  # the path and the reason
+    is_unreadable: bool
+    latest_date: float  # infinite unless the names of the other files show its place among them
+    is_accepted: bool  # true if it is from before --since
+
+    @property
+    def may_be_a_night(self) -> bool:
+        return self.is_unreadable or ".json." in Path(self.path).name
 
 
 def _samples(rows: list[Measurement]) -> dict[tuple[str, str, str], list[float]]:
@@ -85,55 +116,99 @@ def summarize(result: Results) -> File:
     context, device = result.context, result.device
     if (date := recorded_date(context)) == UNDATED:
         raise UserError(f"{result.source}: it has no usable context.date, so its night is unknown")
+    if date > time.time() + DAY:
+        raise UserError(f"{result.source}: its date is in the future, so its night is unknown")
     samples: dict[Figure, list[float]] = {}
-    traits, rounds, disturbed_rows = {}, [], 0
+    traits, rounds, disturbed, disturbed_rows = {}, [], set(), 0
     for name, named in result.cases.items():
         for program, rows in grouped(named, lambda row: row.program).items():
             case = CaseKey(program, name)
             traits[case] = _traits(rows[0])
             quiet = [row for row in rows if not (row.flags and row.disturbances)]
             disturbed_rows += len(rows) - len(quiet)
-            if quiet:
-                rounds.append(len(quiet))
-                samples |= {Figure(case, *key): own for key, own in _samples(quiet).items()}
-    units = _text(device.get("compute_units"))
+            if not quiet or is_unoptimized(context):
+                disturbed.add(case)
+            rounds.append(len(quiet or rows))
+            samples |= {Figure(case, *key): own for key, own in _samples(quiet or rows).items()}
+    units, host = _text(device.get("compute_units")), _text(context.get("host_name"))
     # What follows the colon in gfx942:xnack- is a setting, and may be the cause of a change.
     architecture = _text(device.get("architecture")).partition(":")[0]
+    # A GPU without a UUID reports zeros, or GPU-XX.
+    uuid = _text(device.get("uuid")) if _text(device.get("uuid")).strip("GPUX-0") else ""
+    labels = result.texts("labels")
     return File(
         path=result.source,
         date=date,
         kind=Kind(context["platform"], device["name"], units, architecture, result.is_quick),
-        gpu=tuple(map(_text, (context.get("host_name"), *map(device.get, ("pci_address", "id"))))),
+        host=host,
+        uuid=uuid,
+        gpu=uuid or f"{host} {_text(device.get('pci_address'))} {_text(device.get('id'))}",
+        commit=" ".join(labels[name] for name in labels if COMMIT_LABEL.fullmatch(name)),
+        incomplete_reason=result.incomplete_reason,
         context=context,
         figures=list(samples),
         values=_typical(list(samples.values())),
+        is_disturbed=np.array([figure.case in disturbed for figure in samples], bool),
         rounds=median(rounds or [1]),
         traits=traits,
         disturbed_rows=disturbed_rows,
-        failures={CaseKey(row.program, row.name): row.reason for row in result.failed},
+        failures=list(dict.fromkeys((CaseKey(r.program, r.name), r.reason) for r in result.failed)),
         skips={CaseKey(row.program, row.name): row.reason for row in result.skipped},
     )
 
 
-def load(paths: list[Path]) -> tuple[list[File], list[str]]:
-    """Returns the files in the order of their dates, and a line for each that is unreadable."""
-    files: dict[object, File] = {}
-    unreadable = []
+def _in_name_order(path: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
+
+
+def _placed(lines: dict[str, str], files: list[File]) -> dict[str, float]:
+    """Returns the latest date that each unread file can have, if names are in order of date.
+
+    A file's time of change says nothing, because copying a folder renews it.
+    """
+    named = sorted((_in_name_order(file.path), file.date) for file in files)
+    dates = [-math.inf, *(date for _, date in named), math.inf]
+    is_in_order = [later > earlier - DAY / 3 for earlier, later in pairwise(dates)]
+    found = {}
+    for path in lines:
+        place = bisect(named, (_in_name_order(path), 0))
+        # Names are trusted if the nearest five steps between them all go forward in time.
+        is_placed = all(is_in_order[max(place - 2, 0) :][:5]) and np.mean(is_in_order) > 0.8
+        found[path] = dates[place + 1] if is_placed else math.inf
+    return found
+
+
+def load(paths: list[Path], since: float) -> tuple[list[File], list[Unread]]:
+    """Returns the files in the order of their dates, and those that could not be read."""
+    distinct: dict[object, File] = {}
+    unreadable: dict[str, str] = {}
     known: dict[Any, Any] = {}
 
     def shared(value: Any) -> Any:
         """Every file names the same cases, and one copy of each name is enough."""
         return known.setdefault(value, value)
 
-    read = partial(summary_or_error, summarize)
+    # A job's folder is empty until its first night, which is too little data and no mistake.
+    empty = list(filter(folders.is_empty, paths))
+    paths = [path for path in paths if path not in empty]
     with reader_pool(paths) as readers:
-        for file in readers.map(read, folders.result_files(paths), chunksize=2):
+        names = folders.result_files(paths)
+        summaries = readers.map(partial(summary_or_error, summarize), names, chunksize=2)
+        for name, file in zip(names, summaries, strict=True):
             if isinstance(file, str):
-                unreadable.append(file)
+                unreadable[str(name)] = file
                 continue
             figures = list(map(shared, file.figures))
             traits = {shared(case): shared(own) for case, own in file.traits.items()}
             # A copy of a file, such as a gzipped one beside it, is not more evidence.
             identity = file.date, file.kind, file.gpu, file.values.tobytes(), *file.failures
-            files.setdefault((*identity, *figures), replace(file, figures=figures, traits=traits))
-    return sorted(files.values(), key=lambda file: (file.date, file.path)), unreadable
+            distinct.setdefault(
+                (*identity, *figures), replace(file, figures=figures, traits=traits)
+            )
+    files = sorted(distinct.values(), key=lambda file: (file.date, file.path))
+    others = folders.not_read(paths) + [f"{path}: holds no *.json file" for path in empty]
+    lines = unreadable | {line.rpartition(": ")[0]: line for line in others}
+    return files, [
+        Unread(path, lines[path], path in unreadable, date, date <= since)
+        for path, date in _placed(lines, files).items()
+    ]

@@ -25,10 +25,8 @@ def of_rounds(logs: Floats) -> Floats:
     return found
 
 
-def _at_rank(matrix: Floats, share: float, rounding: np.ufunc = np.floor) -> Floats:
-    last = np.maximum(np.isfinite(matrix).sum(axis=0) - 1, 0)
-    ranks = rounding(share * last).astype(np.intp)
-    picked: Floats = np.sort(matrix, axis=0)[ranks, np.arange(matrix.shape[1])]
+def _at_ranks(ordered: Floats, ranks: Indices) -> Floats:
+    picked: Floats = ordered[np.maximum(ranks, 0), np.arange(ordered.shape[1])]
     return picked
 
 
@@ -36,7 +34,8 @@ def medians(matrix: Floats) -> Floats:
     """Is like numpy.nanmedian, but far quicker, and gives NaN for no values without a warning."""
     if not len(matrix):
         return np.full(matrix.shape[1], np.nan)
-    return (_at_rank(matrix, 0.5) + _at_rank(matrix, 0.5, np.ceil)) / 2
+    ordered, counts = np.sort(matrix, axis=0), np.isfinite(matrix).sum(axis=0)
+    return (_at_ranks(ordered, (counts - 1) // 2) + _at_ranks(ordered, counts // 2)) / 2
 
 
 def means(matrix: Floats) -> Floats:
@@ -45,7 +44,7 @@ def means(matrix: Floats) -> Floats:
     return found
 
 
-def _packed(matrix: Floats) -> tuple[Floats, Indices]:
+def packed(matrix: Floats) -> tuple[Floats, Indices]:
     """Moves the values of each column to its top. Also returns the rows that they came from."""
     order = np.argsort(np.isnan(matrix), axis=0, kind="stable")
     return np.take_along_axis(matrix, order, axis=0), order
@@ -56,22 +55,36 @@ def noise(matrix: Floats) -> Floats:
 
     The median jump would be nearly 0 for a case that is usually in one of two states.
     """
-    jumps = np.abs(np.diff(_packed(matrix)[0], axis=0))
-    clipped = np.minimum(jumps, _at_rank(jumps, 0.9))
+    jumps = np.sort(np.abs(np.diff(packed(matrix)[0], axis=0, append=np.nan)), axis=0)
+    counts = np.isfinite(jumps).sum(axis=0)
+    # A tenth is clipped. Even a short history may have the three jumps of a bad night and a step.
+    outliers = np.maximum((counts + 8) // 10, np.minimum(counts // 4, 3))
+    clipped = np.minimum(jumps, _at_ranks(jumps, counts - 1 - outliers))
     return np.maximum(np.sqrt(means(clipped**2) / 2) / CLIPPED_SHARE, LEAST_NOISE)
 
 
-def cleaned(matrix: Floats, sigmas: Floats) -> Floats:
-    """Pulls each value to within CLIP_SIGMAS of the median of the nights around it."""
-    packed, order = _packed(matrix)
+def median_jumps(matrix: Floats) -> Floats:
+    """Returns an estimate of each standard deviation that several bad nights do not alter."""
+    return np.fmax(medians(np.abs(np.diff(packed(matrix)[0], axis=0))), LEAST_NOISE)
+
+
+def running_medians(matrix: Floats) -> Floats:
+    """Returns for each value the median of the MEDIAN_NIGHTS values around it."""
+    values, order = packed(matrix)
+    values = np.pad(values, ((0, MEDIAN_NIGHTS), (0, 0)), constant_values=np.nan)
     last_start = np.maximum(np.isfinite(matrix).sum(axis=0) - MEDIAN_NIGHTS, 0)
     starts = np.clip(np.arange(len(matrix))[:, None] - MEDIAN_NIGHTS // 2, 0, last_start)
-    windows = np.lib.stride_tricks.sliding_window_view(packed, MEDIAN_NIGHTS, axis=0)
+    windows = np.lib.stride_tricks.sliding_window_view(values, MEDIAN_NIGHTS, axis=0)
     around = np.take_along_axis(np.sort(windows)[..., MEDIAN_NIGHTS // 2], starts, axis=0)
-    reach = CLIP_SIGMAS * sigmas
     result = np.empty_like(matrix)
-    np.put_along_axis(result, order, np.clip(packed, around - reach, around + reach), axis=0)
+    np.put_along_axis(result, order, around, axis=0)
     return result
+
+
+def cleaned(matrix: Floats, sigmas: Floats) -> Floats:
+    """Pulls each value to within CLIP_SIGMAS of its running median."""
+    around, reach = running_medians(matrix), CLIP_SIGMAS * sigmas
+    return np.clip(matrix, around - reach, around + reach)
 
 
 def pooled(matrix: Floats, sigmas: Floats) -> Floats:

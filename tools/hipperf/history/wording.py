@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from datetime import datetime, timezone
 
 from hipperf.axes import listing
-from hipperf.errors import EXIT_CANNOT_JUDGE
 from hipperf.grouping import grouped
-from hipperf.history.findings import Finding, History, Moved, Searched
-from hipperf.history.machines import Machine
+from hipperf.history.findings import Finding, Moved
+from hipperf.history.machines import Machine, Use
 from hipperf.history.model import Status
-from hipperf.history.signals import MIN_NIGHTS
+from hipperf.verdict import State, Verdict
 
 SHOWN_NAMES = 3
+SHOWN_FIGURES = 5
 SHOWN_DIFFERENCES = 12
 TIME_UNITS = {"s": 1e9, "ms": 1e6, "us": 1e3}
 
@@ -112,47 +112,34 @@ def title(machine: Machine) -> str:
     return f"{machine.name}: {counted(count, 'night')}{in_files}, {span}"
 
 
-def notes(searched: Searched, everything: bool) -> Iterator[str]:
-    machine = searched.machine
+def details(finding: Finding, everything: bool = False) -> Iterator[str]:
+    yield from remarks(finding)
+    changed = context_lines(finding, everything)
+    yield from [f"Changed: {line}" for line in changed] or ["Nothing changed in the context."]
+    lines = [
+        f"{percent(one.change):>7}  {one.figure.label}  {values(one)}" for one in finding.moved
+    ] or [case.name for case in finding.cases]
+    if not everything and len(lines) > SHOWN_FIGURES:
+        lines[SHOWN_FIGURES:] = [f"and {len(lines) - SHOWN_FIGURES} more, which --all lists"]
+    yield from (f"  {line}" for line in lines)
+    yield f"Confirm: {finding.command}"
 
-    def names(cases: list[str]) -> str:
-        return listing(cases, len(cases) if everything else SHOWN_NAMES)
 
-    unjudged = [case.name for case in machine.table.traits if case not in searched.judged]
-    if not searched.judged:
-        yield f"Too little data: no case has figures from {MIN_NIGHTS} nights."
-    elif unjudged:
-        yield f"Not judged, with figures from fewer than {MIN_NIGHTS} nights: {names(unjudged)}."
-    if searched.judged and searched.unwatched_nights:
-        yield f"The newest {counted(searched.unwatched_nights, 'night')} gave no usable figure."
-    for (night, why), own in grouped(
-        searched.absences, lambda one: (one.night, one.reason)
-    ).items():
-        skipped = f" (skipped: {why})" if why else ""
-        missing = names([one.case.name for one in own])
-        yield f"Not measured after {day(machine, night)}{skipped}: {missing}."
-    if len(hosts := {file.gpu[0] for file in machine.files}) in range(2, len(machine.nights) // 2):
-        yield f"These are {len(hosts)} hosts together. --by-host also finds a change in one alone."
-    if searched.never_passed:
-        yield f"Failed on every night: {names([case.name for case in searched.never_passed])}."
+def notes(machine: Machine, verdict: Verdict, everything: bool) -> Iterator[str]:
+    """Yields what was not judged on a machine, and what was left out."""
+    if machine.use is Use.RETIRED:
+        yield "It is no longer in use, so the verdict does not rest on it."
+    unjudged = (
+        one
+        for one in verdict.that_are(State.NOT_JUDGED)
+        if machine.name in (one.pool, one.group) and one.word != "suspect"
+    )
+    for reason, own in grouped(unjudged, lambda one: one.reason).items():
+        names = listing([one.name for one in own], len(own) if everything else SHOWN_NAMES)
+        yield f"Not judged ({reason}): {names}."
+    if machine.pool:
+        return
+    if count := sum(night.is_old_commit for night in machine.nights):
+        yield f"Left out, because a newer commit was measured before: {counted(count, 'night')}."
     if rows := sum(file.disturbed_rows for file in machine.files):
         yield f"Left out, because the GPU was shared or throttled: {counted(rows, 'row')}."
-
-
-def conclusion(history: History) -> str:
-    counts = history.counts
-    if stands := counts[Status.STANDS]:
-        first = f"{counted(stands, 'regression')} still {'stands' if stands == 1 else 'stand'}."
-    elif history.exit_code == EXIT_CANNOT_JUDGE:
-        first = "Too little data to judge."
-    else:
-        first = "No regression stands."
-    others = {
-        "suspect": counts[Status.SUSPECT],
-        "repaired regression": counts[Status.REPAIRED],
-        "accepted regression": counts[Status.ACCEPTED],
-        "improvement": counts[Status.IMPROVEMENT],
-        "unreadable file": len(history.unreadable),
-    }
-    rest = ", ".join(counted(count, noun) for noun, count in others.items() if count)
-    return f"{first} Also listed: {rest}." if rest else first

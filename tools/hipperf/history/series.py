@@ -4,29 +4,40 @@ A night that is slow for all cases would hide a small change in a few. So that c
 taken out of every series, and is searched as a series of its own.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from hipperf.grouping import grouped
 from hipperf.history import robust
-from hipperf.history.model import Flags, Floats, Indices, Table
+from hipperf.history.model import MIN_NIGHTS, Flags, Floats, Indices, Table
 
-MIN_NIGHTS = 8
 # With fewer cases, their median says more about some of them than about the night.
 MIN_CASES_FOR_COMMON_LEVEL = 6
-MAX_RESPONSE = 1.5
-# A metric is often one reading or a tail, and a cold case is one sample.
+# Metrics and cold cases are "rough": they are often one reading or a tail.
 LEAST_ROUGH_EFFECT = 0.1
-# How often an unchanged history may give a finding, for each kind of series.
-FALSE_ALARMS = {"common": 0.008, "program": 0.016, "axis": 0.003, "time": 0.005, "rough": 0.002}
 
 
-@dataclass(frozen=True)
-class Signal:
-    kind: str  # a key of FALSE_ALARMS
-    columns: Indices  # the figures that it is made of
+class Limits(NamedTuple):
+    alpha: float  # how often all series of this kind in an unchanged history may give a finding
+    suspect_sigmas: float  # the last night is suspect if it is this far above the usual ones
+
+
+KINDS = {
+    "common": Limits(0.008, 3.5),
+    "program": Limits(0.016, 6.0),
+    "axis": Limits(0.003, 7.0),
+    "time": Limits(0.005, 8.0),
+    "rough": Limits(0.002, 12.0),
+}
+
+
+class Group(NamedTuple):
+    """The figures that one series is made of."""
+
+    kind: str  # a key of KINDS
+    columns: Indices
 
 
 def is_ratio(values: Floats) -> Flags:
@@ -34,7 +45,7 @@ def is_ratio(values: Floats) -> Flags:
     return np.asarray(~(values <= 0).any(axis=0))
 
 
-def _log_costs(table: Table) -> Floats:
+def log_costs(table: Table) -> Floats:
     """Returns logarithms that rise as a figure gets worse, and have a median of 0."""
     values = table.values.copy()
     # A count may be 0. Such a series is moved up until it is positive, which keeps its order.
@@ -46,7 +57,7 @@ def _log_costs(table: Table) -> Floats:
     return centred
 
 
-def _responses(costs: Floats, common: Floats) -> Floats:
+def _slopes(costs: Floats, common: Floats) -> Floats:
     """Returns how far each figure follows the common level from one night to the next.
 
     On a busy host, a launch follows it fully and a kernel's bandwidth not at all.
@@ -56,15 +67,15 @@ def _responses(costs: Floats, common: Floats) -> Floats:
     usual = np.abs(moves) <= np.quantile(np.abs(moves), 0.9, method="lower")
     moves = np.where(usual & np.isfinite(jumps), moves, np.nan)
     squares = robust.means(moves**2) + (robust.LEAST_NOISE / 10) ** 2
-    responses = np.ones(costs.shape[1])
+    slopes = np.ones(costs.shape[1])
     for _ in range(3):
-        rest = jumps - responses * moves
+        rest = jumps - slopes * moves
         reach = 4 * robust.medians(np.abs(rest))
-        responses += robust.means(np.clip(rest, -reach, reach) * moves) / squares
-    return np.clip(responses, 0, MAX_RESPONSE)
+        slopes += robust.means(np.clip(rest, -reach, reach) * moves) / squares
+    return np.clip(slopes, 0, 1.5)
 
 
-class Series:
+class Matrix:
     """Some series, with their noise, and with their bad nights pulled in."""
 
     def __init__(self, values: Floats) -> None:
@@ -78,18 +89,26 @@ class Series:
     def clean(self) -> Floats:
         return robust.cleaned(self.values, self.sigmas)
 
+    @cached_property
+    def clean_but_newest(self) -> Floats:
+        """Cleaning takes the last two values for bad nights, but a suspect is about those."""
+        later_values = np.cumsum(np.isfinite(self.values[::-1]), axis=0)[::-1]
+        sigmas = np.minimum(self.sigmas, 3 * robust.median_jumps(self.values))
+        clean = robust.cleaned(self.values, sigmas)
+        return np.where(later_values <= robust.MEDIAN_NIGHTS // 2, self.values, clean)
+
     def pooled(self, columns: Indices) -> Floats:
         return robust.pooled(self.values[:, columns], self.sigmas[columns])
 
 
-class Signals:
+class AllSeries:
     def __init__(self, table: Table, min_effect: float, reference: Indices | None = None) -> None:
         """The table must have MIN_NIGHTS nights. `reference` has the columns of the common level.
 
         By default, those are the times of all warm cases.
         """
         self.table = table
-        self.raw = Series(_log_costs(table))
+        self.raw = Matrix(log_costs(table))
         self.is_rough = np.array(
             [bool(one.metric) or table.traits[one.case].is_cold for one in table.figures]
         )
@@ -99,16 +118,21 @@ class Signals:
         self.times = np.flatnonzero(judged & ~self.is_rough)
         self.common = self._common_level(self.times if reference is None else reference)
         shifts = np.nan_to_num(self.common)
-        self.own = Series(self.raw.values - np.outer(shifts, _responses(self.raw.values, shifts)))
-        self.groups = self._groups(np.flatnonzero(judged))
+        self.own = Matrix(self.raw.values - np.outer(shifts, _slopes(self.raw.values, shifts)))
+        groups = self._groups(np.flatnonzero(judged))
         singles = [
-            Signal("rough" if self.is_rough[column] else "time", np.array([column]))
+            Group("rough" if self.is_rough[column] else "time", np.array([column]))
             for column in np.flatnonzero(judged)
         ]
-        # Each of `all` has a column in `searched`. The first is the common level.
-        self.all = [Signal("common", self.times), *self.groups, *singles]
-        together = [self.own.pooled(group.columns) for group in self.groups]
-        self.searched = Series(
+        # Each of `groups` has a column in `searched`. The first is the common level.
+        self.groups = [Group("common", self.times), *groups, *singles]
+        self.least_sizes = np.array(
+            [self.margins[one.columns].min(initial=np.inf) for one in self.groups]
+        )
+        numbers = {case: number for number, case in enumerate(table.traits)}
+        self.case_numbers = np.array([numbers[one.case] for one in table.figures])
+        together = [self.own.pooled(group.columns) for group in groups]
+        self.searched = Matrix(
             np.column_stack([self.common, *together, self.own.values[:, judged]])
         )
 
@@ -118,7 +142,7 @@ class Signals:
         enough = measured >= max(MIN_CASES_FOR_COMMON_LEVEL, np.median(measured) / 4)
         return np.where(enough, robust.medians(costs.T), np.nan)
 
-    def _groups(self, judged: Indices) -> list[Signal]:
+    def _groups(self, judged: Indices) -> list[Group]:
         """Returns each program, each value of an axis, and a program's like rough figures."""
         figures, times = self.table.figures, self.times.tolist()
         by_axis: dict[str, list[int]] = {}
@@ -138,4 +162,4 @@ class Signals:
             for columns in sets:
                 if len(columns) > 1 or kind == "program":
                     distinct.setdefault(tuple(columns), kind)
-        return [Signal(kind, np.array(columns)) for columns, kind in distinct.items()]
+        return [Group(kind, np.array(columns)) for columns, kind in distinct.items()]
