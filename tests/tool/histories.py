@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import product
 from pathlib import Path
@@ -10,9 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from hipperf.cli import main
-from hipperf.history import robust
+from hipperf.dates import DAY
+from hipperf.history import findings, judging, machines, reading, robust
 from hipperf.history.detection import detect
 from hipperf.history.model import CaseKey, Figure, Status, Table, Traits
+from hipperf.results import from_document
 
 HERE = Path(__file__).parent
 
@@ -60,6 +63,23 @@ class Recording:
         figures = [Figure(case) for case in self.cases]
         table = Table(figures, self.traits, np.exp(robust.of_rounds(logs)), logs.shape[2])
         return detect(table, 0.03)
+
+    def exit_code(self, logs):
+        """Returns the verdict on these nights, without writing them to files."""
+        blank = replace(
+            reading.summarize(from_document(result(0, cases=[]), "night")),
+            figures=[Figure(case) for case in self.cases],
+            is_disturbed=np.zeros(len(self.cases), bool),
+            traits=self.traits,
+            rounds=logs.shape[2],
+        )
+        files = [
+            replace(blank, date=night * DAY, values=values)
+            for night, values in enumerate(np.exp(robust.of_rounds(logs)))
+        ]
+        every = machines.of_files(files, by_host=False, since=-np.inf)
+        found = findings.search(every, 0.03, -np.inf)
+        return judging.judge(every, found, [], 0.03, -np.inf).verdict.exit_code
 
 
 def certain(found):

@@ -94,7 +94,8 @@ def on_gitlab(job):
     settings = jobs[jobs[job]["extends"]] | jobs[job]
     base = git("rev-parse", "HEAD^")
     code = shell("\n".join(settings["script"]), CI_MERGE_REQUEST_DIFF_BASE_SHA=base).returncode
-    state = {0: "passed", settings["allow_failure"]["exit_codes"]: "warned"}.get(code, "failed")
+    allowed = settings.get("allow_failure", {}).get("exit_codes")
+    state = {0: "passed", allowed: "warned"}.get(code, "failed")
     artifacts = settings["artifacts"]
     assert artifacts["when"] == "always"
     return Outcome(state, names_in(*artifacts["paths"]), tags_in(artifacts["reports"]["junit"]))
@@ -149,6 +150,21 @@ def test_a_regression_of_earlier_nights_fails_with_its_reports(nights, monkeypat
     assert (outcome.state, outcome.uploaded) == ("failed", REPORTS)
     assert "failure" in outcome.junit
     assert len(list(nights.iterdir())) == 21
+
+
+def test_a_history_with_a_damaged_night_is_not_too_short(nights):
+    (nights / "last-night.json").write_text("{")
+    outcome = on_gitlab("nightly")
+    assert (outcome.state, outcome.uploaded) == ("failed", REPORTS)
+    assert "failure" not in outcome.junit
+
+
+def test_a_pull_request_without_a_verdict_fails(monkeypatch):
+    commit("README", "")
+    monkeypatch.setenv("PERF_SELECTION", "--quick --rounds 1")
+    outcome = on_github("pull-request")
+    assert (outcome.state, "failure" in outcome.junit) == ("failed", False)
+    assert outcome.uploaded >= REPORTS
 
 
 def test_a_slower_pull_request_fails_with_its_reports():

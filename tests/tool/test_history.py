@@ -1,5 +1,6 @@
 """What `hipperf history` finds in a folder of nights."""
 
+import re
 import shlex
 
 import numpy as np
@@ -49,6 +50,12 @@ def test_a_step_is_one_finding_with_its_file_cases_context_and_command(nights):
     assert ab.passed_on == ["--max-time", "1"]
 
 
+def test_the_command_sets_no_hidden_value(nights):
+    nights.write(20, step(12), environment=lambda night: {"HSA_TOKEN": f"secret{night >= 12}"})
+    [change] = nights.document()["changes"]
+    assert not re.search("hidden|secret", change["command"])
+
+
 def test_half_of_all_cases_are_named_by_their_axis_and_the_rest_are_no_improvement(nights):
     nights.write(30, step(18, of=lambda case: case.name[-1] in "0246"))
     [change] = nights.document()["changes"]
@@ -86,8 +93,8 @@ HISTORIES = {
     "two bad nights": (step(15, 3, end=17), 0, []),
     "a bad first night": (step(0, 3, end=1), 0, []),
     "a bad night before the newest": (step(28, 3, end=29), 0, []),
-    "the newest night": (step(29), 0, [("suspect", "step", day(29), 8)]),
-    "the two newest nights": (step(28, of=everything), 0, [("suspect", "step", day(28), 24)]),
+    "the newest night": (step(29, 1.3), 125, [("suspect", "step", day(29), 8)]),
+    "the two newest nights": (step(28, of=everything), 125, [("suspect", "step", day(28), 24)]),
     "the three newest nights": (step(27), 1, [stands(27)]),
     "every case": (step(15, 1.1, of=everything), 1, [stands(15, 24)]),
     "one case": (step(15, of=lambda case: case.name == "b/3"), 1, [stands(15, 1)]),
@@ -194,13 +201,13 @@ def test_flagged_rows_give_no_finding(nights, flag, factor):
         row["flags"] = [flag] if night >= 15 and row["program"] == "a" else []
 
     nights.write(30, step(15, factor), edit=edit)
-    assert nights.outline() == (0, [])
+    assert nights.outline() == (0 if flag == "cold" else 125, [])
 
 
 def test_a_gpu_that_has_been_shared_for_nights_cannot_be_judged(nights):
     nights.write(30, edit=lambda row, night: row.update(flags=["shared"] * (night >= 27)))
     code, text = nights.run()
-    assert (code, "The newest 3 nights gave no usable figure." in text) == (125, True)
+    assert (code, "Not judged (the GPU was shared" in text) == (125, True)
 
 
 def test_cases_that_come_and_go_are_named_but_are_no_change(nights):
@@ -211,7 +218,7 @@ def test_cases_that_come_and_go_are_named_but_are_no_change(nights):
 
     nights.write(30, step(0, 50, of=lambda case: case.program == "c"), edit=edit)
     assert nights.outline() == (0, [])
-    assert f"Not measured after {day(24)}: b/0." in nights.run()[1]
+    assert "Not judged (skipped): b/0." in nights.run()[1]
 
 
 @pytest.mark.parametrize(
@@ -219,16 +226,16 @@ def test_cases_that_come_and_go_are_named_but_are_no_change(nights):
     [
         (range(20, 30), 1, ["regression"]),
         (range(20, 25), 0, ["repaired"]),
-        ([29], 0, ["suspect"]),
+        ([29], 125, ["suspect"]),
         ([20], 0, []),
-        (range(30), 0, []),
+        (range(30), 1, ["regression"]),
     ],
 )
 @pytest.mark.parametrize("crash", [False, True])
 def test_a_case_that_begins_to_fail(nights, failing, code, statuses, crash):
     def edit(row, night):
         if night in failing and row["name"].startswith("a/" if crash else "a/1"):
-            row |= {"reason": "wrong bytes"} | ({"name": "a"} if crash else {})
+            row |= {"reason": "hipErrorOutOfMemory"} | ({"name": "a"} if crash else {})
             return "failed"
         return None
 

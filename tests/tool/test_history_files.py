@@ -104,9 +104,10 @@ def test_runs_of_other_commits_on_other_hosts_are_nights_however_soon_they_follo
     assert [change["file"] for change in nights.document()["changes"]] == [str(nights.path(12))]
 
 
-def test_a_few_hosts_that_take_turns_get_a_hint(nights):
+def test_a_step_on_all_hosts_is_one_finding(nights):
     nights.write(20, step(12), host_name=lambda night: "xy"[night % 2])
-    assert "These are 2 hosts together. --by-host" in nights.run()[1]
+    assert nights.outline() == STEP
+    assert [one["nights"] for one in nights.document()["machines"]] == [20, 10, 10]
 
 
 def test_files_of_several_programs_or_gpus_make_one_night(nights):
@@ -151,7 +152,7 @@ def test_markdown_fits_a_comment(nights):
     nights.write(20, step(12), cases, labels=lambda night: {"note": str(night) * 70_000})
     code, text = nights.run("--format", "markdown")
     assert (code, len(text) < 65_536) == (1, True)
-    assert text.startswith("**1 regression still stands.**")
+    assert text.startswith("**1 regression still stands: 6 slower.**")
     assert f"on {day(12)} | all 6 cases of a |" in text
 
 

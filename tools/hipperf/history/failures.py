@@ -7,7 +7,6 @@ from typing import NamedTuple
 from hipperf.history.machines import Machine, Night
 from hipperf.history.model import MIN_STEP_NIGHTS, CaseKey, Status
 
-WRONG_DATA = "verification failed"
 # Failures belong to one spell if the case passed on at most this many nights between them.
 LONGEST_PAUSE = 10
 # A spell is over after this many passing nights, or twice its longest pause if that is more.
@@ -34,7 +33,9 @@ def _outcomes(night: Night, cases: set[CaseKey]) -> dict[CaseKey, list[str]]:
     return outcomes
 
 
-def _spells(case: CaseKey, outcomes: dict[int, list[str]], first_watched: int) -> Iterator[Spell]:
+def _spells(
+    case: CaseKey, outcomes: dict[int, list[str]], wrong_data: set[int], first_watched: int
+) -> Iterator[Spell]:
     nights = list(outcomes)
     spells: list[list[int]] = []  # places in `nights`
     for place in (place for place, night in enumerate(nights) if outcomes[night]):
@@ -43,7 +44,7 @@ def _spells(case: CaseKey, outcomes: dict[int, list[str]], first_watched: int) -
         spells[-1].append(place)
     for spell in spells:
         reasons = list(dict.fromkeys(why for place in spell for why in outcomes[nights[place]]))
-        is_wrong_data = any(WRONG_DATA in reason for reason in reasons)
+        is_wrong_data = any(nights[place] in wrong_data for place in spell)
         is_lasting, passes = len(spell) >= MIN_STEP_NIGHTS, len(nights) - 1 - spell[-1]
         pause = max((b - a - 1 for a, b in pairwise(spell)), default=0) if is_lasting else 0
         first, repaired = nights[spell[0]], None
@@ -68,7 +69,8 @@ def spells(machine: Machine, first_watched: int) -> Iterator[Spell]:
     nights = [_outcomes(night, cases) for night in machine.nights] if cases else []
     for case in sorted(cases):
         outcomes = {number: own[case] for number, own in enumerate(nights) if case in own}
-        for spell in _spells(case, outcomes, first_watched):
+        wrong_data = {n for n in outcomes for f in machine.nights[n].files if case in f.wrong_data}
+        for spell in _spells(case, outcomes, wrong_data, first_watched):
             # A case that failed and was then removed can never pass, so --since accepts it.
             is_removed = max(outcomes) < min(first_watched, len(nights) - 1)
             is_open = spell.status in (Status.STANDS, Status.SUSPECT)

@@ -56,6 +56,7 @@ class File:
     traits: dict[CaseKey, Traits]  # of every case that was measured, even if it was disturbed
     disturbed_rows: int
     failures: list[tuple[CaseKey, str]]  # with each reason
+    wrong_data: set[CaseKey]  # those of the failures that failed verification
     skips: dict[CaseKey, str]
 
     @property
@@ -153,6 +154,7 @@ def summarize(result: Results) -> File:
         traits=traits,
         disturbed_rows=disturbed_rows,
         failures=list(dict.fromkeys((CaseKey(r.program, r.name), r.reason) for r in result.failed)),
+        wrong_data={CaseKey(row.program, row.name) for row in result.failed if row.is_wrong_data},
         skips={CaseKey(row.program, row.name): row.reason for row in result.skipped},
     )
 
