@@ -41,7 +41,8 @@ def _log_times(machine: Machine, cases: list[CaseKey], usable_only: bool) -> Flo
     values = machine.table.values if usable_only else machine.values(usable_only)
     columns = {figure: column for column, figure in enumerate(machine.figures)}
     padded = np.column_stack([values, np.full(len(values), np.nan)])
-    return np.log(padded[:, [columns.get(Figure(case), -1) for case in cases]])
+    logs: Floats = np.log(padded[:, [columns.get(Figure(case), -1) for case in cases]])
+    return logs
 
 
 def _without_bad_nights(logs: Floats) -> Floats:
@@ -100,7 +101,8 @@ class Cases:
         limits = suspect_limits(spreads, count, MIN_STEP_NIGHTS, "time", rounds)
         as_suspect = np.maximum(limits, math.log1p(min_effect)) + spreads
         spreads = newest_excess(_without_bad_nights(self.usable), MIN_STEP_NIGHTS)[1]
-        return np.expm1(np.minimum(as_suspect, _gross_limits(spreads) + spreads).clip(0, 100))
+        least: Floats = np.minimum(as_suspect, _gross_limits(spreads) + spreads)
+        return np.expm1(least.clip(0, 100))
 
     def gross_losses(self) -> Floats:
         """Returns the logarithm of each loss that looks gross, and 0 for the other cases."""

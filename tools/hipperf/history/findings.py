@@ -170,7 +170,8 @@ def _beside_pool(own: Finding, of_pool: list[Finding]) -> Finding:
         # The GPU knows better only if it has had enough nights since the pool was repaired.
         is_behind = len(nights) - own.machine.nights_before(pool.nights[end].date) < MIN_STEP_NIGHTS
         is_settled = other.status is not Status.SUSPECT and is_behind
-        if is_same and (own.status is other.status or is_settled):
+        is_proved = own.status is Status.SUSPECT and other.status is Status.STANDS
+        if is_same and (own.status is other.status or is_settled or is_proved):
             return replace(own, status=other.status, is_repeat=True)
     return own
 
