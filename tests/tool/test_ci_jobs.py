@@ -160,7 +160,7 @@ def test_a_history_with_a_damaged_night_is_not_too_short(nights):
 
 
 def test_a_pull_request_without_a_verdict_fails(monkeypatch):
-    commit("README", "")
+    commit("ns", "1001")
     monkeypatch.setenv("PERF_SELECTION", "--quick --rounds 1")
     outcome = on_github("pull-request")
     assert (outcome.state, "failure" in outcome.junit) == ("failed", False)
@@ -176,7 +176,7 @@ def test_a_slower_pull_request_fails_with_its_reports():
 
 
 def test_an_error_is_no_warning_and_the_next_job_passes_in_the_same_checkout(monkeypatch):
-    commit("README", "")
+    commit("ns", "1001")  # Equal times in every round would be taken for one run on both sides.
     with monkeypatch.context() as patch:
         patch.setenv("PERF_PROGRAMS", "absent")  # for which `hipperf ab` exits with 125
         assert on_gitlab("pull-request") == Outcome("failed", set(), set())

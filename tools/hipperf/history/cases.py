@@ -101,8 +101,8 @@ class Cases:
         limits = suspect_limits(spreads, count, MIN_STEP_NIGHTS, "time", rounds)
         as_suspect = np.maximum(limits, math.log1p(min_effect)) + spreads
         spreads = newest_excess(_without_bad_nights(self.usable), MIN_STEP_NIGHTS)[1]
-        least: Floats = np.minimum(as_suspect, _gross_limits(spreads) + spreads)
-        return np.expm1(least.clip(0, 100))
+        least = np.minimum(as_suspect, _gross_limits(spreads) + spreads)
+        return np.asarray(np.expm1(least.clip(0, 100)))
 
     def gross_losses(self) -> Floats:
         """Returns the logarithm of each loss that looks gross, and 0 for the other cases."""

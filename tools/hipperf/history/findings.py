@@ -160,18 +160,19 @@ def _beside_pool(own: Finding, of_pool: list[Finding]) -> Finding:
     latest = nights[min(max(own.plausible[1], own.shape.end) + 1, len(nights) - 1)].files[-1].date
     for other in of_pool:
         pool, sizes = other.machine, (own.change or 0, other.change or 0)
+        # A suspect may be only the rest of a step that the GPU's few nights could not prove.
+        is_proved = (own.status, other.status) == (Status.SUSPECT, Status.STANDS)
         is_same = (
             own.cases[0] in other.cases
             and earliest <= pool.nights[other.shape.start].date <= latest
-            and abs(sizes[0] - sizes[1]) <= abs(sizes[1]) / 2
+            and (is_proved or abs(sizes[0] - sizes[1]) <= abs(sizes[1]) / 2)
             and bool(other.moved)
         )
         end = other.shape.start if other.status is not Status.REPAIRED else other.repaired or -1
         # The GPU knows better only if it has had enough nights since the pool was repaired.
         is_behind = len(nights) - own.machine.nights_before(pool.nights[end].date) < MIN_STEP_NIGHTS
-        is_settled = other.status is not Status.SUSPECT and is_behind
-        is_proved = own.status is Status.SUSPECT and other.status is Status.STANDS
-        if is_same and (own.status is other.status or is_settled or is_proved):
+        is_settled = is_proved or (other.status is not Status.SUSPECT and is_behind)
+        if is_same and (own.status is other.status or is_settled):
             return replace(own, status=other.status, is_repeat=True)
     return own
 

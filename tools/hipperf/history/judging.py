@@ -113,9 +113,15 @@ def _apply(verdict: Verdict, finding: Finding, subjects: dict[CaseKey, Subject])
                 subject.details += [f"{finding.status.value}: {reason}", *wording.details(finding)]
 
 
-def _judge_machine(verdict: Verdict, machine: Machine, has_warm_cases: bool) -> None:
-    """Adds a subject for the series as a whole, if something is wrong with its newest night."""
+def _judge_machine(
+    verdict: Verdict, machine: Machine, has_warm_cases: bool, inherited: set[CaseKey]
+) -> None:
+    """Adds a subject for the series as a whole, if something is wrong with its newest night.
+
+    `inherited` has the cases that retired models measured.
+    """
     newest = machine.nights[-1]
+    skipped = {case for file in newest.files for case in file.skips} - machine.table.traits.keys()
     last_new = max(night.date for night in machine.nights if not night.is_old_commit)
     cut_short = next((file for file in newest.files if file.incomplete_reason), None)
     if machine.use is Use.SILENT:
@@ -129,6 +135,8 @@ def _judge_machine(verdict: Verdict, machine: Machine, has_warm_cases: bool) -> 
         problem = "out of date", reason, "Measure the newest commit."
     elif not has_warm_cases:
         problem = "without figures", "it measures no warm case", "Mend the job."
+    elif len(skipped & inherited) > len(newest.measured):
+        problem = "mostly skipped", "it skips most cases of an earlier model", MEND_OR_ACCEPT
     else:
         return
     verdict.ask(machine.name, "newest night").doubt(*problem)
@@ -160,6 +168,8 @@ def judge(
     headlines = Headlines("No regression stands", failed, "Too little data to judge")
     verdict = Verdict("hipperf history", headlines)
     in_use = [machine for machine in machines if machine.use is not Use.RETIRED]
+    retired = (one.nights[-1] for one in machines if one not in in_use and not one.pool)
+    inherited = {case for night in retired if night.date >= since for case in night.measured}
     found_losses = []
     for machine in in_use:
         # A pool needs no quorum of its own if each of its GPUs has one.
@@ -168,7 +178,7 @@ def judge(
         need = Need.NOTHING if is_covered or machine.use is Use.WAITING else Need.QUORUM
         subjects, detectable = _judge_cases(verdict, machine, need, min_effect, since)
         warm = sum(one.word != "cold" for one in subjects.values())
-        _judge_machine(verdict, machine, has_warm_cases=warm > 0)
+        _judge_machine(verdict, machine, warm > 0, inherited)
         for finding in findings:
             if finding.machine is machine:
                 _apply(verdict, finding, subjects)
