@@ -159,9 +159,9 @@ def test_a_history_with_a_damaged_night_is_not_too_short(nights):
     assert "failure" not in outcome.junit
 
 
-def test_a_pull_request_without_a_verdict_fails(monkeypatch):
-    commit("ns", "1001")
-    monkeypatch.setenv("PERF_SELECTION", "--quick --rounds 1")
+def test_a_pull_request_without_a_verdict_fails():
+    for fast in (100, 101):  # Both sides are too noisy to rule out a doubling.
+        commit("ns", f"(CALL % 3 ? {fast} : 10000)")
     outcome = on_github("pull-request")
     assert (outcome.state, "failure" in outcome.junit) == ("failed", False)
     assert outcome.uploaded >= REPORTS
