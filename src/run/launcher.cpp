@@ -7,7 +7,7 @@
 namespace perf {
 namespace {
 
-// tools/hipperf/running/launcher.py reads the same table, and explains it.
+// tools/hipperf/run/launcher.py reads the same table, and explains it.
 constexpr const char* launcherTable =
 #include "data/launchers.json.inc"
     ;

@@ -9,7 +9,7 @@ import pytest
 from programs import BUILD, ONE_PASS, PROGRAMS, ROOT
 
 from hipperf.errors import UserError
-from hipperf.running.discovery import find_programs
+from hipperf.processes.discovery import find_programs
 
 # A checkout in /src must not be mistaken for the end of ../src.
 PATH_START = rb"(?:(?<![\w.}~])|(?<=-[IL]))"

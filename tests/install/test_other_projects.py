@@ -9,7 +9,7 @@ import sys
 import pytest
 from programs import ONE_PASS, ROOT
 
-from hipperf.running.discovery import find_programs
+from hipperf.processes.discovery import find_programs
 
 EXAMPLE = ROOT / "docs/example"
 FETCHING = """cmake_minimum_required(VERSION 3.24)

@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 from programs import BUILD, ROOT, preloading, run
 
-from hipperf import health, results
+from hipperf import health
 from hipperf.cli import main
-from hipperf.running.record import Record
+from hipperf.results import reader
+from hipperf.run.record import Record
 
 DOCTOR = "hipPerfDoctor"
 PORT = "sys/devices/pciffff:00/ffff:ff:01.0"
@@ -136,7 +137,7 @@ def test_a_slow_link_is_bad_and_named_and_the_command_agrees():
     assert done.lines[-2].endswith("These checks are bad: link to GPU, link from GPU.")
     assert (done.result["verdict"], done.result["context"]["complete"]) == ("bad", True)
     assert_shown(done, "link-to-gpu")
-    checkup = health.examine(results.from_document(done.result, "file"))
+    checkup = health.examine(reader.from_document(done.result, "file"))
     assert [asdict(check) for check in checkup.checks] == done.result["findings"]
 
 
@@ -305,7 +306,7 @@ def test_a_bad_verdict_does_not_fail_a_run_which_keeps_the_readings(tmp_path, mo
     programs = f"hipPerfDotProduct,{DOCTOR}"
     words = "--programs", programs, "--rounds", "1", "--quick", "-o", str(path)
     assert main(["run", str(BUILD), *words, "--", "--iterations", "1"]) == 0
-    assert health.examine(results.read(path)).answer.endswith("bad: link speed.")
+    assert health.examine(reader.read(path)).answer.endswith("bad: link speed.")
     assert "warn: hipPerfDoctor says: " in capsys.readouterr().err
 
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from hipperf.cli import main
-from hipperf.dates import DAY
 from hipperf.history import findings, judging, machines, reading, robust
 from hipperf.history.detection import detect
 from hipperf.history.model import CaseKey, Figure, Status, Table, Traits
-from hipperf.results import from_document
+from hipperf.results.dates import DAY
+from hipperf.results.reader import from_document
 
 HERE = Path(__file__).parent
 

@@ -3,9 +3,9 @@
 import json
 from html.parser import HTMLParser
 
-from hipperf import results
 from hipperf.cli import main
 from hipperf.report import runs
+from hipperf.results import reader
 
 
 def row(name, nanoseconds=1000, program="p", **more):
@@ -24,7 +24,7 @@ def document(rows, platform="amd", **sections):
 
 
 def gather(*documents):
-    return runs.gather([results.from_document(one, "file") for one in documents])
+    return runs.gather([reader.from_document(one, "file") for one in documents])
 
 
 def save(folder, *documents):

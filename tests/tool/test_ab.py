@@ -17,10 +17,10 @@ from scripted_builds import (
     wait_for,
 )
 
+from hipperf.ab.alternating import as_ranges
+from hipperf.ab.alternating import tests_for as narrowed
 from hipperf.cli import main
-from hipperf.running.alternating import as_ranges
-from hipperf.running.alternating import tests_for as narrowed
-from hipperf.running.record import Record
+from hipperf.run.record import Record
 
 SAVE = ["--save-old", "old.json", "--save-new", "new.json"]
 

@@ -8,9 +8,9 @@ import pytest
 from report_pages import case, document, make_page, save
 from scripted_builds import add_program, load
 
-from hipperf import results
 from hipperf.cli import main
 from hipperf.errors import UserError
+from hipperf.results import reader
 
 MARKS = {"runs": "good", "waits": "bad", "unclear": "unclear", "-": ""}
 ITEM = {
@@ -147,13 +147,13 @@ def test_advice_stays_text(report):
 def test_damaged_advice_is_refused_with_the_cause(tmp_path, advice, cause):
     save(tmp_path, document([], advice=advice))
     with pytest.raises(UserError, match=r"0\.json: damaged: ") as caught:
-        results.read(tmp_path / "0.json")
+        reader.read(tmp_path / "0.json")
     assert cause in str(caught.value)
 
 
 def test_advice_that_was_saved_again_or_has_newer_keys_reads_the_same(tmp_path):
     save(tmp_path, advising(ITEM | {"round": 2}), advising(ITEM | {"round": 2.0, "new": {}}))
-    plain, again = (results.read(tmp_path / name).advice for name in ("0.json", "1.json"))
+    plain, again = (reader.read(tmp_path / name).advice for name in ("0.json", "1.json"))
     assert plain == again
     assert (plain[0].round, plain[0].rows[1][2]) == (2, "loop")
 

@@ -8,8 +8,8 @@ from report_pages import case, document, make_page, row, save
 from scripted_builds import add_program, calls, load
 
 from hipperf.cli import main
-from hipperf.model import Row
-from hipperf.selection import AxisChoice
+from hipperf.results.model import Row
+from hipperf.results.selection import AxisChoice
 
 COPIES = ["--programs", "hipPerfMemcpy1D", "--quick", "--rounds", "1"]
 

@@ -13,8 +13,8 @@ import pytest
 from programs import run
 from scripted_builds import add_program, in_background, is_gone, load, wait_for
 
-from hipperf import results
 from hipperf.cli import main
+from hipperf.results import reader
 
 COMPARE = ["compare", "a.json", "a.json"]
 # One round is too few for statistics, so these start without loading SciPy's.
@@ -94,7 +94,7 @@ def test_output_to_a_loop_of_links(words, code, tmp_path, capsys):
 
 
 def test_a_bug_shows_its_traceback_and_blames_nobody(monkeypatch, capsys):
-    monkeypatch.setattr(results, "read", lambda _: 1 / 0)
+    monkeypatch.setattr(reader, "read", lambda _: 1 / 0)
     assert main(COMPARE) == 125
     assert "ZeroDivisionError" in capsys.readouterr().err
 

@@ -8,9 +8,10 @@ from argparse import Namespace
 import pytest
 from scipy import stats
 
-from hipperf import comparison, results
 from hipperf.cli import main
-from hipperf.comparison import formats, intermittent, terminal
+from hipperf.compare import formats, interface, intermittent, terminal
+from hipperf.compare.subjects import verdict_of
+from hipperf.results import reader
 
 CONTEXT = {"hipperf_format": 1, "platform": "amd", "device": {"name": "GPU"}}
 
@@ -44,15 +45,15 @@ def document(listed):
 
 
 def compare(old, new, **options):
-    sides = (results.from_document(document(side), "file") for side in (old, new))
-    return comparison.compare(*sides, Namespace(min_effect=3, **options))
+    sides = (reader.from_document(document(side), "file") for side in (old, new))
+    return interface.compare(*sides, Namespace(min_effect=3, **options))
 
 
 def regressions(outcome, otherwise=0):
     """Returns the findings, less the cases that a group stands for, and checks the exit code."""
     cases = json.loads(formats.as_json(outcome, True))["cases"]
     found = [case for case in cases if case["verdict"] in ("slower", "failed", "vanished")]
-    assert comparison.verdict_of(outcome).exit_code == (1 if found else otherwise)
+    assert verdict_of(outcome).exit_code == (1 if found else otherwise)
     found = [case for case in found if not case["part_of"]]
     return [(case["name"], case["group"] or case["metric"] or case["verdict"]) for case in found]
 
@@ -74,7 +75,7 @@ def program(name, factor_of=lambda _: 1, luck=(1,) * 8):
 def test_a_slower_program_is_reported_once():
     outcome = compare(program("a") + program("b"), program("a", lambda _: 1.15) + program("b"))
     assert regressions(outcome) == [("a", "program")]
-    assert "1 group slower" in comparison.verdict_of(outcome).closing_line
+    assert "1 group slower" in verdict_of(outcome).closing_line
     listed = terminal.as_text(outcome, False).splitlines()
     assert not any(line.startswith("too noisy") and " a/" in line for line in listed)
     assert {f"a/{number}" for number in range(24)} <= set(outcome.suspects)
@@ -202,7 +203,7 @@ def test_the_closing_line_states_the_loss_that_nine_cases_in_ten_would_have_show
     outcome = compare(side(), side())
     loss = max(case.detectable for case in outcome.cases if case.name.startswith("s"))
     assert 0.03 < loss < 0.05
-    assert comparison.verdict_of(outcome).closing_line == (
+    assert verdict_of(outcome).closing_line == (
         "No regression found: 1 cold, 1 too noisy, 9 same. "
         f"A loss of {math.ceil(loss * 1000) / 10:g}% or more would have been found in 9 of 10 warm "
         "cases."

@@ -10,11 +10,11 @@ from statistics import fmean
 import pytest
 from scipy import stats
 
-from hipperf import comparison
-from hipperf.comparison import ratios
-from hipperf.comparison.sequential import LADDER, REACH_KEY
-from hipperf.model import Measurement, Metric, Results
-from hipperf.running.priorities import Spent, needs, next_step
+from hipperf.ab.priorities import Spent, needs, next_step
+from hipperf.compare import interface, ratios
+from hipperf.compare.sequential import LADDER
+from hipperf.compare.subjects import verdict_of
+from hipperf.results.model import REACH_KEY, Measurement, Metric, Results
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +46,7 @@ def compare(*cases, reach=64, **options):
         Results("file", context, {own[0][0].name: [p[side] for p in own] for own in cases}, [], [])
         for side in (0, 1)
     )
-    return comparison.compare(old, new, Namespace(min_effect=3, **options))
+    return interface.compare(old, new, Namespace(min_effect=3, **options))
 
 
 def verdicts(outcome):
@@ -111,7 +111,7 @@ def test_among_many_cases_a_few_agreeing_pairs_may_be_chance(factor, rounds, ver
     others = [pairs(f"same{i}", [1] * 4) for i in range(210)]
     outcome = compare(pairs("a", [factor] * rounds), *others)
     assert (verdicts(outcome)["a"], outcome.counts["same"]) == (verdict, 210)
-    assert comparison.verdict_of(outcome).exit_code == (1 if verdict == "slower" else 125)
+    assert verdict_of(outcome).exit_code == (1 if verdict == "slower" else 125)
 
 
 def test_an_undecided_case_claims_no_rounds_that_it_did_not_get():
@@ -121,7 +121,7 @@ def test_an_undecided_case_claims_no_rounds_that_it_did_not_get():
 
 def test_a_run_that_could_not_have_convicted_clears_nothing():
     cases = [pairs(f"same{i}", [1] * 4) for i in range(20)]
-    assert [comparison.verdict_of(compare(*cases, reach=reach)).exit_code for reach in (4, 5)] == [
+    assert [verdict_of(compare(*cases, reach=reach)).exit_code for reach in (4, 5)] == [
         125,
         0,
     ]
@@ -165,10 +165,7 @@ def test_the_sequential_rule_keeps_its_error_rates():
 
 def test_a_detectable_loss_is_caught_about_nine_times_in_ten():
     losses = [follow_the_rule({"a": 1}, 0.04).cases[0].detectable for _ in range(60)]
-    caught = [
-        comparison.verdict_of(follow_the_rule({"a": 1 + loss}, 0.04)).exit_code == 1
-        for loss in losses
-    ]
+    caught = [verdict_of(follow_the_rule({"a": 1 + loss}, 0.04)).exit_code == 1 for loss in losses]
     assert 0.75 <= sum(caught) / 60 < 1
 
 
@@ -186,10 +183,11 @@ def test_disturbed_rows_are_left_out(flag):
     steady = [pairs(f"same{i}", [1] * 4) for i in range(9)]
     slower, disturbed = (pairs("a", [factor] * 8, flags=(flag,)) for factor in (4, 1))
     assert verdicts(compare(slower)) == {"a": "disturbed"}
-    assert comparison.verdict_of(compare(slower, *steady)).exit_code == 125
-    assert [
-        comparison.verdict_of(compare(disturbed, *steady[:count])).exit_code for count in (8, 9)
-    ] == [125, 0]
+    assert verdict_of(compare(slower, *steady)).exit_code == 125
+    assert [verdict_of(compare(disturbed, *steady[:count])).exit_code for count in (8, 9)] == [
+        125,
+        0,
+    ]
     outcome = compare(pairs("a", [1] * 8)[:4] + disturbed[4:])
     assert (verdicts(outcome), outcome.cases[0].pairs) == ({"a": "same"}, 4)
     assert f"4 of NEW's rows are `{flag}` and were left out" in outcome.notes[0]
@@ -201,6 +199,6 @@ def test_the_build_is_a_difference_and_the_temperature_is_none():
         context = {"build": build, "gpu_state": {"celsius": celsius, "power_cap_watts": 700}}
         return Results("file", context | {"platform": "amd", "device": {"name": "GPU"}}, {}, [], [])
 
-    outcome = comparison.compare(side("Release", 40), side("Debug", 60), Namespace(min_effect=3))
+    outcome = interface.compare(side("Release", 40), side("Debug", 60), Namespace(min_effect=3))
     assert [found.key for found in outcome.differences] == ["build.optimized", "build.type"]
     assert outcome.notes == ["NEW was built without optimization, so its figures are too slow."]

@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 from scripted_builds import add_program, calls
 
-from hipperf import comparison, results
 from hipperf.cli import main
+from hipperf.compare import interface
+from hipperf.compare.subjects import verdict_of
+from hipperf.results import reader
 
 WRONG = "verification failed: first bad byte at offset 64"
 REFUSED = "hipMalloc returned hipErrorOutOfMemory"
@@ -50,8 +52,8 @@ def slower(factor, rounds=ROUNDS, names=CASES[:1]):
 
 
 def judge(old, new):
-    sides = (results.from_document(file, "file") for file in (old, new))
-    return comparison.verdict_of(comparison.compare(*sides, Namespace(min_effect=3)))
+    sides = (reader.from_document(file, "file") for file in (old, new))
+    return verdict_of(interface.compare(*sides, Namespace(min_effect=3)))
 
 
 def library(path, build_id="1"):

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hipperf import comparison
-from hipperf.comparison import statistics
-from hipperf.results import Measurement, Results
+from hipperf.compare import interface, statistics
+from hipperf.compare.subjects import verdict_of
+from hipperf.results.model import Measurement, Results
 
 # The recorded cases whose rows have the flag `cold`
 COLD = re.compile("(launch|heap)/first|/cold/|/initial/|^module/")
@@ -30,7 +30,7 @@ def results_of(cases):
 
 
 def compare(old, new):
-    return comparison.compare(results_of(old), results_of(new), Namespace(min_effect=3))
+    return interface.compare(results_of(old), results_of(new), Namespace(min_effect=3))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -63,7 +63,7 @@ def test_suspects_are_the_cases_that_more_rounds_could_change():
 def test_more_cases_need_more_rounds(cases, needed):
     for rounds, code in (needed - 1, 125), (needed, 0):
         side = {f"case{i}": [100] * rounds for i in range(cases)}
-        assert comparison.verdict_of(compare(side, side)).exit_code == code
+        assert verdict_of(compare(side, side)).exit_code == code
 
 
 def test_no_number_of_cases_needs_more_than_eight_rounds():
@@ -88,8 +88,8 @@ def test_real_rounds_raise_few_false_alarms_and_show_detectable_losses():
         rounds = generator.sample(range(16), k=16)
         old = side(rounds[:8], {})
         unchanged = compare(old, side(rounds[8:], {}))
-        false_alarms += comparison.verdict_of(unchanged).exit_code != 0
-        chosen = generator.sample([case for case in unchanged.needed], k=25)
+        false_alarms += verdict_of(unchanged).exit_code != 0
+        chosen = generator.sample(unchanged.needed, k=25)
         planted = {case.name: case.detectable for case in chosen}
         cases = compare(old, side(rounds[8:], planted)).cases
         caught += sum(case.verdict.value == "slower" and case.name in planted for case in cases)

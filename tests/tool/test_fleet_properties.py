@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from fleets import CASES, Fleet, lose, result
 
-from hipperf import results
 from hipperf.fleet import gpus, ranking
-from hipperf.model import CaseKey
+from hipperf.results import reader
+from hipperf.results.model import CaseKey
 
 NOW, EARLIER = "2026-06-01T12:00:00Z", "2026-06-01T11:00:00Z"
 SIZE = 8
@@ -103,7 +103,7 @@ def test_recorded_noise_passes_and_a_doubling_in_it_does_not(tmp_path, capsys):
     generator, recorded = random.Random(1), recorded_cases()
     files = Fleet(tmp_path, capsys)
     files.write(0)
-    example = gpus.summarize(results.read(files.path(0)))
+    example = gpus.summarize(reader.read(files.path(0)))
 
     def deal():
         rounds = {case.program: generator.sample(range(16), 3) for case in recorded}

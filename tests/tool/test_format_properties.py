@@ -7,7 +7,7 @@ from ci_readers import Comment, read_junit
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from hipperf import junit, markdown
+from hipperf.render import junit, markdown
 from hipperf.text import printable
 
 SMALL_LIMIT = 6000  # so that small inputs reach it; test_formats.py tries the real limit

@@ -12,9 +12,10 @@ from scripted_builds import add_program, calls
 from test_compare import NOISY, STEADY, document, scaled
 
 from hipperf.cli import main
-from hipperf.comparison import Comparison, Entry, Finding, sweep
-from hipperf.comparison.interface import FORMATS
-from hipperf.comparison.model import Difference
+from hipperf.compare import sweep
+from hipperf.compare.interface import FORMATS
+from hipperf.compare.model import Comparison, Entry, Finding
+from hipperf.results.context import Difference
 
 SLOW = scaled(STEADY, 2)
 

@@ -7,9 +7,9 @@ import random
 import pytest
 from report_pages import document, row
 
-from hipperf import results
 from hipperf.cli import main
 from hipperf.errors import UserError
+from hipperf.results import reader
 
 DOCUMENT = document([row("copy/µ", 1000 + number, round=number) for number in range(8)])
 TEXT = json.dumps(DOCUMENT, ensure_ascii=False)
@@ -30,8 +30,8 @@ PACKED = gzip.compress(TEXT.encode())
 def test_the_content_and_not_the_name_says_that_a_file_is_packed(tmp_path, name, content):
     path = tmp_path / name
     path.write_bytes(content)
-    assert results.read_document(path) == DOCUMENT
-    assert [one.median for one in results.read(path).cases["copy/µ"]] == list(range(1000, 1008))
+    assert reader.read_document(path) == DOCUMENT
+    assert [one.median for one in reader.read(path).cases["copy/µ"]] == list(range(1000, 1008))
     assert main(["export", "--format=bencher", str(path)]) == 0
 
 
@@ -46,7 +46,7 @@ def test_every_cut_and_any_damaged_byte_is_refused(tmp_path):
     for content in contents:
         path.write_bytes(content)
         try:
-            assert results.read_document(path) == DOCUMENT  # another way to pack the same text
+            assert reader.read_document(path) == DOCUMENT  # another way to pack the same text
             assert len(content) == len(PACKED)
         except UserError as error:
             assert str(error).startswith(f"{path}: a damaged gzip file, or cut short: ")
@@ -55,8 +55,8 @@ def test_every_cut_and_any_damaged_byte_is_refused(tmp_path):
 def test_the_size_limit_holds_for_the_unpacked_text(tmp_path, monkeypatch):
     path = tmp_path / "r.json.gz"
     path.write_bytes(PACKED)
-    monkeypatch.setattr(results, "MAX_FILE_BYTES", len(TEXT.encode()))
-    assert results.read(path).names == {"copy/µ"}
-    monkeypatch.setattr(results, "MAX_FILE_BYTES", len(TEXT.encode()) - 1)
+    monkeypatch.setattr(reader, "MAX_FILE_BYTES", len(TEXT.encode()))
+    assert reader.read(path).names == {"copy/µ"}
+    monkeypatch.setattr(reader, "MAX_FILE_BYTES", len(TEXT.encode()) - 1)
     with pytest.raises(UserError, match="unpacks to more than"):
-        results.read(path)
+        reader.read(path)

@@ -8,8 +8,9 @@ from dataclasses import astuple
 import pytest
 from programs import BUILD
 
-from hipperf import health, results
+from hipperf import health
 from hipperf.health.facts import PLACEHOLDER
+from hipperf.results import reader
 
 CUDA = "/usr/lib/libcuda.so"
 # The keys are paths in the context, or the names of cases with their GB/s or microseconds.
@@ -104,7 +105,7 @@ def document(changes):
 
 
 def examine(changes):
-    return health.examine(results.from_document(document(changes), "file"))
+    return health.examine(reader.from_document(document(changes), "file"))
 
 
 def check_of(name, changes):
@@ -280,7 +281,7 @@ def test_the_other_programs_cases_serve_too_and_the_best_round_counts():
     assert check_of("link-to-gpu", changes).verdict == "bad"
     file = document(changes)
     file["benchmarks"].append(row_of("link/H2D/engine/512MiB", 54, {"round": 1}))
-    assert health.examine(results.from_document(file, "file")).verdict == "ok"
+    assert health.examine(reader.from_document(file, "file")).verdict == "ok"
 
 
 def random_changes(generator):

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from histories import CASES, Nights, day, step
 
-from hipperf.commands.history import FORMATS
+from hipperf.history.command import FORMATS
 from hipperf.history.model import CaseKey
 
 STEP = (1, [("regression", "step", day(12), 8)])

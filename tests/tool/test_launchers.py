@@ -7,8 +7,8 @@ from programs import ONE_PASS, ROOT, run
 from scripted_builds import add_program, calls, load
 
 from hipperf.cli import main
-from hipperf.running import launcher
-from hipperf.running.launcher import Rank
+from hipperf.run import launcher
+from hipperf.run.launcher import Rank
 
 BATCH = "SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_NTASKS=16"
 # An inner launcher starts its one helper on each node through the outer one.

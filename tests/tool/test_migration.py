@@ -11,17 +11,17 @@ from pathlib import Path
 import pytest
 from report_pages import document, row
 
-from hipperf import results
 from hipperf.cli import main
-from hipperf.model import Metric
 from hipperf.report import charts, runs, single_cases, tables
+from hipperf.results import reader
+from hipperf.results.model import Metric
 
 RELEASED = Path(__file__).parent / "released"
 FILES = [RELEASED / "before.json", RELEASED / "after.json"]
 
 
 def migrated(name, **more):
-    return results.from_document(document([row(name, **more)]), "file").cases[name][0]
+    return reader.from_document(document([row(name, **more)]), "file").cases[name][0]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_failure_outside_any_case_gets_no_axes():
         {"name": name, "program": "p", "index": index, "reason": "why"}
         for name, index in (("clean-up", None), ("copy", 0))
     ]
-    read = results.from_document(document([], failed=failed), "file")
+    read = reader.from_document(document([], failed=failed), "file")
     assert [failure.axes for failure in read.failed] == [{}, {"family": "copy"}]
 
 
@@ -86,7 +86,7 @@ def test_released_files_give_the_released_verdicts(capsys):
 
 
 def test_released_files_give_the_released_charts():
-    gathered = runs.gather(list(map(results.read, FILES)))
+    gathered = runs.gather(list(map(reader.read, FILES)))
     drawn, left_out = charts.size_charts(gathered)
     assert [(chart.program, chart.title, chart.labels) for chart in drawn] == [
         ("hipPerfMemBandwidth", "latency/device", ["latency/device"]),
@@ -117,6 +117,6 @@ def test_a_full_page_of_a_released_file_starts_with_its_leading_programs_and_dro
         for kind in range(charts.MAX_CURVES * charts.MAX_CHARTS_OF_PROGRAM)
         for size in ("1B", "2B")
     ]
-    drawn, left_out = charts.size_charts(runs.gather([results.from_document(document(rows), "")]))
+    drawn, left_out = charts.size_charts(runs.gather([reader.from_document(document(rows), "")]))
     assert list(dict.fromkeys(chart.program for chart in drawn)) == programs[-1:] + programs[:8]
     assert left_out == charts.MAX_CHARTS_OF_PROGRAM

@@ -15,7 +15,7 @@ from test_compare import STEADY, document
 
 from hipperf.cli import main
 from hipperf.errors import UserError
-from hipperf.output import IfTaken, OutputFile
+from hipperf.files.output import IfTaken, OutputFile
 
 ACCESS_LIST = "system.posix_acl_access"
 PATH = Path("r.json")

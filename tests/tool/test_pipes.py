@@ -12,9 +12,9 @@ import pytest
 from fleets import result
 from report_pages import Page
 
-from hipperf import results
 from hipperf.cli import main
 from hipperf.fleet import hosts
+from hipperf.results import reader
 
 OLD = json.dumps(result(0, rounds=8)).encode()
 SLOW = json.dumps(result(0, lambda case, round: 2, rounds=8)).encode()
@@ -116,7 +116,7 @@ def test_a_pipe_in_a_folder_is_not_waited_for_and_an_empty_one_spoils_no_other(c
 
 def test_what_only_the_second_parser_accepts_or_explains(capsys):
     with piped(OLD.replace(b'"rank": 0', b'"rank": NaN')) as word:
-        assert len(results.read(Path(word)).cases) == 20
+        assert len(reader.read(Path(word)).cases) == 20
     with piped(OLD[:-9]) as word:
         assert main(["compare", "old.json", word]) == 125
     assert "line 1 column" in capsys.readouterr().err
@@ -135,7 +135,7 @@ def test_a_file_whose_name_is_a_dash():
 
 @pytest.mark.parametrize("words", [["compare", "old.json"], ["fleet"], ["fleet", ".", "--hosts"]])
 def test_an_endless_pipe_and_a_packed_one_meet_the_limit(capsys, monkeypatch, words):
-    monkeypatch.setattr(results, "MAX_FILE_BYTES", 2 << 20)
+    monkeypatch.setattr(reader, "MAX_FILE_BYTES", 2 << 20)
     monkeypatch.setattr(hosts, "MAX_HOST_LIST_BYTES", 2 << 20)
     with piped(b" " * 65536, times=10**9) as word:
         assert main([*words, word]) != 0

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from report_pages import case, document, gather, make_page, row
 
-from hipperf import health, results
+from hipperf import health
 from hipperf.report import canvas, changes, charts, drawing, facts, flags
+from hipperf.results import reader
 
 ROOT = Path(__file__).parents[2]
 PCIE = {"name": "PCIe", "bytes_per_second": 63e9}
@@ -40,7 +41,7 @@ def opening(page):
 
 def test_the_page_opens_with_the_doctors_answer_and_its_findings(report):
     slow = link("H2D", 5e9)
-    checkup = health.examine(results.from_document(slow, "slow"))
+    checkup = health.examine(reader.from_document(slow, "slow"))
     [finding] = [check for check in checkup.checks if check.verdict == "bad"]
     text = opening(report(slow))
     assert text.startswith(f" {checkup.answer} bad {finding.title}: {finding.figure}")

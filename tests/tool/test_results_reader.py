@@ -8,10 +8,10 @@ import tracemalloc
 
 import pytest
 
-from hipperf import results
 from hipperf.cli import main
 from hipperf.errors import UserError
-from hipperf.model import Metric
+from hipperf.results import reader
+from hipperf.results.model import Metric
 
 ROW = {"name": "copy/µ", "program": "p", "real_time": 12.5, "p10": 11, "time_unit": "ns"}
 ROW |= {
@@ -54,7 +54,7 @@ TEXT = json.dumps(DOCUMENT, indent=2, ensure_ascii=False)
 )
 def test_a_file_saved_again_reads_the_same(tmp_path, content):
     (tmp_path / "r.json").write_bytes(content)
-    read = results.read(tmp_path / "r.json")
+    read = reader.read(tmp_path / "r.json")
     rounds = [(m.round, m.median, m.p10) for m in read.cases["copy/µ"]]
     assert rounds == [(number, 12.5, 11) for number in range(4)]
     assert read.context == DOCUMENT["context"]
@@ -94,7 +94,7 @@ def test_a_bad_file_gets_one_line_with_its_name_and_the_cause(tmp_path, text, ca
     path = tmp_path / "r.json"
     path.write_text(text, encoding="utf-8")
     with pytest.raises(UserError) as caught:
-        results.read(path)
+        reader.read(path)
     [line] = str(caught.value).splitlines()
     assert line.startswith(f"{path}: ")
     assert cause in line.removeprefix(str(path))
@@ -102,9 +102,9 @@ def test_a_bad_file_gets_one_line_with_its_name_and_the_cause(tmp_path, text, ca
 
 def test_what_is_not_a_file_is_refused(tmp_path):
     with pytest.raises(UserError, match="no such file"):
-        results.read(tmp_path / "absent")
+        reader.read(tmp_path / "absent")
     with pytest.raises(UserError, match="not a file"):
-        results.read(tmp_path)
+        reader.read(tmp_path)
 
 
 def test_every_cut_and_random_bytes_are_refused(tmp_path):
@@ -114,7 +114,7 @@ def test_every_cut_and_random_bytes_are_refused(tmp_path):
     for content in cuts + [generator.randbytes(generator.randrange(64)) for _ in range(100)]:
         (tmp_path / "r.json").write_bytes(content)
         with pytest.raises(UserError):
-            results.read(tmp_path / "r.json")
+            reader.read(tmp_path / "r.json")
 
 
 def test_the_model_takes_less_than_twice_the_memory_of_the_file(tmp_path):
@@ -124,7 +124,7 @@ def test_the_model_takes_less_than_twice_the_memory_of_the_file(tmp_path):
     path.write_text(json.dumps(DOCUMENT | {"benchmarks": rows}, separators=(",", ":")))
     tracemalloc.start()
     try:
-        assert len(results.read(path).rows) == 202
+        assert len(reader.read(path).rows) == 202
         _, peak_bytes = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
@@ -161,14 +161,14 @@ def test_damage_among_the_unparsed_samples_is_found(tmp_path):
     whole = json.dumps(DOCUMENT | {"benchmarks": rows}).encode()
     path = tmp_path / "r.json"
     path.write_bytes(whole)
-    rounds = results.read(path).cases["copy/µ"]
+    rounds = reader.read(path).cases["copy/µ"]
     assert [one.samples for one in rounds] == [[1.5, 2e20] * 8] * 4
     generator = random.Random(3)
     for _ in range(200):
         start, end = sorted(generator.sample(range(8, len(whole)), 2))
         path.write_bytes(whole[:start] + bytes(end - start) + whole[end:])
         with pytest.raises(UserError, match="not JSON"):
-            results.read(path)
+            reader.read(path)
 
 
 def with_context(text):

@@ -20,10 +20,11 @@ from scripted_builds import (
     wait_for,
 )
 
-from hipperf import results
 from hipperf.cli import main
-from hipperf.running import launcher, process
-from hipperf.running.discovery import find_programs
+from hipperf.processes import process
+from hipperf.processes.discovery import find_programs
+from hipperf.results import reader
+from hipperf.run import launcher
 
 COPY = "hipMemcpyAsync/H2D/pinned/4KiB"
 ONE_COPY = ["--programs", "hipPerfMemcpy1D", "--quick", "--filter", COPY, "--rounds", "1"]
@@ -196,7 +197,7 @@ def test_every_host_program_is_found_and_nothing_else():
 
 def test_a_program_with_no_matching_case_is_left_out(tmp_path):
     assert run(BUILD, *ONE_COPY, "--programs", "hipPerfEventApi", "--rounds", 2, "--gpu", 1) == 0
-    saved = results.read(tmp_path / "hipperf.json")
+    saved = reader.read(tmp_path / "hipperf.json")
     assert [measurement.round for measurement in saved.cases[COPY]] == [0, 1]
     assert list(saved.context["programs"]) == ["hipPerfMemcpy1D"]
     assert (saved.device["id"], saved.context["complete"]) == (1, True)

@@ -13,8 +13,8 @@ import pytest
 from report_pages import Page
 from scripted_builds import add_program, calls, load
 
-from hipperf import results
 from hipperf.cli import main
+from hipperf.results import reader
 
 
 @pytest.fixture(autouse=True)
@@ -71,7 +71,7 @@ def test_a_dated_file_is_named_in_utc_and_packed():
         start <= datetime.strptime(path.name, "%Y%m%dT%H%M%S%z.json.gz").timestamp() <= time.time()
     )
     assert json.loads(gzip.decompress(path.read_bytes()))["context"]["complete"] is True
-    assert len(results.read(path).cases["x"]) == 8
+    assert len(reader.read(path).cases["x"]) == 8
 
 
 @pytest.mark.parametrize("name", ["r.html", "r.XML", ".csv", "r.csv.gz", "r.tar.gz", "r.json.xz"])

@@ -104,7 +104,7 @@ def test_any_two_lists_of_cases_are_measured_without_overlap(build, seed):
 )
 def test_the_other_side_finishes_alone(build, monkeypatch, trouble, reason, rounds):
     monkeypatch.setenv("CASES", "a trouble b")
-    monkeypatch.setattr("hipperf.running.process.GRACE_SECONDS", 0.3)
+    monkeypatch.setattr("hipperf.processes.process.GRACE_SECONDS", 0.3)
     words = ["--new-env", f"TROUBLE={trouble}", "--rounds", rounds, "--extra-rounds", 0, *SAVE]
     # OLD waits for longer than both of its limits, which must not count that time.
     limits = ["--time-limit", 1.5, "--", "--timeout", 1]
@@ -117,7 +117,7 @@ def test_the_other_side_finishes_alone(build, monkeypatch, trouble, reason, roun
 
 def test_a_side_that_freezes_while_it_waits_is_the_one_that_is_ended(build, monkeypatch):
     monkeypatch.setenv("CASES", "trouble b")
-    monkeypatch.setattr("hipperf.running.process.GRACE_SECONDS", 0.3)
+    monkeypatch.setattr("hipperf.processes.process.GRACE_SECONDS", 0.3)
     ab(build, "--new-env", "TROUBLE=freeze-other", "--quick", "--time-limit", 1, *ONE_ROUND, *SAVE)
     assert ["hung" in row["reason"] for row in load("old.json")["failed"]] == [True]
     assert (load("new.json")["failed"], list(ways("new.json"))) == ([], ["trouble", "b"])
@@ -177,7 +177,7 @@ def test_the_budget_ends_a_run_and_keeps_its_whole_pairs(build, capsys):
 
 def test_the_budget_ends_a_side_that_hangs(build, monkeypatch, capsys):
     monkeypatch.setenv("CASES", "trouble")
-    monkeypatch.setattr("hipperf.running.process.GRACE_SECONDS", 0.3)
+    monkeypatch.setattr("hipperf.processes.process.GRACE_SECONDS", 0.3)
     assert ab(build, "--new-env", "TROUBLE=freeze", "--budget", 2) == 1
     assert "hung: not finished after 2 s, when the --budget ran out" in capsys.readouterr().out
 

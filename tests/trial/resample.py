@@ -14,11 +14,12 @@ from statistics import fmean
 
 from msgspec.structs import replace
 
-from hipperf import comparison, results
-from hipperf.comparison.model import REGRESSIONS, UNDECIDED
-from hipperf.comparison.sequential import LADDER, REACH_KEY
-from hipperf.model import Results
-from hipperf.running import alternating, further, priorities
+from hipperf.ab import alternating, further, priorities
+from hipperf.compare import interface
+from hipperf.compare.model import REGRESSIONS, UNDECIDED
+from hipperf.compare.sequential import LADDER
+from hipperf.results import reader
+from hipperf.results.model import REACH_KEY, Results
 
 
 class Recording:
@@ -28,7 +29,7 @@ class Recording:
         self.pairs = defaultdict(dict)
         self.seconds = {}
         for run, files in enumerate(zip(paths[::2], paths[1::2], strict=True)):
-            old, new = map(results.read, files)
+            old, new = map(reader.read, files)
             self.context = new.context
             for name in old.cases.keys() & new.cases.keys():
                 olds = {row.round: row for row in old.cases[name]}
@@ -75,7 +76,7 @@ class Trial:
             Results("trial", context, {name: own for (_, name), own in rows.items()}, [], [])
             for rows in self.rows
         ]
-        return comparison.compare(*sides, argparse.Namespace(min_effect=3))
+        return interface.compare(*sides, argparse.Namespace(min_effect=3))
 
     def run(self, round_seconds):
         recording = self.recording

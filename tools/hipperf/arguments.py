@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from hipperf.inputs import STANDARD_INPUT
-from hipperf.output import STANDARD_OUTPUT
+from hipperf.files.inputs import STANDARD_INPUT
+from hipperf.files.output import STANDARD_OUTPUT
 
 MAX_GPU = 4095
 MAX_SECONDS = 1_000_000  # the most that a program's --timeout takes

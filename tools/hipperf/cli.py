@@ -1,6 +1,6 @@
-"""The `hipperf` command. Each subcommand is a module in hipperf.commands.
+"""The `hipperf` command. Each subcommand is a package with a module `command`.
 
-Such a module has `add_arguments(parser)` and `execute(options) -> exit code`.
+That module has `add_arguments(parser)` and `execute(options) -> exit code`.
 """
 
 import argparse
@@ -36,7 +36,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         subparser = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         # Only the chosen command is imported, because some of their libraries take a second.
         if name == chosen:
-            module = import_module(f"hipperf.commands.{name}")
+            module = import_module(f"hipperf.{name}.command")
             module.add_arguments(subparser)
             subparser.set_defaults(execute=module.execute)
     return parser

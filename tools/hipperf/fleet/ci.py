@@ -1,9 +1,9 @@
 """Presents what was found in a fleet to a CI system: as Markdown for a comment, and as JUnit."""
 
-from hipperf import junit, markdown
 from hipperf.fleet import findings
 from hipperf.fleet.findings import Findings
 from hipperf.fleet.ranking import VERDICTS, Ranking
+from hipperf.render import junit, markdown
 
 FAULT_HEADINGS = ("verdict", "check", "GPUs", "hosts", "found", "expected", "likely cause", "try")
 

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
-from hipperf.dates import day
 from hipperf.fleet.faults import Fault
 from hipperf.fleet.gpus import MIN_ROUNDS, UNOPTIMIZED, Gpu, Model
 from hipperf.fleet.ranking import MIN_GPUS, VERDICTS, Ranking, Standing
 from hipperf.health import Check
-from hipperf.model import DISTURBANCES, CaseKey
-from hipperf.results import Json
+from hipperf.results.dates import day
+from hipperf.results.model import DISTURBANCES, CaseKey, Json
 from hipperf.verdict import DEFAULT_MUST_CATCH, Headlines, Subject, Verdict
 
 SHOWN_HEALTHY = 8

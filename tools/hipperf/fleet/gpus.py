@@ -8,9 +8,10 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from hipperf import health, results
-from hipperf.dates import DAY, recorded_date
-from hipperf.model import CaseKey, is_unoptimized, number
+from hipperf import health
+from hipperf.results import reader
+from hipperf.results.dates import DAY, recorded_date
+from hipperf.results.model import CaseKey, Results, is_unoptimized, number
 
 MAX_AGE = 7 * DAY
 MIN_ROUNDS = 3
@@ -140,7 +141,7 @@ def _at(holder: object, key: str) -> object:
 
 
 def _count(holder: object, key: str) -> int | None:
-    value = results.whole(_at(holder, key))
+    value = reader.whole(_at(holder, key))
     return value if type(value) is int and value >= 0 else None
 
 
@@ -149,7 +150,7 @@ def _text(holder: object, key: str) -> str | None:
     return value if isinstance(value, str) and value else None
 
 
-def _keys(result: results.Results) -> dict[tuple[str, str], CaseKey]:
+def _keys(result: Results) -> dict[tuple[str, str], CaseKey]:
     """A case such as module/load/gpu2 is named after the GPU itself, and becomes module/load/gpuN.
 
     Cases that one file has for several GPUs keep their names.
@@ -162,9 +163,7 @@ def _keys(result: results.Results) -> dict[tuple[str, str], CaseKey]:
     return {own: key if uses[key] == 1 else CaseKey(*own) for own, key in general.items()}
 
 
-def _failures(
-    result: results.Results, keys: dict[tuple[str, str], CaseKey]
-) -> dict[CaseKey, list[str]]:
+def _failures(result: Results, keys: dict[tuple[str, str], CaseKey]) -> dict[CaseKey, list[str]]:
     if result.incomplete_reason and not result.failed:
         return {WHOLE_RUN: [f"the run is incomplete: {result.incomplete_reason}"]}
     lines: dict[CaseKey, list[str]] = {}
@@ -173,17 +172,17 @@ def _failures(
     return lines
 
 
-def _selector(result: results.Results) -> str:
+def _selector(result: Results) -> str:
     mask = next(filter(None, map(result.texts("environment").get, MASKS)), "")
     entries, device = mask.split(",") if mask else [], _count(result.device, "id")
     return entries[device].strip() if device is not None and device < len(entries) else str(device)
 
 
-def examine(result: results.Results) -> dict[str, health.Check]:
+def examine(result: Results) -> dict[str, health.Check]:
     return {check.name: check for check in health.examine(result).checks}
 
 
-def summarize(result: results.Results) -> Gpu:
+def summarize(result: Results) -> Gpu:
     context, device, keys = result.context, result.device, _keys(result)
     times: dict[CaseKey, list[float]] = {}
     disturbed: dict[CaseKey, list[str]] = {}

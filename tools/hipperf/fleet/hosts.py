@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetException
 
-from hipperf import inputs
 from hipperf.errors import UserError
+from hipperf.files import inputs
 from hipperf.text import printable
 
 MAX_HOST_LIST_BYTES = 16 << 20

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from hipperf.fleet.gpus import MIN_ROUNDS, WHOLE_RUN, Gpu
 from hipperf.fleet.jobs import are_close
 from hipperf.grouping import grouped
-from hipperf.model import CaseKey
+from hipperf.results.model import CaseKey
 
 Key = tuple[object, ...]
 

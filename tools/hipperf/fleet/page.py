@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from hipperf import pages
-from hipperf.dates import day
 from hipperf.fleet import findings
 from hipperf.fleet.findings import MEANINGS
 from hipperf.fleet.ranking import Ranking, Standing
+from hipperf.render import pages
+from hipperf.results.dates import day
 
 # A browser lays out only the rows that are not folded, so a large fleet's page opens quickly.
 OPEN_ROWS = 100

@@ -14,7 +14,7 @@ from hipperf.fleet.faults import Fault, gather
 from hipperf.fleet.gpus import MAX_AGE, MIN_ROUNDS, Gpu, Model
 from hipperf.fleet.jobs import SAME_JOB_SECONDS
 from hipperf.fleet.limits import BLATANT, GROSS, Array
-from hipperf.model import CaseKey
+from hipperf.results.model import CaseKey
 from hipperf.verdict import DEFAULT_MUST_CATCH, QUORUM_PERCENT
 
 MIN_GPUS = 3  # with two GPUs, nothing shows which of them is unusual

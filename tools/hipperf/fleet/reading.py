@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import partial, reduce
 from pathlib import Path
 
-from hipperf import folders, results
 from hipperf.fleet import joining
 from hipperf.fleet.gpus import MAX_AGE, Gpu, examine, summarize
 from hipperf.health import Check
-from hipperf.model import Json
-from hipperf.readers import reader_pool, summary_or_error
+from hipperf.results import folders, reader
+from hipperf.results.model import Json
+from hipperf.results.parallel import reader_pool, summary_or_error
 
 
 def _updated(older: Json, newer: Json) -> Json:
@@ -29,7 +29,7 @@ def _checks_of_all(files: list[str]) -> dict[str, Check]:
     The files come newest first. They are read again, since a summary keeps too little of its rows.
     The failures of older files are left to hipperf.fleet.joining, which knows the cleared ones.
     """
-    parts = [results.read(Path(file)) for file in reversed(files)]
+    parts = [reader.read(Path(file)) for file in reversed(files)]
     context = reduce(_updated, (part.context for part in parts))
     cases = {name: rows for part in parts for name, rows in part.cases.items()}
     return examine(replace(parts[-1], context=context, cases=cases))

@@ -10,7 +10,7 @@ from functools import cache
 from importlib.resources import files
 
 from hipperf.health.facts import Facts
-from hipperf.model import Json, Results
+from hipperf.results.model import Json, Results
 
 __all__ = ["Check", "Checkup", "examine"]
 

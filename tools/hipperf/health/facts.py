@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from hipperf.model import Json, Measurement, Results
+from hipperf.results.model import Json, Measurement, Results
 
 Value = float | str | None  # None is "not known"
 Expression = Any  # a number, a name, a path or a list, as docs/doctor.md describes

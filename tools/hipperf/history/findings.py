@@ -6,7 +6,6 @@ from statistics import median
 
 import numpy as np
 
-from hipperf.comparison.model import Difference
 from hipperf.grouping import grouped
 from hipperf.history import causes, failures, robust
 from hipperf.history.detection import detect
@@ -23,6 +22,7 @@ from hipperf.history.model import (
 )
 from hipperf.history.reading import File
 from hipperf.history.series import is_ratio
+from hipperf.results.context import Difference
 
 # The values before and after a change are the medians of at most this many nights.
 NEAR_NIGHTS = 10

@@ -5,14 +5,14 @@ from dataclasses import asdict
 
 import numpy as np
 
-from hipperf import junit, markdown
 from hipperf.history import wording
 from hipperf.history.findings import Finding
 from hipperf.history.judging import History
 from hipperf.history.machines import Machine
 from hipperf.history.model import MIN_NIGHTS, Status
 from hipperf.history.wording import SHOWN_FIGURES
-from hipperf.model import Json
+from hipperf.render import junit, markdown
+from hipperf.results.model import Json
 from hipperf.text import printable
 
 

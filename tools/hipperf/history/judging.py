@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from hipperf.dates import day
 from hipperf.errors import EXIT_CANNOT_JUDGE, EXIT_OK
 from hipperf.history import wording
 from hipperf.history.cases import Cases
@@ -12,6 +11,7 @@ from hipperf.history.findings import Finding
 from hipperf.history.machines import RETIRED_SECONDS, Machine, Use
 from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, TAIL, CaseKey, Status
 from hipperf.history.reading import Unread
+from hipperf.results.dates import day
 from hipperf.verdict import (
     DEFAULT_MUST_CATCH,
     QUORUM_PERCENT,

@@ -9,11 +9,11 @@ from statistics import median
 
 import numpy as np
 
-from hipperf.dates import DAY
 from hipperf.grouping import grouped
 from hipperf.history import robust
 from hipperf.history.model import MIN_NIGHTS, CaseKey, Figure, Floats, Table
 from hipperf.history.reading import File, Kind
+from hipperf.results.dates import DAY
 
 NIGHT_SECONDS = 8 * 3600
 # A GPU or a case that has not been heard of for two weeks is no longer in use.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hipperf.model import CaseKey as CaseKey
+from hipperf.results.model import CaseKey as CaseKey
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]

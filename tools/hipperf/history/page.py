@@ -4,7 +4,6 @@ import base64
 
 import numpy as np
 
-from hipperf import pages
 from hipperf.history import robust, wording
 from hipperf.history.findings import Finding
 from hipperf.history.formats import file_notes
@@ -12,7 +11,8 @@ from hipperf.history.judging import History
 from hipperf.history.machines import Machine
 from hipperf.history.model import Floats, Status
 from hipperf.history.series import is_ratio
-from hipperf.model import Json
+from hipperf.render import pages
+from hipperf.results.model import Json
 
 # A value is kept as one of this many levels between its series' ends. One more means "none".
 LEVELS = 0xFFFF

@@ -13,15 +13,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hipperf import folders, results
-from hipperf.axes import spell
-from hipperf.dates import DAY, UNDATED, recorded_date
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
 from hipperf.history import robust
 from hipperf.history.model import TAIL, TIME, CaseKey, Figure, Flags, Floats, Traits
-from hipperf.model import Json, Measurement, Results, is_unoptimized
-from hipperf.readers import reader_pool, summary_or_error
+from hipperf.results import folders, reader
+from hipperf.results.axes import spell
+from hipperf.results.dates import DAY, UNDATED, recorded_date
+from hipperf.results.model import Json, Measurement, Results, is_unoptimized
+from hipperf.results.parallel import reader_pool, summary_or_error
 
 # The labels that name what was measured, such as commit or runtime_sha.
 COMMIT_LABEL = re.compile(r"(.*[_.-])?(commit|sha|rev|revision)", re.IGNORECASE)
@@ -110,7 +110,7 @@ def _traits(row: Measurement) -> Traits:
 
 
 def _text(value: object) -> str:
-    return "" if value is None else str(results.whole(value))
+    return "" if value is None else str(reader.whole(value))
 
 
 def summarize(result: Results) -> File:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import datetime, timezone
 
-from hipperf.axes import listing
 from hipperf.grouping import grouped
 from hipperf.history.findings import Finding, Moved
 from hipperf.history.machines import Machine, Use
 from hipperf.history.model import Status
+from hipperf.results.axes import listing
 from hipperf.verdict import State, Verdict
 
 SHOWN_NAMES = 3

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hipperf.grouping import grouped
-from hipperf.model import Advice, Mark
 from hipperf.report.runs import Run
+from hipperf.results.model import Advice, Mark
 
 _FIGURE = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?%?")
 

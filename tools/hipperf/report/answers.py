@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from hipperf import health
 from hipperf.grouping import grouped
-from hipperf.model import Results
 from hipperf.report.runs import Run
+from hipperf.results.model import Results
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
-from hipperf.axes import BYTE_UNITS
+from hipperf.results.axes import BYTE_UNITS
 from hipperf.text import printable
 
 COLOURS = (

@@ -6,11 +6,11 @@ from itertools import pairwise
 from operator import methodcaller
 from typing import NamedTuple
 
-from hipperf.axes import DIRECTIONS, labels
 from hipperf.grouping import grouped
 from hipperf.report import layout
 from hipperf.report.figures import Quantity, quantities
 from hipperf.report.runs import Case, Run, plottable, positive
+from hipperf.results.axes import DIRECTIONS, labels
 
 MAX_CURVES = 10  # in one chart, because no more colours can be told apart
 MAX_CHARTS = 72

@@ -3,8 +3,8 @@
 import re
 import shlex
 
-from hipperf.model import Json, Results, number
 from hipperf.report.runs import Run
+from hipperf.results.model import Json, Results, number
 
 _NOT_RECORDED = "not recorded"
 # NVIDIA's driver installs this library with its own release as the ending.

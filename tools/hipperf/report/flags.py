@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from hipperf.model import DISTURBANCES
 from hipperf.report.runs import Case
+from hipperf.results.model import DISTURBANCES
 
 MEANINGS = {
     flag: f"In at least one round {cause}, so the figure may be too slow."

@@ -2,8 +2,8 @@
 
 from typing import TypeVar
 
-from hipperf.migration import LEADING_PROGRAMS
 from hipperf.report.runs import Run
+from hipperf.results.migration import LEADING_PROGRAMS
 
 T = TypeVar("T")
 

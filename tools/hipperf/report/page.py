@@ -3,10 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from hipperf import pages
-from hipperf.axes import listing
 from hipperf.grouping import grouped
-from hipperf.model import Results
+from hipperf.render import pages
 from hipperf.report import (
     advice,
     answers,
@@ -20,6 +18,8 @@ from hipperf.report import (
     tables,
 )
 from hipperf.report.runs import Run
+from hipperf.results.axes import listing
+from hipperf.results.model import Results
 
 
 def render(runs: list[Run], whole_files: Sequence[Results] = ()) -> str:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from hipperf.axes import PEAK_FAMILIES
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
-from hipperf.model import DISTURBANCES, Better, Measurement, Results, Unmeasured, number
-from hipperf.results import check_same_kind
+from hipperf.results.axes import PEAK_FAMILIES
+from hipperf.results.model import DISTURBANCES, Better, Measurement, Results, Unmeasured, number
+from hipperf.results.reader import check_same_kind
 
 MAX_RUNS = 6  # because no more line styles can be told apart
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from hipperf.axes import PEAK_FAMILIES, gpu_pair, labels, values_by_axis
 from hipperf.grouping import grouped
-from hipperf.model import DISTURBANCES, Measurement, Row, Unmeasured
 from hipperf.report.facts import facts as facts  # it was released under this name
 from hipperf.report.figures import metric_kinds
 from hipperf.report.runs import Case, MetricKind, Run
+from hipperf.results.axes import PEAK_FAMILIES, gpu_pair, labels, values_by_axis
+from hipperf.results.model import DISTURBANCES, Measurement, Row, Unmeasured
 
 MAX_PEAKS = 16
 MAX_METRIC_COLUMNS = 24

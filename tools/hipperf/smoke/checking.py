@@ -9,8 +9,8 @@ from typing import Any
 
 from hipperf.arguments import MAX_SECONDS
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED
-from hipperf.running.process import Ending, json_option, run_process
-from hipperf.running.stopping import Stop
+from hipperf.processes.process import Ending, json_option, run_process
+from hipperf.processes.stopping import Stop
 
 SECTIONS = ("passed", "skipped", "failed")
 Json = dict[str, Any]

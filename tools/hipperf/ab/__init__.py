@@ -1,0 +1,1 @@
+"""`hipperf ab`: measures two builds or environments in turns. It uses `run` and `compare`."""

@@ -1,0 +1,110 @@
+"""Chooses the cases that get further pairs of processes, when the time does not serve for all."""
+
+import math
+from dataclasses import dataclass
+
+from hipperf.compare.evidence import Key
+from hipperf.compare.model import Comparison, Entry, Finding
+from hipperf.compare.sequential import LADDER
+from hipperf.grouping import grouped
+
+# A case that looks slower counts for up to this many others, as its p-value falls below the next.
+MOST_SUSPICION = 30
+SUSPICIOUS = 0.05
+# Below this p-value, a case has the cases before it run again too, up to that many rounds.
+STRONG_SUSPICION = 0.001
+ROUNDS_WITH_EARLIER_CASES = 8
+ROUNDS_WHILE_DISTURBED = 12
+
+
+@dataclass(frozen=True)
+class Spent:
+    """What a case has had so far."""
+
+    rounds: int  # with those that were disturbed
+    seconds: float  # in one pair of processes
+
+
+@dataclass(frozen=True)
+class Need:
+    program: str
+    name: str
+    rounds: int  # the further ones that take it to its next look
+    worth: float  # of one of them
+    seconds: float
+    needs_earlier_cases: bool
+
+
+def _is_open(comparison: Comparison, case: Entry, rounds: int) -> bool:
+    if case.verdict is Finding.DISTURBED:
+        return rounds < ROUNDS_WHILE_DISTURBED
+    if case.verdict in (Finding.SAME, Finding.FASTER):
+        too_coarse = comparison.is_too_coarse and not (case.is_cold or comparison.would_catch(case))
+        return case.p_value < 1 or too_coarse
+    return case.verdict in (Finding.NOISY, Finding.TOO_FEW_ROUNDS)
+
+
+def _rounds_to_clear(case: Entry, rounds: int, min_effect: float) -> float:
+    """Returns the further rounds that would make an unchanged case `same`, going by its noise."""
+    if case.change is None or case.interval is None:
+        return LADDER[0]
+    low, high = case.interval
+    for total in (count for count in LADDER if count > rounds):
+        share = rounds / total
+        if abs(case.change) * share + (high - low) / 2 * math.sqrt(share) < min_effect:
+            return total - rounds
+    return LADDER[-1]
+
+
+def _worth(case: Entry, rounds: int, min_effect: float) -> float:
+    """A round does most for a suspect, and for a case that is nearly cleared."""
+    if case.warning:
+        return MOST_SUSPICION * rounds  # One verdict is of more use than many that are half done.
+    # The case of a slower group has been reported already.
+    is_suspect = case.p_value < 1 and not case.part_of
+    suspicion = min(MOST_SUSPICION, SUSPICIOUS / max(case.p_value, 1e-9)) if is_suspect else 0
+    return 1 / _rounds_to_clear(case, rounds, min_effect) + suspicion / rounds
+
+
+def needs(comparison: Comparison, spent: dict[Key, Spent], most_rounds: int) -> list[Need]:
+    """Returns the cases that further rounds could decide."""
+    found = []
+    for case in comparison.cases:
+        if case.is_case and (so_far := spent.get((case.program, case.name))):
+            rounds = so_far.rounds
+            more = min(next((n for n in LADDER if n > rounds), rounds), most_rounds) - rounds
+            if more > 0 and _is_open(comparison, case, rounds):
+                is_strong = case.p_value < STRONG_SUSPICION and rounds < ROUNDS_WITH_EARLIER_CASES
+                worth = _worth(case, rounds, comparison.min_effect)
+                earlier = case.is_cold or is_strong
+                found.append(Need(case.program, case.name, more, worth, so_far.seconds, earlier))
+    return found
+
+
+def _best_of_program(own: list[Need], start_seconds: float) -> tuple[float, list[Need]]:
+    """Returns the most worth per second that a pair of processes can give, and its cases."""
+    own = sorted(own, key=lambda need: -need.worth / need.seconds)
+    worth, seconds, best = 0.0, start_seconds, 0.0
+    for need in own:
+        worth, seconds = worth + need.worth, seconds + need.seconds
+        best = max(best, worth / seconds)
+    # Cases that are worth a little less come along, to save starting the program for them later.
+    return best, [need for need in own if need.worth / need.seconds >= best / 3]
+
+
+def next_step(all_needs: list[Need], start_seconds: float, step_seconds: float) -> list[list[Need]]:
+    """Returns the cases of the programs that are most worth running, for about `step_seconds`.
+
+    `start_seconds` is what it costs to start and end a pair of processes.
+    """
+    by_program = grouped(all_needs, lambda need: need.program).values()
+    ranked = sorted(
+        (_best_of_program(own, start_seconds) for own in by_program), key=lambda p: -p[0]
+    )
+    step = []
+    for _, own in ranked:
+        if step_seconds > 0:
+            step.append(own)
+            step_seconds -= start_seconds * max(need.rounds for need in own)
+            step_seconds -= sum(need.seconds * need.rounds for need in own)
+    return step

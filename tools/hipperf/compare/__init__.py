@@ -1,0 +1,1 @@
+"""`hipperf compare`: says which cases became slower between two sets of results."""

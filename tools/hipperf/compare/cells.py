@@ -1,0 +1,120 @@
+"""The words and figures that the terminal, Markdown, JUnit and the page share."""
+
+from collections import Counter
+
+from hipperf.compare.model import REGRESSIONS, Comparison, Entry, Finding
+from hipperf.results.axes import listing
+
+HEADINGS = ("Verdict", "Change", "90% interval", "Old us", "New us", "Rounds", "Case")
+MAX_LISTED_OF_A_KIND = 10
+LARGEST_STATED_LOSS = 9.0
+
+
+def _microseconds(nanoseconds: float | None) -> str:
+    return "-" if nanoseconds is None else f"{nanoseconds / 1000:.3f}"
+
+
+def label(case: Entry) -> str:
+    return case.name if case.metric is None else f"{case.name} [{case.metric}]"
+
+
+def row(case: Entry) -> tuple[str, ...]:
+    return (
+        case.verdict.value,
+        "-" if case.change is None else f"{case.change:+.1%}",
+        "-" if case.interval is None else "{:+.1%} to {:+.1%}".format(*case.interval),
+        _microseconds(case.old_ns),
+        _microseconds(case.new_ns),
+        f"{case.old_rounds}/{case.new_rounds}",
+        label(case),
+    )
+
+
+def remark(comparison: Comparison, case: Entry) -> str:
+    """Returns the reason, and what else the row's columns do not show."""
+    parts = [case.reason] if case.reason else []
+    if case.name in comparison.shared_names:
+        parts.append(f"in {case.program}")
+    if case.warning:
+        parts.append(case.warning)
+    elif case.verdict is Finding.NOISY and case.is_cold:
+        parts.append("cold")
+    elif case.verdict is Finding.NOISY and case.detectable is not None:
+        is_blind = case.least_found > LARGEST_STATED_LOSS
+        loss = f"a loss of {case.least_found:.1%} or more would have been found"
+        parts.append("even a tenfold loss could have been missed" if is_blind else loss)
+    return "; ".join(parts)
+
+
+def summary(comparison: Comparison, case: Entry) -> str:
+    """Returns the change and the remarks in one line."""
+    _, change, interval, *_ = row(case)
+    figures = (
+        f"{change} (90% interval: {interval})" if case.interval else change.strip("-") and change
+    )
+    group = f"part of the slower group {case.part_of}" if case.part_of else ""
+    return "; ".join(filter(None, [figures, remark(comparison, case), group]))
+
+
+def details(comparison: Comparison, case: Entry) -> list[str]:
+    *_, old, new, rounds, _ = row(case)
+    lines = [f"old: {old} us, new: {new} us, rounds: {rounds}"]
+    return lines + (
+        [f"$ {case.command}", *comparison.notes] if needs_command(comparison, case) else []
+    )
+
+
+def listed(comparison: Comparison, everything: bool) -> list[Entry]:
+    """Returns the rows to list: the findings, but only the first few of the kinds that abound."""
+    if everything:
+        return comparison.cases
+    seen: Counter[object] = Counter()
+
+    def among_first(*kind: object) -> bool:
+        seen[kind] += 1
+        return seen[kind] <= MAX_LISTED_OF_A_KIND
+
+    def is_listed(case: Entry) -> bool:
+        verdict = case.verdict
+        if case.warning:
+            return verdict is Finding.STILL_FAILING or among_first("warning")
+        if case.is_cold and verdict is Finding.NOISY:
+            return False
+        if verdict in (Finding.VANISHED, Finding.DISTURBED) or case.metric is not None:
+            return among_first(verdict)
+        if verdict in (Finding.TOO_FEW_ROUNDS, Finding.NOISY):
+            is_suspect = verdict is Finding.TOO_FEW_ROUNDS or comparison.looks_slower(case)
+            return is_suspect and not case.part_of and among_first("undecided")
+        if verdict is Finding.SLOWER and case.part_of:
+            return among_first("group", case.part_of)
+        return verdict not in (Finding.SAME, Finding.ADDED, Finding.SKIPPED)
+
+    return list(filter(is_listed, comparison.cases))
+
+
+def needs_command(comparison: Comparison, case: Entry) -> bool:
+    return case.verdict in REGRESSIONS or bool(case.warning) or comparison.looks_slower(case)
+
+
+def title(comparison: Comparison) -> str:
+    return (
+        f"OLD is {comparison.old}, NEW is {comparison.new}. "
+        f"The minimum effect is {comparison.min_effect * 100:g}% of the time."
+    )
+
+
+def notes(comparison: Comparison, listed_count: int) -> list[str]:
+    hidden = len(comparison.cases) - listed_count
+    hints = [f"--all lists {hidden} more."] if hidden else []
+    if cold := [c.name for c in comparison.cases if c.is_cold and c.verdict is Finding.NOISY]:
+        hints.insert(0, f"Cold cases vary more, and these were not judged: {listing(cold, 3)}.")
+    if comparison.count(Finding.VANISHED) > MAX_LISTED_OF_A_KIND:
+        hints.append("If NEW was meant to run only a part of OLD, name that part with --filter.")
+    return comparison.notes + hints
+
+
+def differences(comparison: Comparison) -> list[tuple[str, ...]]:
+    return [
+        (found.key, *("(none)" if value is None else value for value in (found.old, found.new)))
+        for found in comparison.differences
+    ]

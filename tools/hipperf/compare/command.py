@@ -1,0 +1,30 @@
+"""`hipperf compare`: says which cases became slower or faster between two result files."""
+
+import argparse
+
+from hipperf import arguments
+from hipperf.compare import interface
+from hipperf.errors import blaming_no_commit
+from hipperf.render import reports
+from hipperf.results import reader, selection
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "old", type=arguments.source, metavar="OLD", help="the results to compare against"
+    )
+    parser.add_argument("new", type=arguments.source, metavar="NEW", help="the results to judge")
+    selection.add_filter_option(parser)
+    selection.add_axis_option(parser)
+    interface.add_options(parser)
+    parser.epilog = "Exit code: 0 for no regression, 1 for a regression, 125 if it cannot judge."
+
+
+@blaming_no_commit()
+def execute(options: argparse.Namespace) -> int:
+    paths = [options.old, options.new]
+    with reports.writing(options.output, interface.chosen_format(options), paths) as report:
+        old, new = map(reader.read, paths)
+        axes = selection.AxisChoice(options.axis)
+        outcome = interface.compare(old, new, options, options.filter, axes)
+        return interface.show(outcome, report, options.all)

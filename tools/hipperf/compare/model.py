@@ -1,0 +1,175 @@
+"""The outcome of a comparison, and what follows from it."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+from hipperf.results.context import Difference
+from hipperf.verdict import DEFAULT_MUST_CATCH, QUORUM_PERCENT
+
+
+class Finding(Enum):
+    """What a comparison can find about a case, with the worst first."""
+
+    FAILED = "failed"
+    VANISHED = "vanished"
+    SLOWER = "slower"
+    NOISY = "too noisy"
+    TOO_FEW_ROUNDS = "too few rounds"
+    DISTURBED = "disturbed"
+    STILL_FAILING = "still failing"
+    FASTER = "faster"
+    ADDED = "added"
+    SKIPPED = "skipped"
+    SAME = "same"
+
+
+REGRESSIONS = (Finding.FAILED, Finding.VANISHED, Finding.SLOWER)
+UNDECIDED = (Finding.NOISY, Finding.TOO_FEW_ROUNDS, Finding.DISTURBED, Finding.STILL_FAILING)
+UNCHANGED_OR_FASTER = (Finding.SAME, Finding.FASTER)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The verdict on one case, group or metric. A change of 0.05 means 5% more time."""
+
+    name: str
+    program: str
+    verdict: Finding
+    old_rounds: int
+    new_rounds: int
+    old_ns: float | None
+    new_ns: float | None
+    change: float | None
+    interval: tuple[float, float] | None
+    reason: str
+    command: str
+    detectable: float | None = None  # the smallest change that is caught nine times in ten
+    metric: str | None = None  # the metric's name, if the row is about one
+    group: str | None = None  # "program" or "axis", if the row is about a group
+    part_of: str | None = None  # the name of the slower group that the case belongs to
+    is_cold: bool = False
+    pairs: int = 0  # the pairs of processes that the change rests on, or 0 for whole rounds
+    alone: str = ""  # why `hipperf ab` measured it in whole rounds
+    # If its time or a metric looks worse, this is the chance of such figures without any change.
+    p_value: float = 1
+    is_unconfirmed: bool = False  # it passes the test for `slower`, but lacks the rounds for that
+    warning: str = ""  # why this case, which is not judged, rules out a pass
+    noticeable: float = math.inf  # the smallest change that would at least have blocked a pass
+    is_optional: bool = False  # OLD was not meant to have a figure for it
+
+    @property
+    def least_found(self) -> float:
+        return min(self.noticeable, math.inf if self.detectable is None else self.detectable)
+
+    @property
+    def is_case(self) -> bool:
+        return self.metric is None and self.group is None
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What a comparison could have seen. A few cases that OLD lacks are not counted."""
+
+    cases: int
+    cleared: int  # shown to be the same or faster
+    undecided: int
+    down_to: float | None  # the largest detectable loss among the cleared cases
+    warm: int
+    caught: int  # the warm cases in which a doubling, or the loss of --must-catch, is detectable
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """Something that makes a comparison as a whole unfit for a pass."""
+
+    name: str
+    reason: str
+    remedy: str
+    voids_times: bool = True  # the times then show neither a loss nor the lack of one
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: str
+    new: str
+    min_effect: float
+    rounds_needed: int
+    cases: list[Entry]  # the worst first
+    differences: list[Difference]
+    notes: list[str]
+    must_catch: float | None = None  # the loss that --must-catch names, as a fraction
+    flaws: tuple[Flaw, ...] = ()
+
+    def count(self, *verdicts: Finding) -> int:
+        return sum(case.verdict in verdicts for case in self.cases)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Counts the verdicts of the cases, without those of groups and metrics."""
+        return Counter(case.verdict.value for case in self.cases if case.is_case)
+
+    @cached_property
+    def needed(self) -> list[Entry]:
+        """Returns the cases of which a pass needs nine in ten: the warm ones, if there are any.
+
+        Those that OLD lacks count only if they are most of all, since then little was compared.
+        """
+        cases = [case for case in self.cases if case.is_case]
+        if 2 * sum(case.is_optional for case in cases) <= len(cases):
+            cases = [case for case in cases if not case.is_optional]
+        return [case for case in cases if not case.is_cold] or cases
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        cases = [case for case in self.cases if case.is_case and not case.is_optional]
+        same = [case for case in cases if case.verdict is Finding.SAME]
+        faster = [case for case in cases if case.verdict is Finding.FASTER]
+        return Coverage(
+            cases=len(cases),
+            cleared=len(same) + len(faster),
+            undecided=sum(case.verdict in UNDECIDED for case in cases),
+            down_to=max((case.detectable or 0 for case in same or faster), default=None),
+            warm=len(self.needed),
+            caught=sum(map(self.would_catch, self.needed)),
+        )
+
+    @cached_property
+    def shared_names(self) -> set[str]:
+        """Returns the names that cases of several programs have."""
+        counts = Counter(case.name for case in self.cases if case.is_case)
+        return {name for name, count in counts.items() if count > 1}
+
+    @property
+    def loss_to_catch(self) -> float:
+        """A user who sets a minimum effect near a doubling cannot mean to catch one."""
+        return self.must_catch or max(DEFAULT_MUST_CATCH, 2 * self.min_effect)
+
+    def would_catch(self, case: Entry) -> bool:
+        return case.least_found <= self.loss_to_catch
+
+    @property
+    def is_too_coarse(self) -> bool:
+        return 100 * self.coverage.caught < QUORUM_PERCENT * self.coverage.warm
+
+    def looks_slower(self, case: Entry) -> bool:
+        return case.change is not None and case.change > self.min_effect
+
+    @property
+    def suspects(self) -> list[str]:
+        """Returns the cases for which more rounds could confirm or rule out a regression."""
+        names = (
+            case.name
+            for case in self.cases
+            if not case.group
+            and (
+                case.verdict in (Finding.SLOWER, Finding.TOO_FEW_ROUNDS)
+                or case.part_of
+                or (case.warning and case.verdict is not Finding.STILL_FAILING)
+                or (case.verdict is Finding.NOISY and self.looks_slower(case))
+                or (self.is_too_coarse and case.detectable and not self.would_catch(case))
+            )
+        )
+        return list(dict.fromkeys(names))

@@ -1,0 +1,1 @@
+"""`hipperf export`: gives a benchmark tracker one figure for each case."""

@@ -1,0 +1,1 @@
+"""Reads and writes the bytes of files. It needs only the standard library."""

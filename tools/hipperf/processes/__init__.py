@@ -1,0 +1,1 @@
+"""Finds the benchmark programs, and starts and ends processes, with only the standard library."""

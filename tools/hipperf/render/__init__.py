@@ -1,0 +1,1 @@
+"""The document that a command returns, and one renderer for each format."""

@@ -1,0 +1,43 @@
+"""`hipperf report`: one page of plots that works offline."""
+
+import argparse
+from pathlib import Path
+
+from hipperf import arguments
+from hipperf.errors import EXIT_OK
+from hipperf.files.output import IfTaken
+from hipperf.render import formats, reports
+from hipperf.report import page, runs
+from hipperf.results import reader, selection
+from hipperf.text import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        nargs="+",
+        type=arguments.source,
+        metavar="FILE",
+        help=f"result files; those that hold the same cases are overlaid, up to {runs.MAX_RUNS}",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=arguments.destination,
+        metavar="PATH",
+        help="the page to write (default: report.html)",
+    )
+    selection.add_axis_option(parser)
+
+
+def execute(options: argparse.Namespace) -> int:
+    path = options.output or Path("report.html")
+    formats.check_suffix(path, ["html"])
+    if_taken = IfTaken.REPLACE if options.output else IfTaken.NUMBER_OLD
+    with reports.writing(path, "html", options.files, if_taken) as report:
+        files = [reader.read(file) for file in options.files]
+        gathered = runs.gather(selection.select(files, None, selection.AxisChoice(options.axis)))
+        report.write(page.render(gathered, files))
+    if report.file:
+        print(printable(f"wrote {report.file.path}"))
+    return EXIT_OK

@@ -1,0 +1,89 @@
+"""The options that `hipperf run` and `hipperf ab` share."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from hipperf import arguments, privacy
+from hipperf.errors import OptionError
+from hipperf.files.output import OutputFile
+from hipperf.processes.discovery import add_program_choice
+from hipperf.results.selection import AxisChoice, add_axis_option
+from hipperf.run.record import Record
+from hipperf.run.series import Series
+
+DEFAULT_ROUNDS = 8
+MAX_ROUNDS = 1000
+NOT_PASSED_ON = {
+    "--json": "hipperf names the programs' files itself",
+    "--filter": "give it before the --",
+    **dict.fromkeys(["--list", "--help", "-h", "--version"], "it measures nothing"),
+    "--smoke": "it measures nothing; use `hipperf smoke`",
+}
+
+
+def _split_at_dashes(parser: argparse.ArgumentParser) -> None:
+    """Makes the parser store the words after -- in `passed_on`, without parsing them.
+
+    Otherwise argparse would take the first of them for the optional folder.
+    """
+    parse = parser.parse_known_args
+
+    def parse_own_words(words: list[str], namespace: Any = None) -> Any:
+        end = words.index("--") if "--" in words else len(words)
+        options, unknown = parse(words[:end], namespace)
+        options.passed_on = words[end + 1 :]
+        options.command_line = [*parser.prog.split(), *words]
+        return options, unknown
+
+    parser.parse_known_args = parse_own_words  # type: ignore[method-assign, assignment]
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Words after -- go to every program, as in: -- --sizes 4k,1M --max-time 1"
+    _split_at_dashes(parser)
+    parser.add_argument("--quick", action="store_true", help="a subset, with a small time budget")
+    parser.add_argument(
+        "--filter",
+        type=arguments.text_of("a regular expression"),  # the programs check its syntax
+        metavar="REGEX",
+        help="cases whose name holds a match",
+    )
+    add_axis_option(parser)
+    add_program_choice(parser)
+    parser.add_argument(
+        "--rounds",
+        type=arguments.whole_number(1, MAX_ROUNDS),
+        default=DEFAULT_ROUNDS,
+        metavar="N",
+        help=f"fresh processes of each program ({DEFAULT_ROUNDS}; for ab, 4 if they take turns)",
+    )
+    parser.add_argument("--gpu", type=arguments.gpu, metavar="N", help="the device to measure")
+    parser.add_argument(
+        "--time-limit",
+        type=arguments.time_limit,
+        default=1800,
+        metavar="SECONDS",
+        help="ends a process that runs for longer (%(default)s)",
+    )
+
+
+def make_series(
+    options: argparse.Namespace, programs: dict[str, Path], file: OutputFile | None
+) -> Series:
+    for word in options.passed_on:
+        if why := NOT_PASSED_ON.get(word.partition("=")[0]):
+            raise OptionError(f"{word} cannot follow --: {why}")
+    axes = AxisChoice(options.axis)
+    words = ["--filter", options.filter] if options.filter else []
+    words += axes.words
+    words += ["--quick"] if options.quick else []
+    words += [] if options.gpu is None else ["--gpu", str(options.gpu)]
+    words += options.passed_on
+    context = {
+        "command_line": privacy.shown_command(options.command_line),
+        "rounds": options.rounds,
+        "programs": {name: str(program) for name, program in programs.items()},
+        "program_arguments": privacy.shown_arguments(words),
+    }
+    return Series(programs, words, options.time_limit, Record(context, file), axes=axes)
