@@ -9,6 +9,7 @@
 #include "output/privacy.h"
 #include "perf/capabilities.h"
 #include "perf/device.h"
+#include "timer.h"
 
 size_t N;
 int iterations;
@@ -118,10 +119,7 @@ unsigned setNumBlocks(unsigned blocksPerCU, unsigned threadsPerBlock, size_t n) 
   return static_cast<unsigned>(std::min(most, perf::divideRoundingUp(n, threadsPerBlock)));
 }
 
-long long get_time() {
-  const auto now = std::chrono::steady_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
-}
+long long get_time() { return static_cast<long long>(CPerfCounter::Now() * 1e6); }
 
 double elapsed_time(long long start, long long stop) {
   return static_cast<double>(stop - start) / 1000;

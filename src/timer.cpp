@@ -1,20 +1,44 @@
 #include "timer.h"
 
+#include <cmath>
+#include <ctime>
+
+#include "perf/detail/text.h"
+#include "perf/errors.h"
+
+namespace {
+
+// std::chrono::steady_clock reads the same clock, but would add a call to every timed span.
+int64_t monotonicNanoseconds() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return int64_t{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
+}
+
+}  // namespace
+
 void CPerfCounter::Reset() { *this = {}; }
 
 void CPerfCounter::Start() {
   running_ = true;
-  started_ = Clock::now();
+  startNanoseconds_ = monotonicNanoseconds();
 }
 
 void CPerfCounter::Stop() {
-  const Clock::time_point now = Clock::now();
+  const int64_t stopNanoseconds = monotonicNanoseconds();
   if (running_) {
-    total_ += now - started_;
+    totalNanoseconds_ += stopNanoseconds - startNanoseconds_;
   }
   running_ = false;
 }
 
-double CPerfCounter::GetElapsedTime() const {
-  return std::chrono::duration<double>(total_).count();
+double CPerfCounter::GetElapsedTime() const { return static_cast<double>(totalNanoseconds_) / 1e9; }
+
+double CPerfCounter::Now() { return static_cast<double>(monotonicNanoseconds()) / 1e9; }
+
+double perf::checkedDuration(double seconds) {
+  if (!std::isfinite(seconds) || seconds < 0) {
+    throw Failure(format("the clock gave %g s, which is no duration", seconds));
+  }
+  return seconds;
 }

@@ -6,7 +6,6 @@
 #include "perf/buffer.h"
 #include "perf/capabilities.h"
 #include "perf/case.h"
-#include "perf/detail/clock.h"
 #include "perf/detail/direction.h"
 #include "perf/detail/parallel.h"
 #include "perf/detail/progress.h"
@@ -18,5 +17,4 @@
 #include "perf/units.h"
 #include "perf/verify.h"
 #include "perf/workload.h"
-// The harness does not use CPerfCounter, but benchmarks that include only this file may.
 #include "timer.h"

@@ -7,8 +7,6 @@
  * HIT_END
  */
 
-#include <chrono>
-
 #include "perf/perf.h"
 
 namespace {
@@ -49,7 +47,7 @@ void measure(perf::Case& c, const Mode& mode, const Row& row) {
   const perf::Event stop;
   // The tickets start at the clock's value, which no memory holds yet. So the receipt needs no
   // poison, which would be device work before a cold case.
-  long long ticket = std::chrono::steady_clock::now().time_since_epoch().count();
+  auto ticket = static_cast<long long>(CPerfCounter::Now() * 1e9);
 
   const auto dispatch = [&](bool last) {
     HIPCHECK(hipEventRecord(start, nullptr));

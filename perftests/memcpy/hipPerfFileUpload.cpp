@@ -35,14 +35,15 @@ struct Upload {
   void timeFromMapping(const std::function<void(const Mapping&)>& upload,
                        const std::function<void(const Mapping&)>& cleanUp = nullptr) const {
     c.timeCustom([&] {
-      const perf::Stopwatch stopwatch;
+      CPerfCounter timer;
+      timer.Start();
       const Mapping mapping(file);
       upload(mapping);
-      const double seconds = stopwatch.seconds();
+      timer.Stop();
       if (cleanUp) {
         cleanUp(mapping);
       }
-      return seconds;
+      return timer.GetElapsedTime();
     });
   }
 

@@ -9,7 +9,6 @@
  */
 
 #include <array>
-#include <chrono>
 #include <memory>
 #include <numeric>
 
@@ -23,11 +22,6 @@ enum Step { process, runtime, context, allocation, copy, launch, result, exiting
 constexpr const char* stepNames[stepCount] = {"process", "runtime", "context", "allocation",
                                               "copy",    "launch",  "result",  "exit"};
 
-// All processes of a machine share this clock.
-double now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 struct Report {
   std::array<double, stepCount> ends;
   uint64_t answer;
@@ -39,27 +33,27 @@ __global__ void triple(uint64_t* word) { *word *= 3; }
 
 void getFirstResult(const perf::Channel& parent) {
   Report report{};
-  report.ends[process] = now();
+  report.ends[process] = CPerfCounter::Now();
   int devices = 0;
   HIPCHECK(hipGetDeviceCount(&devices));
-  report.ends[runtime] = now();
+  report.ends[runtime] = CPerfCounter::Now();
   HIPCHECK(hipSetDevice(perf::options().device));
   // Freeing nothing is the usual way to make a runtime set up its context.
   HIPCHECK(hipFree(nullptr));
-  report.ends[context] = now();
+  report.ends[context] = CPerfCounter::Now();
   uint64_t* word = nullptr;
   HIPCHECK(hipMalloc(&word, sizeof *word));
   const auto free = [](uint64_t* data) { HIPCHECK_LATER(hipFree(data)); };
   const std::unique_ptr<uint64_t, decltype(free)> owner(word, free);
-  report.ends[allocation] = now();
+  report.ends[allocation] = CPerfCounter::Now();
   HIPCHECK(hipMemcpy(word, &question, sizeof question, hipMemcpyHostToDevice));
   HIPCHECK(hipStreamSynchronize(nullptr));
-  report.ends[copy] = now();
+  report.ends[copy] = CPerfCounter::Now();
   HIP_LAUNCH(triple, 1, 1, nullptr, word);
   HIPCHECK(hipStreamSynchronize(nullptr));
-  report.ends[launch] = now();
+  report.ends[launch] = CPerfCounter::Now();
   HIPCHECK(hipMemcpy(&report.answer, word, sizeof question, hipMemcpyDeviceToHost));
-  report.ends[result] = now();
+  report.ends[result] = CPerfCounter::Now();
   parent.send(report);
 }
 
@@ -67,11 +61,11 @@ using Durations = std::array<double, stepCount>;
 
 // Starts one child, and returns the seconds of each of its steps.
 Durations runChild(bool& wasRight) {
-  double previous = now();
+  double previous = CPerfCounter::Now();
   perf::Child child;
   auto report = child.receive<Report>();
   child.finish();
-  report.ends[exiting] = now();
+  report.ends[exiting] = CPerfCounter::Now();
   wasRight = wasRight && report.answer == 3 * question;
   Durations seconds{};
   for (size_t step = 0; step < stepCount; ++step) {

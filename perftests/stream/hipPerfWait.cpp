@@ -92,12 +92,14 @@ void measureWakeUp(perf::Case& c, unsigned scheduleFlag, const Way& way) {
   c.timeCustom([&] {
     hold.launch(stream);
     const long sleepsBefore = sleepsSoFar();
-    const perf::Stopwatch waiting;
+    CPerfCounter waiting;
+    waiting.Start();
     const double cpuBefore = hold.cpuSecondsOfOthers();
     way.untilDone(stream, event);
     const double lateSeconds = hold.secondsSinceRelease();
     cpuSeconds += hold.cpuSecondsOfOthers() - cpuBefore;
-    waitedSeconds += perf::checkedDuration(waiting.seconds());
+    waiting.Stop();
+    waitedSeconds += perf::checkedDuration(waiting.GetElapsedTime());
     sleepingWaits += sleepsSoFar() > sleepsBefore ? 1 : 0;
     ++waits;
     return lateSeconds;

@@ -4,9 +4,9 @@
 #include "measure/sampler.h"
 #include "measure/slices.h"
 #include "measure/timing_audit.h"
-#include "perf/detail/clock.h"
 #include "perf/device.h"
 #include "perf/workload.h"
+#include "timer.h"
 
 namespace perf {
 namespace {

@@ -9,10 +9,10 @@
 #include "measure/partner.h"
 #include "perf/capabilities.h"
 #include "perf/check.h"
-#include "perf/detail/clock.h"
 #include "perf/detail/progress.h"
 #include "perf/detail/text.h"
 #include "perf/options.h"
+#include "timer.h"
 
 namespace perf {
 namespace {
@@ -31,8 +31,9 @@ constexpr double loadMemorySeconds = 1.2;
 double secondsUntilProbeRuns() {
   launchProbe();
   double waitSeconds = 0;
-  for (Stopwatch poll; !HIP_IS_READY(hipStreamQuery(nullptr)); poll = {}) {
-    waitSeconds += std::min(poll.seconds(), longestPollSeconds);
+  for (double pollStart = CPerfCounter::Now(); !HIP_IS_READY(hipStreamQuery(nullptr));
+       pollStart = CPerfCounter::Now()) {
+    waitSeconds += std::min(CPerfCounter::Now() - pollStart, longestPollSeconds);
   }
   return waitSeconds;
 }
@@ -50,9 +51,9 @@ bool kernelsMustWait() {
 
 // This finds a load that does not delay kernels, such as copies.
 bool staysBusyWhileWeIdle(Sensors& sensors) {
-  const Stopwatch idle;
+  const double deadline = CPerfCounter::Now() + loadMemorySeconds;
   while (sensors.busyPercent() > idleBusyPercent) {
-    if (idle.seconds() > loadMemorySeconds) {
+    if (CPerfCounter::Now() > deadline) {
       return true;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(20));

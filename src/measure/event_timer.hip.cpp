@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "perf/detail/clock.h"
+#include "timer.h"
 
 namespace perf {
 

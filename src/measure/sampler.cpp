@@ -1,12 +1,11 @@
 #include "measure/sampler.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "perf/detail/clock.h"
 #include "perf/detail/progress.h"
 #include "perf/detail/text.h"
 #include "perf/errors.h"
+#include "timer.h"
 
 namespace perf {
 namespace {
@@ -25,7 +24,7 @@ class BudgetClock {
  public:
   // Fails the case if the clock has stepped back, which would stretch the budget by as much.
   double seconds() {
-    const double now = stopwatch_.seconds();
+    const double now = CPerfCounter::Now() - startSeconds_;
     if (now < lastSeconds_) {
       throw Failure(format("the clock stepped back by %g s", lastSeconds_ - now));
     }
@@ -33,7 +32,7 @@ class BudgetClock {
   }
 
  private:
-  Stopwatch stopwatch_;
+  double startSeconds_ = CPerfCounter::Now();
   double lastSeconds_ = 0;
 };
 
@@ -42,13 +41,6 @@ double perOperation(double seconds, size_t operations) {
 }
 
 }  // namespace
-
-double checkedDuration(double seconds) {
-  if (!std::isfinite(seconds) || seconds < 0) {
-    throw Failure(format("the clock gave %g s, which is no duration", seconds));
-  }
-  return seconds;
-}
 
 SamplingPlan planSampling(std::optional<size_t> ownWarmups, std::optional<size_t> ownIterations,
                           const Options& options) {

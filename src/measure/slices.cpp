@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "perf/detail/clock.h"
 #include "perf/detail/progress.h"
+#include "timer.h"
 
 namespace perf {
 namespace {
@@ -54,21 +54,21 @@ class Slicer {
   // The side that leads decides whether slices begin with an untimed pass. The other follows it,
   // so that both measure the same thing.
   SliceReport take(bool leads, bool warms) {
-    const Stopwatch whole;
+    const double sliceStart = CPerfCounter::Now();
     Timing timing = plan_.pass();
-    warms = warms || (leads && whole.seconds() < longestPassToWarm);
-    const Stopwatch timed;
+    warms = warms || (leads && CPerfCounter::Now() - sliceStart < longestPassToWarm);
+    const double deadline = CPerfCounter::Now() + sliceSeconds;
     slice_.clear();
     if (!warms) {
       slice_.add(all_.add(timing));
     }
     while (plan_.iterations ? all_.count() < countAfterThisSlice()
-                            : warms && (slice_.count() == 0 || timed.seconds() < sliceSeconds)) {
+                            : warms && (slice_.count() == 0 || CPerfCounter::Now() < deadline)) {
       slice_.add(all_.add(plan_.pass()));
       reportProgress();
     }
     plan_.drain();
-    spentSeconds_ += whole.seconds();
+    spentSeconds_ += CPerfCounter::Now() - sliceStart;
     medians_.push_back(slice_.summarize().median);
     return {medians_.back(), warms, hasEnough()};
   }

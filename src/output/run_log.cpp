@@ -11,6 +11,7 @@
 #include "perf/detail/text.h"
 #include "perf/errors.h"
 #include "run/launcher.h"
+#include "timer.h"
 
 namespace perf {
 namespace {
@@ -107,7 +108,7 @@ void RunLog::dropFromPending(std::optional<int> index) {
 void RunLog::endCase(std::optional<int> index) {
   dropFromPending(index);
   caseInProgress_.reset();
-  if (record_.context.smoke || Clock::now() >= nextSave_) {
+  if (record_.context.smoke || CPerfCounter::Now() >= nextSave_) {
     saveEarly();
   }
 }
@@ -132,11 +133,11 @@ void RunLog::write(const std::string& text, bool hasFigures) {
 
 void RunLog::save(const std::string& incompleteReason) {
   if ((file_ || jsonStream_ != nullptr) && saving_) {
-    const Clock::time_point start = Clock::now();
+    const double start = CPerfCounter::Now();
     write(toJson(record_, incompleteReason), !record_.results.empty() && !record_.context.smoke);
     // Waiting 50 times as long as this save took keeps saving under 2% of the run, however many
     // cases there are.
-    nextSave_ = Clock::now() + 50 * (Clock::now() - start);
+    nextSave_ = CPerfCounter::Now() + 50 * (CPerfCounter::Now() - start);
   }
 }
 

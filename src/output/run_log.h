@@ -2,7 +2,6 @@
 // call it at any time.
 #pragma once
 
-#include <chrono>
 #include <cstdio>
 #include <mutex>
 #include <optional>
@@ -45,8 +44,6 @@ class RunLog {
   void abandon(const std::string& reason, bool blameCase);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   void endCase(std::optional<int> index);
   void dropFromPending(std::optional<int> index);
   void saveEarly();
@@ -58,7 +55,7 @@ class RunLog {
   FILE* jsonStream_ = nullptr;  // the standard output, until the JSON has been written to it
   RunRecord record_;
   std::optional<Unmeasured> caseInProgress_;
-  Clock::time_point nextSave_;
+  double nextSave_ = 0;  // a reading of CPerfCounter::Now
   bool saving_ = false;
 };
 

@@ -156,6 +156,16 @@ TEST_F(Classic, TheCounterAddsUpItsStartStopPairsUntilItIsReset) {
   EXPECT_EQ(counter.GetElapsedTime(), 0);
 }
 
+TEST_F(Classic, TheCounterReadsTheClockThatAllProcessesShare) {
+  const auto steadySeconds = [] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch());
+  };
+  const double before = steadySeconds().count();
+  const double now = CPerfCounter::Now();
+  EXPECT_GE(now, before);
+  EXPECT_LE(now, steadySeconds().count());
+}
+
 __global__ void greet(int number) { printf("thread %u has %d\n", threadIdx.x, number); }
 
 TEST_F(Classic, AKernelsPrintfIsCaptured) {

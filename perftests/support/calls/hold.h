@@ -57,7 +57,7 @@ class Hold : perf::NotCopied {
 
   // Returns the time since the last kernel was told to end.
   double secondsSinceRelease() const {
-    const double now = secondsOn(CLOCK_MONOTONIC);
+    const double now = CPerfCounter::Now();
     verify();
     return now - releasedAt_;
   }
@@ -90,7 +90,7 @@ class Hold : perf::NotCopied {
         std::this_thread::sleep_for(duration_);
         lock.lock();
       }
-      releasedAt_ = secondsOn(CLOCK_MONOTONIC);
+      releasedAt_ = CPerfCounter::Now();
       flags_->released = ticket_;
     }
   }
