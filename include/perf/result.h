@@ -5,15 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "perf/case_tuning.h"
+#include "perf/errors.h"
 #include "perf/name.h"
 
 namespace perf {
-
-// The time that one pass took.
-struct Timing {
-  double seconds;
-  double enqueueSeconds = 0;  // the part of that time which the host spent inside the calls
-};
 
 // The statistics of a case's samples. Each time is in seconds for one operation.
 struct Summary {
@@ -32,21 +28,6 @@ struct Summary {
   double uncertainty() const { return median > 0 ? (medianHigh - medianLow) / 2 / median : 0; }
 };
 
-// The hardware that the bytes pass through. It decides which bandwidth limit and which cache apply.
-enum class Path { other, hostMemory, deviceMemory, link };
-
-// The bytes that one operation moves.
-struct Traffic {
-  size_t bytes = 0;
-  Path path = Path::other;
-  size_t workingSetBytes = 0;
-  // If true, `bytes` counts a copied byte twice: once when it is read and once when it is written.
-  bool readPlusWritten = false;
-  // The hardware's limit is multiplied by this: 0.5 for a copy within a device whose bytes count
-  // once, and 2 for copies in both directions of a link.
-  double limitFactor = 1;
-};
-
 struct Limit {
   std::string name;
   double bytesPerSecond;
@@ -62,16 +43,6 @@ struct Metric {
   std::string unit;
   Better better;
 };
-
-// A metric's name and value alone.
-struct Counter {
-  std::string name;
-  double value;
-};
-
-// Returns a metric whose unit and direction follow from the end of its name: `setup_ns` is a time
-// in ns, and `calls_per_second` a rate. Any other name gives neither.
-Metric metricByName(const std::string& name, double value);
 
 // How a case was measured in a pair of processes that `hipperf ab` started.
 struct Pairing {
@@ -93,15 +64,20 @@ struct Result {
   Traffic traffic;
   std::optional<Limit> limit;
   std::vector<std::string> flags;
-  std::vector<Counter> counters;
-  std::vector<Metric> metrics;  // These are the counters, with their units and directions.
+  std::vector<Metric> metrics;
   std::vector<Axis> axes;
   Pairing pairing = {};
 
-  void add(const Metric& metric);
   double bytesPerSecond() const { return static_cast<double>(traffic.bytes) / seconds.median; }
   // Returns the value of a metric. Throws Failure if the case has none of that name.
-  double counter(const std::string& counterName) const;
+  double counter(const std::string& metricName) const {
+    for (const Metric& candidate : metrics) {
+      if (candidate.name == metricName) {
+        return candidate.value;
+      }
+    }
+    throw Failure(name + " has no metric " + metricName);
+  }
 };
 
 }  // namespace perf

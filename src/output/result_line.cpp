@@ -46,8 +46,8 @@ std::string resultLine(const std::string& program, const Result& result,
   if (result.enqueueSeconds) {
     line += fmt::format("  enqueue_us={:.3f}", *result.enqueueSeconds * 1e6);
   }
-  for (const Counter& counter : result.counters) {
-    line += fmt::format("  {}={:.6g}", counter.name, counter.value);
+  for (const Metric& metric : result.metrics) {
+    line += fmt::format("  {}={:.6g}", metric.name, metric.value);
   }
   for (const std::string& flag : result.flags) {
     line += "  " + flag;

@@ -161,7 +161,8 @@ Json caseJson(const std::string& name, const std::string& program, std::optional
 Json metricsJson(const Result& result) {
   std::vector<Metric> metrics = result.metrics;
   if (result.enqueueSeconds) {
-    metrics.push_back(metricByName("enqueue_us", nanoseconds(*result.enqueueSeconds) / 1e3));
+    metrics.push_back(
+        {"enqueue_us", nanoseconds(*result.enqueueSeconds) / 1e3, "us", Better::lower});
   }
   constexpr const char* directions[] = {"none", "lower", "higher"};
   Json list = Json::array();
@@ -201,8 +202,9 @@ Json resultJson(const Result& result, const std::string& program) {
     row["limit"] = {{"name", result.limit->name},
                     {"bytes_per_second", result.limit->bytesPerSecond}};
   }
-  for (const Counter& counter : result.counters) {
-    row["counters"][counter.name] = counter.value;
+  // Format 1 also has the metrics as plain names and values.
+  for (const Metric& metric : result.metrics) {
+    row["counters"][metric.name] = metric.value;
   }
   row["metrics"] = metricsJson(result);
   for (const double seconds : result.sampleSeconds) {

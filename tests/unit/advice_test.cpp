@@ -70,7 +70,7 @@ TEST(Advice, AGraphPaysAtTheFirstReplayThatRecoversItsSetUp) {
 
 std::string besideLongWork(double idleMs, double busyMs) {
   perf::Result busy = timeOf(busyMs / 1e3);
-  busy.add(perf::metricByName("long_work_ms", 10));
+  busy.metrics = {{"long_work_ms", 10, "ms", perf::Better::lower}};
   return overlap::verdict(timeOf(idleMs / 1e3), busy).text;
 }
 

@@ -110,7 +110,7 @@ Result pinnedCopy() {
 TEST(ResultLine, HasFixedFieldsAndThenTheExtras) {
   Result result = pinnedCopy();
   result.enqueueSeconds = 2.5e-6;
-  result.counters = {{"wait_ns", 1500}};
+  result.metrics = {{"wait_ns", 1500, "ns", Better::lower}};
   result.flags = {"cold", "noisy"};
   EXPECT_EQ(fieldsOf(result),
             (Words{"prog[12]", "copy/4MiB", "82.310", "us", "50.96", "GB/s", "+-0.2%", "n=40",
