@@ -21,7 +21,6 @@ list(REMOVE_ITEM hip_sources ${kernel_sources})
 
 _hipperf_add_build_record(hipperf_harness_build hipperfHarnessBuild)
 
-# Options, sampling, statistics and reporters, which know nothing of HIP.
 add_library(hipperf_core STATIC
   ${core_sources} "${src}/timer.cpp" $<TARGET_OBJECTS:hipperf_harness_build>)
 target_include_directories(hipperf_core PRIVATE "${HWLOC_INCLUDE_DIR}")

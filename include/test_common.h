@@ -1,4 +1,5 @@
-// The classic interface: what a program written for the original harness expects.
+// What a program written for the original harness expects: parseStandardArguments, the globals that
+// it sets, and the classic macros. A program that includes perf/perf.h needs none of this file.
 #pragma once
 
 #include <hip/hip_runtime.h>

@@ -1,7 +1,10 @@
+// parseStandardArguments, with which every program starts, and the options that it leaves for the
+// harness. It copies them into the classic globals too.
 #include "test_common.h"
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "cli/command_line.h"
 #include "cli/numbers.h"
@@ -26,6 +29,15 @@ int memsetD32val;
 unsigned textureFilterMode;
 
 namespace {
+
+const char* ownHelp = "";
+
+// The options are a static of this function, because a program may read them in its own static
+// initializers, before a global would have been constructed.
+perf::Options& currentOptions() {
+  static perf::Options options;
+  return options;
+}
 
 void setGlobals(const perf::Options& options) {
   N = options.elementCount;
@@ -71,11 +83,25 @@ int store(const std::optional<Parsed>& parsed, T* output) {
 
 }  // namespace
 
+namespace perf {
+
+const Options& options() { return currentOptions(); }
+
+void setOptions(const Options& options) { currentOptions() = options; }
+
+void setOwnHelp(const char* text) { ownHelp = text; }
+
+std::optional<size_t> takeIterationsOption() {
+  return std::exchange(currentOptions().iterations, std::nullopt);
+}
+
+}  // namespace perf
+
 namespace HipTest {
 
 int parseStandardArguments(int argc, char* argv[], bool failOnUndefinedArg) {
   try {
-    const perf::CommandLine parsed = perf::parseCommandLine({argv, argv + argc}, perf::ownHelp());
+    const perf::CommandLine parsed = perf::parseCommandLine({argv, argv + argc}, ownHelp);
     if (!parsed.reply.empty()) {
       printOrExit([&] {
         perf::printLine(parsed.reply.substr(0, parsed.reply.find_last_not_of('\n') + 1));

@@ -42,9 +42,7 @@
 //                                    engine, if the runtime has one
 //
 //   arrayCopiesTakeAnyPitch          false if a pitch must be a whole number of elements
-//   loadedRuntimeTakesInnerPointers()   false if an array copy must start where an allocation does.
-//                                    arrayCopiesTakeInnerPointers says this of the headers'
-//                                    version.
+//   loadedRuntimeTakesInnerPointers()   false if an array copy must start where an allocation does
 //   copyWithStreamMayReturnEarly     hipMemcpyWithStream does not wait for a copy within a device
 //   managedCopiesMayBlock            an Async copy that involves no device memory can block
 //   pageFaultSwitch                  the setting without which kernels take no page faults, or

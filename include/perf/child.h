@@ -39,7 +39,7 @@ class Channel : NotCopied {
   }
 
  protected:
-  // Returns the reason of the failure for another process that has gone without a word.
+  // Returns the failure's text for when the other process has ended without sending a message.
   virtual std::string whyGone() const { return "the parent process has ended"; }
   void receiveBytes(void* data, size_t bytes) const;
 

@@ -2,15 +2,9 @@
 #pragma once
 
 #include "perf/check.h"
+#include "perf/detail/not_copied.h"
 
 namespace perf {
-
-class NotCopied {
- public:
-  NotCopied() = default;
-  NotCopied(const NotCopied&) = delete;
-  NotCopied& operator=(const NotCopied&) = delete;
-};
 
 class Stream : NotCopied {
  public:

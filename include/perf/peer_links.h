@@ -1,9 +1,8 @@
 // Peer access between any number of GPU pairs.
 #pragma once
 
-#include <algorithm>
-#include <list>
-#include <vector>
+#include <map>
+#include <utility>
 
 #include "perf/device.h"
 #include "perf/handles.h"
@@ -25,15 +24,9 @@ class PeerLinks {
   }
 
  private:
-  void openOneWay(int from, int to) {
-    if (std::find(opened_.begin(), opened_.end(), std::pair(from, to)) == opened_.end()) {
-      access_.emplace_back(from, to);
-      opened_.emplace_back(from, to);
-    }
-  }
+  void openOneWay(int from, int to) { opened_.try_emplace({from, to}, from, to); }
 
-  std::list<PeerAccess> access_;
-  std::vector<std::pair<int, int>> opened_;
+  std::map<std::pair<int, int>, PeerAccess> opened_;
 };
 
 }  // namespace perf

@@ -9,6 +9,7 @@
 #include "perf/advice.h"
 #include "perf/name.h"
 #include "perf/result.h"
+#include "perf/units.h"
 
 namespace perf {
 
@@ -24,11 +25,8 @@ class Suite {
   virtual std::optional<Result> run(const Name& name, const std::function<void(Case&)>& body) = 0;
 
   // Returns what --sizes gave, or else the program's own sizes. Under --smoke, the smallest of its
-  // own is cut down to 4 KiB.
-  virtual std::vector<size_t> sizes(const std::vector<size_t>& own) = 0;
-  // Like sizes(own), but --smoke cuts down to `smokeBytes`. Use it where 4 KiB would not take the
-  // case's real code path.
-  std::vector<size_t> sizes(const std::vector<size_t>& own, size_t smokeBytes);
+  // own is cut down to `smokeBytes`. Raise that where 4 KiB would not take the real code path.
+  std::vector<size_t> sizes(const std::vector<size_t>& own, size_t smokeBytes = 4_KiB);
 
   // Returns false while the cases are only being listed.
   virtual bool measuring() const = 0;
@@ -48,6 +46,9 @@ class Suite {
 
   // Fails the run for a reason that belongs to no single case.
   virtual void fail(const std::string& name, const std::string& reason) = 0;
+
+ protected:
+  bool usesSizes_ = false;
 
  private:
   virtual bool wasDisturbed() { return false; }

@@ -18,7 +18,4 @@ struct CommandLine {
 CommandLine parseCommandLine(const std::vector<std::string>& words,
                              const std::string& ownHelp = "");
 
-// Returns the text that setOwnHelp was given.
-const char* ownHelp();
-
 }  // namespace perf

@@ -12,11 +12,8 @@ namespace perf {
 // number or the filter is bad.
 std::vector<int> selectCases(const std::vector<Name>& cases, const Options& options);
 
-constexpr size_t defaultSmokeBytes = 4_KiB;
-
 // Returns the sizes that a program runs in place of its own. --smoke changes only the smallest, so
 // that every case keeps its number.
-std::vector<size_t> selectSizes(std::vector<size_t> own, const Options& options,
-                                size_t smokeBytes = defaultSmokeBytes);
+std::vector<size_t> selectSizes(std::vector<size_t> own, const Options& options, size_t smokeBytes);
 
 }  // namespace perf

@@ -1,4 +1,4 @@
-// Runs a program on every GPU. Each gets a process, because a binding to a NUMA node is for good.
+// Runs a program on every GPU. Each gets a process, because a binding to a NUMA node is permanent.
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,8 +16,7 @@
 #include "perf/device.h"
 #include "perf/errors.h"
 #include "perf/options.h"
-#include "run/check_state.h"
-#include "run/thrown.h"
+#include "run/failures.h"
 
 namespace perf {
 namespace {

@@ -12,6 +12,10 @@ namespace perf {
 // Returns the GPU architectures that the harness's kernels were compiled for.
 std::vector<std::string> builtArchitectures();
 
+// Returns whether one of `targets` names the chip of `device`, with no feature that the device
+// lacks. "gfx942" and "gfx942:xnack-" both name "gfx942:sramecc+:xnack-"; "gfx942:xnack+" does not.
+bool namesArchitecture(const std::vector<std::string>& targets, const std::string& device);
+
 // Returns the message for a GPU without code. It names the device, the architectures that the
 // program was built for, and the remedy.
 std::string wrongGpuText(int id);

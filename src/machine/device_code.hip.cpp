@@ -2,12 +2,12 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <iterator>
 #include <map>
 #include <set>
 #include <sstream>
 
-#include "machine/architectures.h"
 #include "perf/capabilities.h"
 #include "perf/device.h"
 #include "perf/handles.h"
@@ -43,6 +43,15 @@ bool runsKernels(int id) {
   return loaded;
 }
 
+std::set<std::string> chipAndFeatures(const std::string& architecture) {
+  std::set<std::string> words;
+  std::istringstream stream(architecture);
+  for (std::string word; std::getline(stream, word, ':');) {
+    words.insert(word);
+  }
+  return words;
+}
+
 }  // namespace
 
 std::vector<std::string> builtArchitectures() {
@@ -73,6 +82,14 @@ std::optional<std::string> whyNoKernelRunsOn(int id) {
     answers[id] = runsKernels(id);
   }
   return answers[id] ? std::nullopt : std::optional(wrongGpuText(id));
+}
+
+bool namesArchitecture(const std::vector<std::string>& targets, const std::string& device) {
+  const std::set<std::string> offered = chipAndFeatures(device);
+  return std::any_of(targets.begin(), targets.end(), [&](const std::string& target) {
+    const std::set<std::string> needed = chipAndFeatures(target);
+    return std::includes(offered.begin(), offered.end(), needed.begin(), needed.end());
+  });
 }
 
 }  // namespace perf

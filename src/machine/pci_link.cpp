@@ -19,8 +19,10 @@ int readLanes(const std::filesystem::path& file) {
 // to that switch, which may be wider than the card's connector.
 bool isOnAmdCard(const std::filesystem::path& hop) { return wordIn(hop / "vendor") == "0x1002"; }
 
-// QEMU's made-up port claims 32 lanes at 16 GT/s, whatever the host's real slot can do.
-bool isMadeUp(const std::filesystem::path& hop) { return readLanes(hop / "max_link_width") == 32; }
+// QEMU's emulated port claims 32 lanes at 16 GT/s, whatever the host's real slot can do.
+bool isEmulated(const std::filesystem::path& hop) {
+  return readLanes(hop / "max_link_width") == 32;
+}
 
 struct Hop {
   std::filesystem::path folder;
@@ -37,7 +39,7 @@ std::vector<Hop> hopsOf(const std::string& pciAddress, const std::string& device
        folder.has_relative_path(); folder = folder.parent_path()) {
     const Hop hop{folder, numberIn(folder / "max_link_speed").value_or(0),
                   readLanes(folder / "current_link_width")};
-    if (hop.maxSpeed == 0 || hop.lanes == 0 || isMadeUp(folder)) {
+    if (hop.maxSpeed == 0 || hop.lanes == 0 || isEmulated(folder)) {
       break;
     }
     hops.push_back(hop);

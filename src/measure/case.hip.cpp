@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "measure/bandwidth_limit.h"
 #include "measure/event_timer.h"
-#include "measure/limits.h"
 #include "measure/sampler.h"
 #include "measure/slices.h"
 #include "measure/timing_audit.h"

@@ -11,7 +11,7 @@
 
 namespace perf {
 
-// It looks only between cases, so it is never inside a timed span.
+// It checks only between cases, so it is never inside a timed span.
 class DisturbanceWatch {
  public:
   // Reads the GPU's state into the context. Counting errors is slow, and only addReadings needs it.
@@ -19,7 +19,7 @@ class DisturbanceWatch {
 
   // Returns the flags, "shared" and "throttled", for the cases since the last call. It warns about
   // each kind once.
-  std::vector<std::string> look();
+  std::vector<std::string> flagsSinceLastCheck();
   bool hasSeenAny() const { return !warned_.empty(); }
 
   // Adds what the sensors say now, and what they have said since the start.

@@ -123,7 +123,7 @@ void DisturbanceWatch::addReadings(CheckupReadings& readings) {
   }
 }
 
-std::vector<std::string> DisturbanceWatch::look() {
+std::vector<std::string> DisturbanceWatch::flagsSinceLastCheck() {
   if (options().smoke) {
     return {};
   }

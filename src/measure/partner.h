@@ -11,6 +11,8 @@
 #include <unordered_set>
 #include <vector>
 
+#include "perf/detail/not_copied.h"
+
 namespace perf {
 
 // What one side tells the other after each slice.
@@ -23,7 +25,7 @@ struct SliceReport {
 };
 
 // Only one Partner may exist at a time.
-class Partner {
+class Partner : NotCopied {
  public:
   enum class Meeting { alone, tooLarge, takeFirstSlice, takeSecondSlice };
 
@@ -35,8 +37,6 @@ class Partner {
   Partner();
   // Lets the other process finish its cases, so that this one's exit cannot disturb them.
   ~Partner();
-  Partner(const Partner&) = delete;
-  Partner& operator=(const Partner&) = delete;
 
   // `makeRoom` frees the memory that this process keeps between cases.
   void plan(const std::vector<std::string>& selectedCases, std::function<void()> makeRoom);

@@ -102,7 +102,7 @@ Samples sample(const SamplingPlan& plan, size_t operations, const std::function<
     return blank;
   }
   PassTimes times(operations);
-  size_t nextLook = minSamplesToStop;
+  size_t nextSteadinessTest = minSamplesToStop;
   BudgetClock spent;
   while (times.count() != plan.iterations) {
     times.add(pass());
@@ -112,8 +112,8 @@ Samples sample(const SamplingPlan& plan, size_t operations, const std::function<
       break;
     }
     // Testing for steadiness sorts the samples, so it is done less often as they grow in number.
-    if (!plan.iterations && spentShare >= settlingShare && times.count() >= nextLook) {
-      nextLook = times.count() * 3 / 2;
+    if (!plan.iterations && spentShare >= settlingShare && times.count() >= nextSteadinessTest) {
+      nextSteadinessTest = times.count() * 3 / 2;
       if (times.areSteady()) {
         break;
       }

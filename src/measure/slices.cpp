@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "perf/detail/not_copied.h"
 #include "perf/detail/progress.h"
 #include "timer.h"
 
@@ -12,17 +13,19 @@ namespace perf {
 namespace {
 
 constexpr double sliceSeconds = 0.001;
-// A longer pass hardly feels the change of sides, and an untimed one would double its cost.
+// A slice starts with an untimed pass only if a pass is shorter than this. A longer one is hardly
+// slowed by the switch between the processes, and repeating it would double its cost.
 constexpr double longestPassToWarm = 0.002;
 constexpr size_t leastSlices = 2;
 constexpr size_t leastSlicesToStopEarly = 5;
 constexpr size_t mostSlices = 256;
-constexpr size_t slicesForACount = 16;
-// Further slices are of no use below this error of the ratio, because pairs differ by more.
+constexpr size_t slicesForFixedCount = 16;
+// Sampling stops once the ratio of the two sides has this standard error, because the ratio varies
+// by more than that from one pair of processes to the next.
 constexpr double preciseError = 0.005;
 
 // Keeps the calling thread on one CPU. If it may not run there, the figures are only noisier.
-class CpuPin {
+class CpuPin : NotCopied {
  public:
   explicit CpuPin(int cpu)
       : pinned_(sched_getaffinity(0, sizeof before_, &before_) == 0 && CPU_ISSET(cpu, &before_)) {
@@ -38,8 +41,6 @@ class CpuPin {
       sched_setaffinity(0, sizeof before_, &before_);
     }
   }
-  CpuPin(const CpuPin&) = delete;
-  CpuPin& operator=(const CpuPin&) = delete;
 
  private:
   cpu_set_t before_;
@@ -95,7 +96,8 @@ class Slicer {
  private:
   // A given count is spread evenly, so both sides reach it in the same slice.
   size_t countAfterThisSlice() const {
-    return *plan_.iterations * (medians_.size() + 1) / std::min(*plan_.iterations, slicesForACount);
+    return *plan_.iterations * (medians_.size() + 1) /
+           std::min(*plan_.iterations, slicesForFixedCount);
   }
 
   bool hasEnough() const {

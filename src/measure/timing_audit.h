@@ -28,7 +28,7 @@ class TimingAudit {
   Place place_;
   Span firstByte_;
   Span lastByte_;
-  // A look at device memory goes through this stream, which waits for no other.
+  // Device memory is read through this stream, which waits for no other.
   std::optional<Stream> stream_;
   size_t passes_ = 0;
   bool cameLate_ = false;

@@ -21,7 +21,7 @@ TimingAudit::TimingAudit(const Region& destination, const Content& expected)
   if (!isHostMemory(place_.memory)) {
     const DeviceScope scope(place_.device);
     stream_.emplace(hipStreamNonBlocking);
-    // The first look loads code and allocates, which would give late work the time to finish.
+    // The first read loads code and allocates, which would give late work the time to finish.
     holds(lastByte_);
   }
 }

@@ -32,13 +32,13 @@ bool writeLine(FILE* stream, const std::string& text, const char* colour = nullp
   return std::fputs(line.c_str(), stream) >= 0 && std::fflush(stream) == 0;
 }
 
-void deliver(const std::string& line, const char* colour) {
-  if (!writeLine(stdout, line, colour)) {
+}  // namespace
+
+void checkStandardOutput(bool succeeded) {
+  if (!succeeded) {
     throw OutputError(format("cannot write to the standard output: %s", std::strerror(errno)));
   }
 }
-
-}  // namespace
 
 void ignoreWriteSignals() {
   std::signal(SIGPIPE, SIG_IGN);
@@ -47,15 +47,13 @@ void ignoreWriteSignals() {
 
 FILE* reserveStandardOutput() {
   static FILE* const real = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
-  if (real == nullptr || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
-    throw OutputError(format("cannot write to the standard output: %s", std::strerror(errno)));
-  }
+  checkStandardOutput(real != nullptr && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0);
   return real;
 }
 
-void printLine(const std::string& line) { deliver(line, nullptr); }
+void printLine(const std::string& line) { checkStandardOutput(writeLine(stdout, line)); }
 
-void printPassed() { deliver("PASSED!", green); }
+void printPassed() { checkStandardOutput(writeLine(stdout, "PASSED!", green)); }
 
 void printError(FILE* stream, const std::string& text) { writeLine(stream, "error: " + text, red); }
 

@@ -13,6 +13,9 @@ struct OutputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Throws OutputError, with the cause in errno, unless a call on the standard output succeeded.
+void checkStandardOutput(bool succeeded);
+
 // Ignores SIGPIPE and SIGXFSZ. A closed pipe or a file size limit then makes a write fail instead
 // of killing the process, so the results can still be saved.
 void ignoreWriteSignals();

@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "output/console.h"
+#include "perf/detail/not_copied.h"
 #include "perf/detail/text.h"
 #include "perf/errors.h"
 #include "perf/units.h"
@@ -77,7 +78,7 @@ void copyPermissions(const char* from, const char* to) {
 
 // A temporary file beside `target`, with the target's permissions. It is removed unless it has been
 // renamed.
-class Draft {
+class Draft : NotCopied {
  public:
   explicit Draft(const fs::path& target) : target_(target), path_(target) {
     std::random_device random;
@@ -85,8 +86,6 @@ class Draft {
     throwErrnoUnless(createEmptyFile(path_, access(target.c_str(), F_OK) == 0 ? 0600 : 0666));
   }
   ~Draft() { unlink(path_.c_str()); }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
 
   void write(const std::string& text) const {
     std::ofstream file(path_);
@@ -190,7 +189,7 @@ ResultFile::Version ResultFile::versionOf(const fs::path& path) {
   return std::tuple(status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-ResultFile::ResultFile(const ResultPath& resultPath) : isMadeUp_(resultPath.isMadeUp) {
+ResultFile::ResultFile(const ResultPath& resultPath) : hasDate_(resultPath.hasDate) {
   const std::string& path = resultPath.text;
   std::error_code error;
   // The file is replaced by renaming, which would destroy a link, a device or a pipe. So links are
@@ -205,8 +204,8 @@ ResultFile::ResultFile(const ResultPath& resultPath) : isMadeUp_(resultPath.isMa
   }
   path_ = resolved;
   try {
-    seen_ = isMadeUp_ ? std::nullopt : versionOf(path_);
-    if (seen_) {
+    replaceable_ = hasDate_ ? std::nullopt : versionOf(path_);
+    if (replaceable_) {
       throwErrnoUnless(access(path_.c_str(), W_OK) == 0);
       wouldReplaceFigures_ = mayHaveFigures(path_);
     }
@@ -218,32 +217,32 @@ ResultFile::ResultFile(const ResultPath& resultPath) : isMadeUp_(resultPath.isMa
 
 void ResultFile::write(const std::string& text, bool hasFigures) {
   const fs::path wanted = path_;
-  const bool sparesFigures = wouldReplaceFigures_ && !hasFigures;
+  const bool keepsOldFigures = wouldReplaceFigures_ && !hasFigures;
   try {
     const Draft draft(wanted);
     draft.write(text);
     const Version written = versionOf(draft.path());
-    if (isMadeUp_ || sparesFigures || versionOf(wanted) != seen_) {
+    if (hasDate_ || keepsOldFigures || versionOf(wanted) != replaceable_) {
       path_ = claimFreeName(wanted);
-      seen_ = versionOf(path_);
+      replaceable_ = versionOf(path_);
     }
     fs::rename(draft.path(), path_);
-    seen_ = written;
+    replaceable_ = written;
   } catch (const std::system_error& failure) {
     throw OutputError(
         format("cannot write '%s': %s", path_.c_str(), failure.code().message().c_str()));
   }
   wouldReplaceFigures_ = false;
-  const bool wasMadeUp = std::exchange(isMadeUp_, false);
+  const bool hadDate = std::exchange(hasDate_, false);
   if (path_ == wanted) {
     return;
   }
-  if (!sparesFigures && !wasMadeUp) {
+  if (!keepsOldFigures && !hadDate) {
     throw OutputError(format("another run has written '%s' meanwhile, so this run saved '%s'",
                              wanted.c_str(), path_.c_str()));
   }
   printNote(format("%s, so it left '%s' alone and saved '%s'",
-                   sparesFigures ? "this run has no figures" : "this run's name was taken",
+                   keepsOldFigures ? "this run has no figures" : "this run's name was taken",
                    wanted.c_str(), path_.c_str()));
 }
 

@@ -12,7 +12,7 @@ namespace perf {
 
 struct ResultPath {
   std::string text;
-  bool isMadeUp = false;  // The name holds the date, so the user cannot have meant an earlier file.
+  bool hasDate = false;  // The name is new, so the user cannot have meant an earlier file.
 };
 
 // Replaces %d with the date and time in UTC, %h with the host, %p with the program, %r with the
@@ -37,7 +37,7 @@ class ResultFile {
 
   // Writes the file anew, and throws OutputError if that fails. The file takes a numbered name,
   // such as r-2.json, in three cases:
-  // - Its name is made up, and is taken.
+  // - Its name holds the date, and is taken.
   // - The text has no figures, and would replace some.
   // - Another run has written the path meanwhile. This throws OutputError once the text is saved.
   void write(const std::string& text, bool hasFigures);
@@ -48,8 +48,8 @@ class ResultFile {
   static Version versionOf(const std::filesystem::path& path);
 
   std::filesystem::path path_;
-  Version seen_;  // the file that the next write may replace
-  bool isMadeUp_;
+  Version replaceable_;  // the version of the file that the next write may replace
+  bool hasDate_;
   bool wouldReplaceFigures_ = false;
 };
 

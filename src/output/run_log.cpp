@@ -1,16 +1,14 @@
 #include "output/run_log.h"
 
-#include <cerrno>
-#include <cstring>
 #include <utility>
 
+#include "machine/launcher.h"
 #include "machine/libraries.h"
 #include "machine/machine.h"
 #include "output/console.h"
 #include "output/result_line.h"
 #include "perf/detail/text.h"
 #include "perf/errors.h"
-#include "run/launcher.h"
 #include "timer.h"
 
 namespace perf {
@@ -125,9 +123,7 @@ void RunLog::write(const std::string& text, bool hasFigures) {
   if (file_) {
     file_->write(text, hasFigures);
   } else if (FILE* stream = std::exchange(jsonStream_, nullptr)) {
-    if (std::fputs(text.c_str(), stream) < 0 || std::fflush(stream) != 0) {
-      throw OutputError(format("cannot write to the standard output: %s", std::strerror(errno)));
-    }
+    checkStandardOutput(std::fputs(text.c_str(), stream) >= 0 && std::fflush(stream) == 0);
   }
 }
 

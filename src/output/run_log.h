@@ -1,4 +1,4 @@
-// Collects what a run finds and keeps the result file up to date. The supervisor's thread may
+// Collects what a run finds and keeps the result file up to date. The watchdog's thread may
 // call it at any time.
 #pragma once
 

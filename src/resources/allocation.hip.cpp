@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "machine/control_groups.h"
 #include "machine/device_code.h"
-#include "machine/host_memory.h"
 #include "perf/capabilities.h"
 #include "perf/detail/progress.h"
 #include "perf/detail/text.h"

@@ -12,9 +12,8 @@
 
 #include "perf/detail/text.h"
 #include "perf/options.h"
-#include "run/check_state.h"
+#include "run/failures.h"
 #include "run/kept_memory.h"
-#include "run/thrown.h"
 
 namespace perf {
 namespace {

@@ -14,7 +14,6 @@ class Runner : public Suite {
          std::vector<int> selected, bool originalLines);
 
   std::optional<Result> run(const Name& name, const std::function<void(Case&)>& body) override;
-  std::vector<size_t> sizes(const std::vector<size_t>& own) override;
   bool measuring() const override { return true; }
   void print(const std::string& line) override;
   void setHeading(const std::string& heading) override { heading_ = heading; }
@@ -43,7 +42,7 @@ class Runner : public Suite {
   std::optional<std::string> heading_;
   int nextIndex_ = 0;
   size_t casesStarted_ = 0;
-  size_t unwatchedResults_ = 0;
+  size_t uncheckedColdResults_ = 0;
   bool hasFailed_ = false;
 };
 

@@ -5,15 +5,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "cli/selection.h"
 #include "measure/partner.h"
 #include "output/console.h"
 #include "perf/case.h"
 #include "perf/detail/progress.h"
 #include "perf/detail/text.h"
 #include "resources/spare_blocks.h"
-#include "run/check_state.h"
-#include "run/thrown.h"
+#include "run/failures.h"
 
 namespace perf {
 namespace {
@@ -130,32 +128,28 @@ std::optional<Result> Runner::run(const Name& name, const std::function<void(Cas
   return result;
 }
 
-// Looking launches a kernel, which could take a first use away from the next cold case. So a cold
-// case gets its flags from the next look, and then only in the result file.
+// The check launches a kernel, which could take a first use away from the next cold case. So a cold
+// case gets its flags from the next check, and then only in the result file.
 void Runner::flagDisturbances(Result& result) {
   if (std::count(result.flags.begin(), result.flags.end(), "cold") > 0) {
-    ++unwatchedResults_;
+    ++uncheckedColdResults_;
     return;
   }
-  const std::vector<std::string> flags = watch_.look();
-  log_.flagLastResults(std::exchange(unwatchedResults_, 0), flags);
+  const std::vector<std::string> flags = watch_.flagsSinceLastCheck();
+  log_.flagLastResults(std::exchange(uncheckedColdResults_, 0), flags);
   result.flags.insert(result.flags.end(), flags.begin(), flags.end());
 }
 
 void Runner::flagLastColdCases() {
   // After a failure, the device may refuse every call.
-  if (unwatchedResults_ > 0 && !hasFailed_) {
-    log_.flagLastResults(std::exchange(unwatchedResults_, 0), watch_.look());
+  if (uncheckedColdResults_ > 0 && !hasFailed_) {
+    log_.flagLastResults(std::exchange(uncheckedColdResults_, 0), watch_.flagsSinceLastCheck());
   }
 }
 
 bool Runner::wasDisturbed() {
   flagLastColdCases();
   return watch_.hasSeenAny();
-}
-
-std::vector<size_t> Runner::sizes(const std::vector<size_t>& own) {
-  return selectSizes(own, options());
 }
 
 void Runner::print(const std::string& line) {

@@ -4,6 +4,7 @@
 
 #include "cli/selection.h"
 #include "machine/device_code.h"
+#include "machine/launcher.h"
 #include "machine/libraries.h"
 #include "machine/machine.h"
 #include "machine/topology.h"
@@ -15,13 +16,11 @@
 #include "perf/detail/text.h"
 #include "perf/device.h"
 #include "perf/handles.h"
-#include "run/check_state.h"
 #include "run/conclusion.h"
+#include "run/failures.h"
 #include "run/kept_memory.h"
-#include "run/launcher.h"
 #include "run/runner.h"
-#include "run/supervisor.h"
-#include "run/thrown.h"
+#include "run/watchdog.h"
 
 namespace perf {
 namespace {
@@ -45,17 +44,13 @@ class Catalogue : public Suite {
     cases.push_back(name);
     return std::nullopt;
   }
-  std::vector<size_t> sizes(const std::vector<size_t>& own) override {
-    hasSizes = true;
-    return selectSizes(own, options());
-  }
   bool measuring() const override { return false; }
   void print(const std::string& /*line*/) override {}
   void setHeading(const std::string& /*heading*/) override {}
   void fail(const std::string& /*name*/, const std::string& /*reason*/) override {}
+  bool usesSizes() const { return usesSizes_; }
 
   std::vector<Name> cases;
-  bool hasSizes = false;
 
  private:
   std::set<std::string> known_;
@@ -127,7 +122,7 @@ int listOrMeasure(RunLog& log, const Program& program) {
   const auto& [originalBanner, declare, conclude] = program;
   Catalogue catalogue;
   declare(catalogue);
-  if (!options().sizes.empty() && !catalogue.hasSizes) {
+  if (!options().sizes.empty() && !catalogue.usesSizes()) {
     throw UsageError("Bad sizes argument: --sizes does not apply, as this program has no sizes");
   }
   const std::vector<int> selected = selectCases(catalogue.cases, options());
@@ -174,12 +169,12 @@ int listOrMeasure(RunLog& log, const Program& program) {
   return log.finish();
 }
 
-int supervised(const Program& program) {
+int runUnderWatchdog(const Program& program) {
   if (options().commandLine.empty()) {
     fail("the program must call HipTest::parseStandardArguments before it runs its suite");
   }
   RunLog log(options());
-  const Supervisor supervisor(options().timeoutSeconds, [&](const std::string& reason, bool hung) {
+  const Watchdog watchdog(options().timeoutSeconds, [&](const std::string& reason, bool hung) {
     log.abandon(reason, hung);
     if (hung) {
       printError(stdout, "TEST FAILED");
@@ -209,7 +204,7 @@ int exitCodeOf(const Program& program) {
   const FailuresThrow failuresThrow;
   ignoreWriteSignals();
   try {
-    return supervised(program);
+    return runUnderWatchdog(program);
   } catch (const UsageError& error) {
     printUsageError(error.what());
     return exitUsage;
@@ -222,7 +217,7 @@ int exitCodeOf(const Program& program) {
 }  // namespace
 
 std::vector<size_t> Suite::sizes(const std::vector<size_t>& own, size_t smokeBytes) {
-  sizes(own);  // This is how a suite learns that --sizes applies.
+  usesSizes_ = true;
   return selectSizes(own, options(), smokeBytes);
 }
 

@@ -6,7 +6,7 @@
 
 #include "perf/buffer.h"
 #include "perf/detail/text.h"
-#include "run/check_state.h"
+#include "run/failures.h"
 #include "support.h"
 
 namespace perf {

@@ -1,7 +1,7 @@
 // What is read from /sys and /proc, on trees that stand in for them.
 #include <fstream>
 
-#include "machine/host_memory.h"
+#include "machine/control_groups.h"
 #include "machine/pci_link.h"
 #include "perf/units.h"
 #include "support.h"

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "cli/selection.h"
-#include "machine/architectures.h"
+#include "machine/device_code.h"
 #include "perf/detail/text.h"
 #include "perf/errors.h"
 #include "support.h"

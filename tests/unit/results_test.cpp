@@ -9,7 +9,7 @@
 
 #include "machine/machine.h"
 #include "machine/pci_link.h"
-#include "measure/limits.h"
+#include "measure/bandwidth_limit.h"
 #include "output/console.h"
 #include "output/result_file.h"
 #include "output/result_line.h"
@@ -151,8 +151,8 @@ TEST(ResultPath, FillsInTheDateAndTime) {
   };
   const std::string before = digitsOf(currentDate());
   const std::string path = expandResultPath("%d", "node", "prog", 0).text;
-  EXPECT_TRUE(expandResultPath("%d/a", "node", "prog", 0).isMadeUp);
-  EXPECT_FALSE(expandResultPath("%%d-%h", "node", "prog", 0).isMadeUp);
+  EXPECT_TRUE(expandResultPath("%d/a", "node", "prog", 0).hasDate);
+  EXPECT_FALSE(expandResultPath("%%d-%h", "node", "prog", 0).hasDate);
   EXPECT_EQ(path.size(), before.size());
   EXPECT_LE(before, path);
   EXPECT_LE(path, digitsOf(currentDate()));

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "perf/perf.h"
-#include "run/check_state.h"
+#include "run/failures.h"
 #include "support.h"
 
 namespace perf {

@@ -4,6 +4,8 @@
 #include <array>
 #include <vector>
 
+#include "perf/detail/not_copied.h"
+
 namespace perf {
 
 // Returns the NUMA nodes from which this process may take memory.
@@ -14,12 +16,10 @@ enum class NumaMode { local = 0, preferred = 1, bind = 2, interleave = 3 };
 
 // Sets the calling thread's memory policy, and restores the previous one when it is destroyed.
 // Skips the case if the system does not permit that. NumaMode::local ignores `node`.
-class NumaPolicy {
+class NumaPolicy : NotCopied {
  public:
   NumaPolicy(NumaMode mode, int node);
   ~NumaPolicy();
-  NumaPolicy(const NumaPolicy&) = delete;
-  NumaPolicy& operator=(const NumaPolicy&) = delete;
 
  private:
   using Mask = std::array<unsigned long, 16>;  // Linux has at most 1024 nodes

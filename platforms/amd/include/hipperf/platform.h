@@ -174,7 +174,6 @@ inline auto findMemcpy3DBatchAsync() {
 // to whole elements. And before 6.1 they take a pointer into a device or pinned allocation for that
 // allocation's start.
 constexpr bool arrayCopiesTakeAnyPitch = false;
-constexpr bool arrayCopiesTakeInnerPointers = HIP_VERSION >= 60100000;
 inline bool loadedRuntimeTakesInnerPointers() { return loadedRuntimeIsAtLeast(6, 1); }
 
 // This holds from ROCm 5.6 on. With an earlier version, the wait that a case adds finds no work.

@@ -91,7 +91,6 @@ inline auto findMemcpyBatchAsync() { return &hipMemcpyBatchAsync; }
 inline auto findMemcpy3DBatchAsync() { return &hipMemcpy3DBatchAsync; }
 
 constexpr bool arrayCopiesTakeAnyPitch = true;
-constexpr bool arrayCopiesTakeInnerPointers = true;
 inline bool loadedRuntimeTakesInnerPointers() { return true; }
 constexpr bool copyWithStreamMayReturnEarly = true;
 constexpr bool managedCopiesMayBlock = true;

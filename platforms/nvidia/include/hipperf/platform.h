@@ -119,7 +119,6 @@ inline auto findMemcpy3DBatchAsync() {
 #endif
 
 constexpr bool arrayCopiesTakeAnyPitch = true;
-constexpr bool arrayCopiesTakeInnerPointers = true;
 inline bool loadedRuntimeTakesInnerPointers() { return true; }
 constexpr bool copyWithStreamMayReturnEarly = false;
 constexpr bool managedCopiesMayBlock = false;

@@ -1,15 +1,22 @@
-#include "perf/check.h"
+#include "run/failures.h"
+
+#include <cxxabi.h>
 
 #include <atomic>
+#include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
+#include <memory>
 #include <mutex>
+#include <new>
 #include <utility>
 
 #include "machine/device_code.h"
 #include "output/console.h"
 #include "perf/capabilities.h"
+#include "perf/check.h"
 #include "perf/detail/text.h"
-#include "run/check_state.h"
+#include "perf/verify.h"
 
 namespace perf {
 namespace {
@@ -36,6 +43,13 @@ bool isUnimplemented(hipError_t error) { return !platform::isGpu && error == hip
   }
   std::printf("SKIPPED: %s\n", reason.c_str());
   std::exit(exitSkipped);
+}
+
+std::string thrownTypeName() {
+  const char* mangled = abi::__cxa_current_exception_type()->name();
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), std::free);
+  return name ? name.get() : mangled;
 }
 
 }  // namespace
@@ -90,6 +104,36 @@ void checkHipLater(hipError_t error, const char* call, const char* file, int lin
 std::optional<std::string> takeLateFailure() {
   const std::lock_guard lock(lateFailureMutex);
   return std::exchange(lateFailure, std::nullopt);
+}
+
+std::string describeThrown() {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    return outOfHostMemory;
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (const std::string& text) {
+    return text;
+  } catch (const char* text) {
+    return text != nullptr ? text : "the benchmark threw a null pointer";
+  } catch (hipError_t error) {
+    return "the benchmark threw the HIP error " + errorText(error);
+  } catch (int number) {
+    return format("the benchmark threw the number %d", number);
+  } catch (...) {
+    return "the benchmark threw a value of the type " + thrownTypeName();
+  }
+}
+
+std::string mismatchText(const std::string& details) { return "verification failed: " + details; }
+
+void failVerification(const char* pattern, ...) {
+  va_list arguments;
+  va_start(arguments, pattern);
+  const std::string details = formatList(pattern, arguments);
+  va_end(arguments);
+  fail(mismatchText(details));
 }
 
 }  // namespace perf

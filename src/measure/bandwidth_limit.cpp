@@ -1,4 +1,4 @@
-#include "measure/limits.h"
+#include "measure/bandwidth_limit.h"
 
 namespace perf {
 namespace {

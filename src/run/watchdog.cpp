@@ -1,4 +1,4 @@
-#include "run/supervisor.h"
+#include "run/watchdog.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -21,7 +21,7 @@ constexpr int stopSignals[] = {SIGINT, SIGTERM, SIGHUP};
 constexpr char noSignal = 0;
 
 std::atomic<bool> progressed = false;
-// This pipe carries a signal's number from its handler to the supervisor's thread. It carries
+// This pipe carries a signal's number from its handler to the watchdog's thread. It carries
 // noSignal when the run ends by itself.
 int messagePipe[2];
 
@@ -39,7 +39,7 @@ void handleStopSignals(void (*handler)(int)) {
   }
 }
 
-void supervise(double timeoutSeconds, const Supervisor::Handler& beforeExit) {
+void watchForHangsAndSignals(double timeoutSeconds, const Watchdog::Handler& beforeExit) {
   const int pollMilliseconds = static_cast<int>(std::clamp(timeoutSeconds * 100, 1.0, 1000.0));
   // Idle time is counted in polls. A clock would mistake a pause by Ctrl-Z or a debugger for a
   // hang.
@@ -70,17 +70,17 @@ void supervise(double timeoutSeconds, const Supervisor::Handler& beforeExit) {
 
 void reportProgress() { progressed.store(true, std::memory_order_relaxed); }
 
-Supervisor::Supervisor(double timeoutSeconds, Handler beforeExit) {
+Watchdog::Watchdog(double timeoutSeconds, Handler beforeExit) {
   if (pipe2(messagePipe, O_CLOEXEC) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot start the watchdog");
   }
   thread_ = startThread([timeoutSeconds, beforeExit = std::move(beforeExit)] {
-    supervise(timeoutSeconds, beforeExit);
+    watchForHangsAndSignals(timeoutSeconds, beforeExit);
   });
   handleStopSignals(sendMessage);
 }
 
-Supervisor::~Supervisor() {
+Watchdog::~Watchdog() {
   sendMessage(noSignal);
   thread_.join();
   handleStopSignals(SIG_DFL);

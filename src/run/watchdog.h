@@ -6,18 +6,18 @@
 #include <string>
 #include <thread>
 
+#include "perf/detail/not_copied.h"
+
 namespace perf {
 
-// Only one Supervisor may exist at a time.
-class Supervisor {
+// Only one Watchdog may exist at a time.
+class Watchdog : NotCopied {
  public:
   // `beforeExit` gets the reason, and whether that was a hang. The process ends when it returns.
   using Handler = std::function<void(const std::string& reason, bool hung)>;
 
-  Supervisor(double timeoutSeconds, Handler beforeExit);
-  ~Supervisor();
-  Supervisor(const Supervisor&) = delete;
-  Supervisor& operator=(const Supervisor&) = delete;
+  Watchdog(double timeoutSeconds, Handler beforeExit);
+  ~Watchdog();
 
  private:
   std::thread thread_;

@@ -1,4 +1,4 @@
-#include "run/launcher.h"
+#include "machine/launcher.h"
 
 #include <cstdlib>
 #include <nlohmann/json.hpp>
