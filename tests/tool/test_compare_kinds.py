@@ -9,8 +9,10 @@ import pytest
 from scipy import stats
 
 from hipperf.cli import main
-from hipperf.compare import formats, interface, intermittent, terminal
+from hipperf.compare import data, interface, intermittent
+from hipperf.compare.document import of as document_of
 from hipperf.compare.subjects import verdict_of
+from hipperf.render import terminal
 from hipperf.results import reader
 
 CONTEXT = {"hipperf_format": 1, "platform": "amd", "device": {"name": "GPU"}}
@@ -51,7 +53,7 @@ def compare(old, new, **options):
 
 def regressions(outcome, otherwise=0):
     """Returns the findings, less the cases that a group stands for, and checks the exit code."""
-    cases = json.loads(formats.as_json(outcome, True))["cases"]
+    cases = data.of(outcome)["cases"]
     found = [case for case in cases if case["verdict"] in ("slower", "failed", "vanished")]
     assert verdict_of(outcome).exit_code == (1 if found else otherwise)
     found = [case for case in found if not case["part_of"]]
@@ -76,7 +78,7 @@ def test_a_slower_program_is_reported_once():
     outcome = compare(program("a") + program("b"), program("a", lambda _: 1.15) + program("b"))
     assert regressions(outcome) == [("a", "program")]
     assert "1 group slower" in verdict_of(outcome).closing_line
-    listed = terminal.as_text(outcome, False).splitlines()
+    listed = terminal.render(document_of(outcome, False)).splitlines()
     assert not any(line.startswith("too noisy") and " a/" in line for line in listed)
     assert {f"a/{number}" for number in range(24)} <= set(outcome.suspects)
 
@@ -180,7 +182,7 @@ def test_equal_names_in_two_programs_are_two_cases():
     outcome = compare(rows("copy") + second, rows("copy", [1.5] * 8) + second)
     verdicts = {case.program: case.verdict.value for case in outcome.cases}
     assert verdicts == {"prog": "slower", "second": "same", "other": "same"}
-    assert "    in prog\n" in terminal.as_text(outcome, False)
+    assert "    in prog\n" in terminal.render(document_of(outcome, False))
     assert regressions(compare(rows("copy") + second, second)) == [("copy", "vanished")]
 
 

@@ -6,7 +6,8 @@ import pytest
 from ci_readers import COMMENT_LIMIT, Comment, outcomes
 from fleets import Fleet
 
-from hipperf.fleet import ci, findings, ranking, reading
+from hipperf.fleet import document, findings, ranking, reading
+from hipperf.render import markdown
 
 
 @pytest.fixture
@@ -32,18 +33,18 @@ def test_the_junit_of_a_fleet(fleet):
     assert tests() == (1, {names[2]: "failed", str(fleet.path("cut")): "failed"})
 
 
-def test_the_markdown_of_a_fleet_puts_the_worst_of_any_model_first(fleet, tmp_path):
+def test_the_markdown_of_a_fleet_has_a_table_for_each_model(fleet, tmp_path):
     fleet.write(*range(12), environment={"HIP_LAUNCH_BLOCKING": "1"})
     fleet.write(12, 13, 14, device={"name": "Model B"})
     fleet.write(15, device={"name": "Model B"}, slowdown=lambda case, round: 2)
     assert fleet.run("-o", tmp_path / "f.md", "--gpus-per-host", 5)[0] == 1
     comment = Comment((tmp_path / "f.md").read_text())
-    (_, worst, *others), (_, fault) = comment.tables
+    (_, *first), (_, worst, *others) = comment.tables
     assert comment.paragraphs[0].startswith("FAILED: 1 slow, 12 unhealthy, 4 missing, 3 ok.")
-    assert (worst[:2], worst[-2]) == (["slow", "node3"], "Model B (amd)")
-    assert [row[0] for row in others] == ["unhealthy"] * 8 + ["ok"] * 3
-    assert fault[:4] == ["bad", "variables", "all 12 GPUs (Model A)", "node[0-2]"]
-    assert "Model A (amd): devices 12, cases compared 20. --all lists 4 more." in comment.paragraphs
+    assert worst[:2] == ["slow", "node3"]
+    assert [row[0] for row in first + others] == ["unhealthy"] * 8 + ["ok"] * 3
+    assert "bad  variables: all 12 GPUs, on node[0-2]" in comment.paragraphs
+    assert "and 4 more unhealthy ones, which --all lists" in comment.paragraphs
     assert "node0: results from 4 of 5 GPUs" in comment.paragraphs
 
 
@@ -52,6 +53,10 @@ def test_the_markdown_of_a_huge_fleet_has_every_kind_of_finding(fleet):
     fleet.write(3, slowdown=lambda case, round: 2)
     [group] = ranking.rank(reading.load([fleet.folder])[0], 0.1)
     group = replace(group, standings=group.standings[:1] * 500)
-    text = ci.as_markdown(findings.Findings([group], ["n: no result"] * 5000, ["f: cut"]), False)
+    found = findings.Findings([group] * 3, ["n: no result"] * 5000, ["f: cut"])
+    text = markdown.render(document.of(found, False))
     assert len(text.encode()) <= COMMENT_LIMIT
-    assert all(words in text for words in ("| slow |", "- n: no result", "- f: cut", "of 500 GPUs"))
+    assert len(Comment(text).tables) == 3
+    assert all(
+        words in text for words in ("| slow |", "- n: no result", "- f: cut", "of 1500 GPUs")
+    )

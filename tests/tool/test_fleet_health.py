@@ -1,12 +1,13 @@
 """The doctor's rules in `hipperf fleet`, and the page of GPUs by checks."""
 
 import json
+import re
 
 import pytest
 from fleets import Fleet, result
 from report_pages import Page, row
 
-from hipperf.fleet import page, ranking
+from hipperf.fleet import findings, ranking
 
 LINK = {"lanes": 16, "max_lanes": 16, "slot_lanes": 16, "bytes_per_second": 64e9}
 NOW, EARLIER = "2026-06-01T12:00:00+00:00", "2026-06-01T11:00:00+00:00"
@@ -98,22 +99,21 @@ def make_page(fleet):
     return path.read_text()
 
 
-def test_the_page_has_every_gpu_with_the_bad_ones_first(fleet, monkeypatch):
-    monkeypatch.setattr(page, "OPEN_ROWS", 1)
+def test_the_page_has_every_gpu_with_the_bad_ones_first(fleet):
     save(fleet, *range(24))
     save(fleet, 9, link=LINK | {"lanes": 8})
     save(fleet, 22, slowdown=lambda *_: 3)
     save(fleet, 17, machine={"usable_cpus": 1})
     html = make_page(fleet)
     shown = Page(html)
-    names = [text for text in shown.texts if text.startswith("node") and " GPU " in text]
-    assert sorted(names) == [f"node{rank // 4} GPU {rank % 4}" for rank in range(24)]
-    assert names[:2] == ["node5 GPU 2", "node4 GPU 1"]
+    rows = re.findall(r'"verdict">(\w+).*?"rank">(\d+)', html, re.DOTALL)
+    assert sorted(int(rank) for _, rank in rows) == list(range(24))
+    assert rows[:2] == [("slow", "22"), ("unhealthy", "9")]
     assert "FAILED: 1 slow, 1 unhealthy, 22 ok." in shown.text
-    assert "link width: bad on 1 of 24 GPUs, node2" in shown.text
-    assert "1 more that did not pass" in shown.texts
-    assert '<td class="is-bad" title="link width: x8">' in html
-    assert set(page.MEANINGS) == set(ranking.VERDICTS)
+    assert "bad  link width: 1 of 24 GPUs, on node2" in shown.text
+    assert "Show 14 more" in shown.texts
+    assert '<td class="mark bad" title="link width: x8">' in html
+    assert set(findings.MEANINGS) == set(ranking.VERDICTS)
 
 
 def test_the_page_keeps_text_as_text_and_needs_no_network(fleet):
@@ -124,7 +124,7 @@ def test_the_page_keeps_text_as_text_and_needs_no_network(fleet):
     (fleet.folder / "<script>.json").touch()
     (fleet.folder / "<script>.zip").touch()
     shown = Page(make_page(fleet))
-    assert f"{text} GPU 0" in shown.texts
+    assert text in shown.texts
     assert ("title", f"variables: HSA_TOOLS_LIB={text}") in shown.attributes
     assert not {"script", "link", "img"} & set(shown.tags)
     assert not {"src", "href"} & {name for name, _ in shown.attributes}

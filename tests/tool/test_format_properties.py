@@ -1,14 +1,31 @@
 """Markdown fits a comment and JUnit is valid, whatever the texts and however many there are."""
 
+import base64
+import hashlib
 import re
 from unittest.mock import patch
 
 from ci_readers import Comment, read_junit
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from report_pages import Page
 
-from hipperf.render import junit, markdown
+from hipperf.render import html, junit, markdown
+from hipperf.render.document import (
+    Card,
+    Cards,
+    Column,
+    Document,
+    Kind,
+    Lines,
+    Mark,
+    Row,
+    Section,
+    Table,
+    Widget,
+)
 from hipperf.text import printable
+from hipperf.verdict import Headlines, State, Verdict
 
 SMALL_LIMIT = 6000  # so that small inputs reach it; test_formats.py tries the real limit
 seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
@@ -33,35 +50,41 @@ texts = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=4), max_size=5).map
 shapes = st.sampled_from([(0, 1), (3, 1), (80, 10), (6, 300), (1, 2500)])
 
 
+def document(*blocks, subjects=(), scope=""):
+    verdict = Verdict("title", Headlines("Pass", "Fail", "Open"), scope=scope)
+    for group, name, rule, reason in subjects:
+        getattr(verdict.ask(group, name), rule)("word", reason)
+    return Document("Title", verdict, [Section(blocks)], dict)
+
+
 @seeded
 @given(st.lists(st.tuples(st.sampled_from("tpbc"), texts, shapes, st.integers(1, 3)), max_size=4))
 @example([("t", "😀|", (2, 40), 66)])
 @example([("t", "😀", (1, 10), 2)] * 200)
 def test_markdown_fits_and_counts_what_it_left_out(recipes):
-    parts, total = [markdown.verdict("The verdict.")], 0
+    blocks, commands, total = [], set(), 0
     for kind, text, (count, repeats), columns in recipes:
         lines = [f"item{total + number}:{text * repeats}" for number in range(count)]
         total += count
         if kind == "t":
-            rows = [[line] * columns for line in lines]
-            parts.append(markdown.table(["h" + text * repeats] * columns, rows, "items"))
-        elif kind == "p":
-            parts.append(markdown.paragraphs(lines, "items"))
-        elif kind == "b":
-            parts.append(markdown.bullets(lines, "items", "A list:"))
+            rows = [Row([line] * columns) for line in lines]
+            blocks.append(Table([Column("h" + text * repeats)] * columns, rows, "items"))
+        elif kind == "c":
+            blocks.append(Cards([Card("A card", ["Why"], command=line) for line in lines], "cards"))
+            commands |= set(map(printable, lines))
         else:
-            parts.append(markdown.commands(lines, "Code:"))
+            blocks.append(Lines(lines, "A list" if kind == "b" else ""))
     with patch.object(markdown, "MAX_BYTES", SMALL_LIMIT):
-        text = markdown.document(parts)
+        text = markdown.render(document(*blocks))
     assert len(text.encode()) <= SMALL_LIMIT
     comment = Comment(text)
-    assert comment.paragraphs[0] == "The verdict."
+    assert comment.paragraphs[0] == "Open: nothing to judge."
     starts = [*comment.paragraphs, *comment.code, *(r[0] for t in comment.tables for r in t)]
     kept = sum(line.startswith("item") for line in starts)
-    left_out = re.findall(r"(\d+) of \d+ (?:items|commands)", "".join(comment.paragraphs[1:2]))
+    counts = r"(\d+) of \d+ (?:items|commands|notes)"
+    left_out = re.findall(counts, "".join(comment.paragraphs[1:2]))
     assert kept + sum(map(int, left_out)) == total
-    whole_commands = {item.whole[4:] for part in parts for item in part.items}
-    assert set(comment.code) <= whole_commands
+    assert set(comment.code) <= commands
 
 
 @seeded
@@ -70,28 +93,52 @@ def test_markdown_fits_and_counts_what_it_left_out(recipes):
 @example("1) a")
 @example("---")
 def test_text_stays_text_in_markdown(text):
-    parts = [
-        markdown.paragraphs([text], "notes"),
-        markdown.table(["a", "b"], [[text, "x"]], "rows"),
-    ]
-    comment, shown = Comment(markdown.document(parts)), printable(text).strip()
-    assert (comment.paragraphs, comment.tables) == ([shown], [[["a", "b"], [shown, "x"]]])
+    table = Table([Column("a"), Column("b")], [Row([text, "x"])], "rows")
+    comment = Comment(markdown.render(document(Lines([text]), table)))
+    shown = printable(text).strip()
+    assert (comment.paragraphs[1:], comment.tables) == ([shown], [[["a", "b"], [shown, "x"]]])
     assert not comment.markup & {"html_inline", "code_inline", "bullet_list_open", "em_open"}
 
 
 names = texts | st.sampled_from(["a", "a ", "a (2)", "a_a", "verdict", "title"])
-tests = st.builds(junit.Test, names, names, st.sampled_from(junit.Outcome), texts, st.lists(texts))
+subjects = st.tuples(names, names, st.sampled_from(["clear", "doubt", "fail"]), texts)
 
 
 @seeded
-@given(st.lists(tests, max_size=12), st.sampled_from([0, 1, 125]), texts)
-@example([junit.Test("s", name, junit.Outcome.PASSED, "m") for name in ("a", "a (2)", "a")], 1, "")
-def test_junit_is_valid_loses_no_test_and_shows_the_exit_code(given_tests, code, conclusion):
-    found = read_junit(junit.report("title", given_tests, code, conclusion, [conclusion]))
-    failures = sum(test.outcome is junit.Outcome.FAILED for test in given_tests)
-    needs_verdict = code == 125 or (code == 1 and not failures)
-    assert len(found) == len(given_tests) + needs_verdict
-    if needs_verdict:
-        assert found["title", "verdict"][0] == {1: "failed", 125: "skipped"}[code]
-    written = {text or "" for _, text in found.values()}
-    assert all("\n".join(map(printable, [t.message, *t.details])) in written for t in given_tests)
+@given(st.lists(subjects, max_size=12), texts)
+@example([("s", name, "clear", "m") for name in ("a", "a (2)", "a")], "")
+def test_junit_is_valid_loses_no_test_and_shows_the_exit_code(subjects, scope):
+    whole = document(Lines([scope]), subjects=subjects, scope=scope)
+    found, is_undecided = read_junit(junit.render(whole)), whole.verdict.exit_code == 125
+    assert len(found) == len(subjects) + is_undecided
+    if is_undecided:
+        assert found["title", "verdict"][0] == "skipped"
+    failures = sum(outcome == "failed" for outcome, _ in found.values())
+    assert failures == len(whole.verdict.that_are(State.FAILED))
+    written = {text for _, text in found.values()}
+    assert all(
+        printable(f"word: {reason}".removesuffix(": ")) in written for *_, reason in subjects
+    )
+
+
+@seeded
+@given(texts)
+@example("</script><script>x()</script>")
+def test_text_stays_text_on_a_page_and_only_its_own_script_may_run(text):
+    def page(text):
+        row = Row([text, Mark(text, "ok", text)], notes=[text], command=text + "x")
+        blocks = [
+            Lines([text], text + "x"),
+            Table([Column(text), Column(text, Kind.MARK)], [row], "rows"),
+            Cards([Card(text, [text], command=text + "x", key=text)], "cards"),
+            Widget("history/charts.html", "history/charts.css", ["history/chart.js"], lambda: text),
+        ]
+        return html.render(document(*blocks, scope=text))
+
+    written = page(text)
+    assert Page(written).tags == Page(page("plain")).tags
+    [script] = re.findall("<script>(.*?)</script>", written, re.DOTALL)
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    [policy] = [value for _, value in Page(written).attributes if "default-src" in (value or "")]
+    assert policy.startswith("default-src 'none'; ")
+    assert policy.endswith(f"; script-src 'sha256-{digest}'")

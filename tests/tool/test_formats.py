@@ -11,10 +11,11 @@ from report_pages import Page
 from scripted_builds import add_program, calls
 from test_compare import NOISY, STEADY, document, scaled
 
+from hipperf.ab import sweep
 from hipperf.cli import main
-from hipperf.compare import sweep
-from hipperf.compare.interface import FORMATS
+from hipperf.compare.document import of as document_of
 from hipperf.compare.model import Comparison, Entry, Finding
+from hipperf.render.delivery import FORMATS
 from hipperf.results.context import Difference
 
 SLOW = scaled(STEADY, 2)
@@ -38,6 +39,11 @@ def case(name, verdict=Finding.SLOWER, change=1.0, **more):
 
 def comparison(cases, differences=(), notes=()):
     return Comparison("old", "new", 0.03, 8, cases, list(differences), list(notes))
+
+
+def render(form, outcome, everything=False):
+    build = sweep.document_of if isinstance(outcome, sweep.Sweep) else document_of
+    return FORMATS[form](build(outcome, everything))
 
 
 @pytest.mark.parametrize(
@@ -65,7 +71,7 @@ def test_a_file_holds_what_its_suffix_promises(name, words, start):
     )
 
 
-@pytest.mark.parametrize("name", ["x.jsonl", "x.html"])
+@pytest.mark.parametrize("name", ["x.yaml", "x.html"])
 def test_a_format_that_is_asked_for_stands_against_the_suffix_with_a_warning(name, capsys):
     steady = document({"a": STEADY})
     assert compare(steady, steady, "-o", name, "--format", "json") == 0
@@ -123,7 +129,7 @@ def test_junit_has_groups_metrics_and_equal_names_as_tests_of_their_own():
         case("a", Finding.NOISY, part_of="p"),
         case("a", Finding.SAME, 0, program="q"),
     ]
-    found = read_junit(FORMATS["junit"](comparison(rows, notes=["Not from a GPU."]), False))
+    found = read_junit(render("junit", comparison(rows, notes=["Not from a GPU."]), False))
     assert {key: outcome for key, (outcome, _) in found.items()} == {
         ("p", "p [group]"): "failed",
         ("p", "a [p99]"): "failed",
@@ -149,7 +155,7 @@ def test_ab_writes_junit_and_a_page(tmp_path):
 
 def test_a_slower_value_of_a_sweep_neither_fails_nor_passes():
     values = {"2": comparison([case("a"), case("b", Finding.SAME, 0)])}
-    assert outcomes(sweep.as_junit(sweep.Sweep("V", "1", values), False)) == {
+    assert outcomes(render("junit", sweep.Sweep("V", "1", values), False)) == {
         "a": "skipped",
         "b": "passed",
         "V=2": "passed",
@@ -160,24 +166,25 @@ def test_a_huge_comparison_keeps_its_worst_findings_and_some_of_everything(capsy
     rows = [case("é" * 70_000, Finding.FAILED, reason="|" * 70_000, command="./p")]
     rows += [case(f"case/{number}") for number in range(1500)]
     huge = comparison(rows, [Difference("driver", "😀" * 70_000, None)], ["Not from a GPU."])
-    text = FORMATS["markdown"](huge, False)
+    text = render("markdown", huge, False)
     comment = Comment(text)
-    (_, failed, *slower), context = comment.tables
+    [(_, failed, *slower)] = comment.tables
     assert 60_000 < len(text.encode()) <= COMMENT_LIMIT
-    assert (failed[0], context[1][0], comment.code[1]) == ("failed", "driver", "./p case/0")
+    assert (failed[0], comment.code[1]) == ("failed", "./p case/0")
+    assert any(line.startswith("driver: 😀") for line in comment.paragraphs)
     assert [row[6] for row in slower] == [f"case/{number}" for number in range(len(slower))]
     assert comment.paragraphs[0] == "Regression: 1 failed, 1500 slower."
     assert f": {1500 - len(slower)} of 1501 findings" in comment.paragraphs[1]
     assert "Not from a GPU." in comment.paragraphs
     assert not capsys.readouterr().err
-    assert FORMATS["markdown"](huge, True).count("| slower |") == 1500
+    assert render("markdown", huge, True).count("| slower |") == 1500
     assert "too long for a pull-request comment" in capsys.readouterr().err
 
 
 def test_a_huge_sweep_keeps_its_largest_changes():
     rows = [case(f"case/{number}", change=number / 100) for number in range(1, 301)]
     values = {f"value{number}": comparison(rows) for number in range(20)}
-    text = sweep.as_markdown(sweep.Sweep("V", "1", values), False)
+    text = render("markdown", sweep.Sweep("V", "1", values), False)
     assert len(text.encode()) <= COMMENT_LIMIT
     assert [row[-1] for row in Comment(text).tables[0][1:3]] == ["case/300", "case/299"]
 
@@ -189,12 +196,12 @@ def test_the_page_has_every_case_as_text_and_needs_no_network(is_sweep):
     rows += [case(f"slow/{number}") for number in range(30)] + [case("calm", Finding.SAME, 0)]
     outcome = replace(comparison(rows, [Difference(evil, evil, None)], [evil]), old=evil)
     if is_sweep:
-        html = sweep.as_html(sweep.Sweep(evil, evil, {evil: outcome}), False)
+        html = render("html", sweep.Sweep(evil, evil, {evil: outcome}), False)
     else:
-        html = FORMATS["html"](outcome, False)
+        html = render("html", outcome, False)
     page = Page(html)
     assert {row.name for row in rows[1:]} | {r'"><script src=//x>\x1b\udce9'} <= set(page.texts)
-    assert page.texts.index("Show 10 more") < page.texts.index("calm")
+    assert page.texts.index("slow/29") < page.texts.index("Show 1 more") < page.texts.index("calm")
     assert not {"script", "link", "img"} & set(page.tags)
     assert all(value[0] == "#" for name, value in page.attributes if name in ("href", "src"))
     assert html.replace("\n", "").isprintable()

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 from histories import CASES, Nights, day, step
 
-from hipperf.history.command import FORMATS
 from hipperf.history.model import CaseKey
+from hipperf.render.delivery import WITHOUT_CSV
 
 STEP = (1, [("regression", "step", day(12), 8)])
 
@@ -153,7 +153,7 @@ def test_markdown_fits_a_comment(nights):
     code, text = nights.run("--format", "markdown")
     assert (code, len(text) < 65_536) == (1, True)
     assert text.startswith("**1 regression still stands: 6 slower.**")
-    assert f"on {day(12)} | all 6 cases of a |" in text
+    assert f"on {day(12)}: all 6 cases of a**" in text
 
 
 def test_the_page_holds_every_series_and_keeps_text_as_text(nights, tmp_path):
@@ -168,7 +168,11 @@ def test_the_page_holds_every_series_and_keeps_text_as_text(nights, tmp_path):
     )
     assert nights.run("-o", page)[0] == 1
     text = page.read_text()
-    assert ("<img" in text, "http" in text, text.count("</script>")) == (False, False, 2)
+    assert ("<img" in text, "http:" in text or "https:" in text, text.count("</script>")) == (
+        False,
+        False,
+        2,
+    )
     [data] = json.loads(re.search('application/json">(.*?)</script>', text)[1])
     assert (data["cases"][0][0], len(data["figures"])) == (evil, 25)
     assert (data["findings"][0]["shape"], list(data["findings"][0]["changes"])) == ([12, 12], ["0"])
@@ -206,7 +210,7 @@ def test_ragged_histories_are_judged_in_every_format(nights, seed):
 
     cases = generator.sample(CASES, generator.choice([2, 8, 24]))
     nights.write(count, lambda case, night: step(*jumps[case], of=bool)(case, night), cases, edit)
-    outputs = {name: nights.run("--format", name) for name in FORMATS}
+    outputs = {name: nights.run("--format", name) for name in WITHOUT_CSV}
     assert [text for _, text in outputs.values() if "Traceback" in text] == []
     document = json.loads(outputs["json"][1], parse_constant=pytest.fail)
     stands = any(one["status"] == "regression" for one in document["changes"])

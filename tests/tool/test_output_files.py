@@ -140,7 +140,7 @@ def test_a_command_that_is_killed_leaves_no_earlier_report(build, tmp_path):
     with in_background("ab", build, "-o", "v.md"):
         _, sleeper = hung_pids(tmp_path / "pids")
     os.kill(sleeper, signal.SIGKILL)
-    assert Path("v.md").read_text().startswith("No verdict")
+    assert Path("v.md").read_text().startswith("**No verdict")
 
 
 @pytest.mark.parametrize(

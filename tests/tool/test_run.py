@@ -27,13 +27,19 @@ from hipperf.results import reader
 from hipperf.run import launcher
 
 COPY = "hipMemcpyAsync/H2D/pinned/4KiB"
+# The variables for the rank, the local rank and the world size, where these are all that it takes.
+LAUNCHERS = [
+    (one.rank, one.local_rank, one.world_size)
+    for one in launcher.TABLE
+    if one.local_rank and one.world_size and not one.only_with
+]
 ONE_COPY = ["--programs", "hipPerfMemcpy1D", "--quick", "--filter", COPY, "--rounds", "1"]
 
 
 @pytest.fixture(autouse=True)
 def build(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in sum(launcher.LAUNCHERS, tuple(launcher.VISIBLE_DEVICES)):
+    for name in sum(LAUNCHERS, tuple(launcher.VISIBLE_DEVICES)):
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "build"
 
@@ -159,7 +165,7 @@ def test_bad_usage_is_refused_before_anything_runs(build, capsys, words, message
     assert calls(build) == []
 
 
-@pytest.mark.parametrize("names", launcher.LAUNCHERS)
+@pytest.mark.parametrize("names", LAUNCHERS)
 @pytest.mark.parametrize(("visible", "gpu"), [("", 1), ("0,1", 1), ("5", 0), ("GPU-8f6a", 0)])
 def test_a_rank_takes_its_own_gpu_and_file(build, monkeypatch, names, visible, gpu):
     add_program(build, "a", {"x": 1})

@@ -189,7 +189,7 @@ def test_a_sweep_says_which_value_helps_which_case(build, capsys):
         ["COST=500", "COST=800", "COST=2000", "Helped", "most", "by", "Case"],
         ["faster", "-50.0%", "faster", "-20.0%", "slower", "+100.0%", "COST=500", "varied"],
     ]
-    assert lines[-1] == "COST=2000: 1 slower, 1 same."
+    assert lines[-2] == "COST=2000: 1 slower, 1 same."
 
 
 @pytest.mark.parametrize(
@@ -209,7 +209,7 @@ def test_a_sweep_in_each_format(build, tmp_path, suffix, text):
 
 def test_a_value_with_which_nothing_runs_loses_no_other(build, capsys):
     assert ab(build, "--quick", "--sweep", "HIPPERF_HOST_DEVICES=1,2,0") == 125
-    assert capsys.readouterr().out.splitlines()[-2:] == [
+    assert capsys.readouterr().out.splitlines()[-3:-1] == [
         "HIPPERF_HOST_DEVICES=2: 2 same.",
         "HIPPERF_HOST_DEVICES=0: not measured.",
     ]

@@ -10,6 +10,7 @@ from hipperf.files.inputs import STANDARD_INPUT
 from hipperf.files.output import STANDARD_OUTPUT
 
 MAX_GPU = 4095
+DEFAULT_MIN_EFFECT_PERCENT = 3.0
 MAX_SECONDS = 1_000_000  # the most that a program's --timeout takes
 
 
@@ -41,6 +42,17 @@ def number(least: float, most: float, unit: str) -> Callable[[str], float]:
 
 gpu = whole_number(0, MAX_GPU)
 time_limit = number(0.1, MAX_SECONDS, "s")
+effect = number(0.0001, 1000, "%")
+
+
+def add_min_effect(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--min-effect",
+        type=effect,
+        default=DEFAULT_MIN_EFFECT_PERCENT,
+        metavar="PERCENT",
+        help="the smallest change in time that matters (default: %(default)g)",
+    )
 
 
 def text_of(accepted: str) -> Callable[[str], str]:

@@ -7,16 +7,16 @@ from copy import copy
 from functools import partial
 
 from hipperf import arguments, privacy
+from hipperf.ab import sweep
 from hipperf.ab.alternating import DEFAULT_BUDGET_SECONDS, alternate
-from hipperf.compare import interface
+from hipperf.compare import document, interface
 from hipperf.compare.model import Comparison
-from hipperf.compare.sweep import Sweep
 from hipperf.compare.validity import check_library_paths
 from hipperf.errors import OptionError, UserError, blaming_no_commit
+from hipperf.files import suffixes
 from hipperf.files.output import STANDARD_OUTPUT, OutputFile
 from hipperf.processes.discovery import choose_programs, find_programs
-from hipperf.render import formats, reports
-from hipperf.render.reports import Report
+from hipperf.render import delivery
 from hipperf.run.options import MAX_ROUNDS, add_options, make_series
 from hipperf.run.progress import showing_progress
 from hipperf.run.rounds import saving
@@ -135,7 +135,7 @@ def _measure(options: argparse.Namespace, budget_seconds: float | None) -> Compa
     return outcome
 
 
-def _sweep(options: argparse.Namespace, report: Report) -> int:
+def _sweep(options: argparse.Namespace, destination: delivery.Destination) -> int:
     variable, (first, *others) = options.sweep
     labels = {
         value: f"(value {place})" if privacy.shown_value(variable, value) != value else value
@@ -160,9 +160,8 @@ def _sweep(options: argparse.Namespace, report: Report) -> int:
         if isinstance(outcome, int):
             return outcome
         comparisons[labels[value]] = outcome
-    sweep = Sweep(variable, labels[first], comparisons)
-    interface.show_sweep(sweep, report, options.all)
-    return sweep.verdict.exit_code
+    swept = sweep.Sweep(variable, labels[first], comparisons)
+    return destination.deliver(sweep.document_of(swept, options.all), also_print=True)
 
 
 @blaming_no_commit()
@@ -173,18 +172,17 @@ def execute(options: argparse.Namespace) -> int:
             "--sweep makes its own sides from one build, so it does not go with NEW, --old-env, "
             "--new-env, --save-old or --save-new"
         )
-    chosen = interface.chosen_format(options)
     for side in SIDES:
         if saved := getattr(options, f"save_{side}"):
-            formats.check_result_suffix(saved, f"--save-{side}")
+            suffixes.check_result_file(saved, f"--save-{side}")
     paths = [options.save_old, options.save_new, options.output or STANDARD_OUTPUT]
     distinct = [os.path.realpath(path) for path in paths if path]
     if len(set(distinct)) < len(distinct):
         raise UserError("--save-old, --save-new and --output must name different files")
-    with reports.writing(options.output, chosen) as report:
+    with delivery.of_options(options) as destination:
         if options.sweep:
-            return _sweep(options, report)
+            return _sweep(options, destination)
         outcome = _measure(options, options.budget)
         if isinstance(outcome, int):
             return outcome
-        return interface.show(outcome, report, options.all)
+        return destination.deliver(document.of(outcome, options.all))

@@ -3,9 +3,9 @@
 import argparse
 
 from hipperf import arguments
-from hipperf.compare import interface
+from hipperf.compare import document, interface
 from hipperf.errors import blaming_no_commit
-from hipperf.render import reports
+from hipperf.render import delivery
 from hipperf.results import reader, selection
 
 
@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @blaming_no_commit()
 def execute(options: argparse.Namespace) -> int:
     paths = [options.old, options.new]
-    with reports.writing(options.output, interface.chosen_format(options), paths) as report:
+    with delivery.of_options(options, paths) as destination:
         old, new = map(reader.read, paths)
         axes = selection.AxisChoice(options.axis)
         outcome = interface.compare(old, new, options, options.filter, axes)
-        return interface.show(outcome, report, options.all)
+        return destination.deliver(document.of(outcome, options.all))

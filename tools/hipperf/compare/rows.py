@@ -2,13 +2,13 @@
 
 import math
 
-from hipperf.compare.cells import LARGEST_STATED_LOSS
 from hipperf.compare.evidence import Key, Pair
 from hipperf.compare.groups import Group
 from hipperf.compare.metrics import NANOSECONDS, Reading
 from hipperf.compare.model import Entry, Finding
 from hipperf.compare.statistics import Shift
 from hipperf.compare.warning_signs import least_noticed
+from hipperf.compare.wording import LARGEST_STATED_LOSS
 from hipperf.results.model import Measurement
 from hipperf.results.reproduce import Commands
 

@@ -2,7 +2,7 @@
 
 import math
 
-from hipperf.compare import cells
+from hipperf.compare import wording
 from hipperf.compare.model import REGRESSIONS, UNCHANGED_OR_FASTER, Comparison, Entry, Finding
 from hipperf.errors import EXIT_CANNOT_JUDGE, EXIT_OK
 from hipperf.verdict import QUORUM_PERCENT, Headlines, Need, Subject, Verdict
@@ -44,7 +44,7 @@ def _word(comparison: Comparison, case: Entry) -> str:
 
 
 def _judge(comparison: Comparison, case: Entry, subject: Subject) -> None:
-    word, reason = _word(comparison, case), cells.summary(comparison, case)
+    word, reason = _word(comparison, case), wording.summary(comparison, case)
     is_void = any(flaw.voids_times for flaw in comparison.flaws)
     if is_void and case.verdict in (Finding.SLOWER, *UNCHANGED_OR_FASTER):
         subject.doubt("not judged", reason)
@@ -84,10 +84,10 @@ def verdict_of(comparison: Comparison) -> Verdict:
         verdict.ask(TITLE, flaw.name).doubt(flaw.name, flaw.reason, flaw.remedy)
     needed = set(map(id, comparison.needed))
     for case in comparison.cases:
-        name = f"{case.name} [group]" if case.group else cells.label(case)
+        name = f"{case.name} [group]" if case.group else wording.label(case)
         need = Need.QUORUM if id(case) in needed else Need.NOTHING
         subject = verdict.ask(case.program or TITLE, name, need)
-        subject.details = cells.details(comparison, case)
+        subject.details = wording.details(comparison, case)
         _judge(comparison, case, subject)
     verdict.scope = _scope(comparison, verdict.exit_code)
     if not comparison.cases:

@@ -4,12 +4,12 @@ import math
 from dataclasses import replace
 
 from hipperf.compare import evidence, groups, intermittent, metrics, statistics, warning_signs
-from hipperf.compare.cells import MAX_LISTED_OF_A_KIND
 from hipperf.compare.evidence import Key, Pair
 from hipperf.compare.model import REGRESSIONS, UNCHANGED_OR_FASTER, Entry, Finding
 from hipperf.compare.rows import case_row, group_row, metric_row
 from hipperf.compare.sequential import LADDER, LOOKS, Sequential
 from hipperf.compare.statistics import Shift
+from hipperf.compare.wording import MAX_LISTED_OF_A_KIND
 from hipperf.results import reproduce
 from hipperf.results.model import DISTURBANCES, REACH_KEY, Results, Unmeasured, number
 

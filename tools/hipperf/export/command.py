@@ -7,7 +7,8 @@ import sys
 from hipperf import arguments
 from hipperf.errors import EXIT_CANNOT_JUDGE, EXIT_OK, UserError
 from hipperf.export import trackers
-from hipperf.render import formats, reports
+from hipperf.files import suffixes
+from hipperf.render import delivery
 from hipperf.results import reader, selection
 from hipperf.text import printable
 
@@ -44,7 +45,7 @@ def _text(options: argparse.Namespace) -> str:
 
 def execute(options: argparse.Namespace) -> int:
     if options.output:
-        formats.check_suffix(options.output, ["json"])
-    with reports.writing(options.output, "json", [options.file]) as report:
-        report.write(_text(options))
+        suffixes.format_of(options.output, ["json"])
+    with delivery.to_path(options.output, "json", [options.file]) as destination:
+        destination.write(_text(options))
     return EXIT_OK

@@ -1,20 +1,17 @@
 """`hipperf fleet`: the slow, unhealthy, failed and missing GPUs among many result files."""
 
 import argparse
-import json
 
 from hipperf import arguments
-from hipperf.fleet import ci, findings, hosts, missing, page, ranking, reading
+from hipperf.fleet import document, findings, hosts, missing, ranking, reading
 from hipperf.fleet.gpus import MAX_AGE
-from hipperf.render import formats, reports
+from hipperf.render import delivery
 from hipperf.results import folders
 from hipperf.results.dates import DAY
-from hipperf.text import printable
 
 MAX_TOLERANCE_PERCENT = 1000
 MAX_GPUS_PER_HOST = 4096
 MAX_AGE_DAYS = (0.01, 100_000)
-FORMATS = ("terminal", "markdown", "json", "junit", "html")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,27 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DAYS",
         help="how much older than the newest a GPU's results may be (default: %(default)g)",
     )
-    add("--all", action="store_true", help="list every GPU and file, not only the first few")
-    formats.add_options(parser, FORMATS, "write the findings to this file, and print them too")
-
-
-def _text(found: findings.Findings, chosen: str, show_all: bool) -> str:
-    if chosen == "markdown":
-        return ci.as_markdown(found, show_all)
-    if chosen == "junit":
-        return ci.as_junit(found)
-    if chosen == "html":
-        return page.render(found)
-    if chosen == "json":
-        return json.dumps(findings.document(found), indent=2) + "\n"
-    return "".join(printable(line) + "\n" for line in findings.lines(found, show_all))
+    delivery.add_options(parser, delivery.WITHOUT_CSV)
 
 
 def execute(options: argparse.Namespace) -> int:
-    chosen = formats.choose(options, FORMATS)
     max_age, tolerance = options.max_age * DAY, options.tolerance / 100
     folders.check_output(options.output, options.paths)
-    with reports.writing(options.output, chosen, [*options.paths, options.hosts]) as report:
+    with delivery.of_options(options, [*options.paths, options.hosts]) as destination:
         expected_hosts = hosts.read_hosts(options.hosts) if options.hosts else []
         fleet, unreadable = reading.load(options.paths, max_age)
         found = findings.Findings(
@@ -77,5 +60,4 @@ def execute(options: argparse.Namespace) -> int:
             not_read=folders.not_read(options.paths),
             tolerance=tolerance,
         )
-        report.deliver(lambda name: _text(found, name, options.all))
-    return found.verdict.exit_code
+        return destination.deliver(document.of(found, options.all), also_print=True)

@@ -1,26 +1,19 @@
-"""Presents what was found in a fleet: as a verdict, as lines of text and as JSON."""
+"""Gives the verdict on a fleet, and the reasons for that of each GPU."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from hipperf.fleet.faults import Fault
-from hipperf.fleet.gpus import MIN_ROUNDS, UNOPTIMIZED, Gpu, Model
+from hipperf.fleet.gpus import MIN_ROUNDS, UNOPTIMIZED, Model
 from hipperf.fleet.ranking import MIN_GPUS, VERDICTS, Ranking, Standing
 from hipperf.health import Check
 from hipperf.results.dates import day
-from hipperf.results.model import DISTURBANCES, CaseKey, Json
+from hipperf.results.model import DISTURBANCES, CaseKey
 from hipperf.verdict import DEFAULT_MUST_CATCH, Headlines, Subject, Verdict
 
-SHOWN_HEALTHY = 8
 SHOWN_DETAILS = 3
 TESTED_CASES = 10  # the slow cases that a GPU's subject names
-SHOWN_FILES = 8
-SHOWN_UNHEALTHY = 8
-SHOWN_HOST_CHARACTERS = 200
-HEADINGS = ["verdict", "host", "PCI", "device", "rank", "link", "NUMA", "speed", "slow cases"]
 CONDEMNING = {"failed", "slow", "unhealthy"}
 MEANINGS = {
     "failed": "a case failed, or the run did not finish",
@@ -102,32 +95,11 @@ def _settle(subject: Subject, standing: Standing, group: Ranking) -> None:
         subject.details.append(f"speed: {standing.speed:.1%} of its model's")
     subject.details += details(standing, group.labels, TESTED_CASES)
     for check in gpu.checks_that_are("bad") + gpu.checks_that_are("warn"):
-        subject.details += [f"{check.verdict}: {check.title}: {check.figure}", *explanation(check)]
+        subject.details.append(f"{check.verdict}: {check.title}: {check.figure}")
+        subject.details += (f"    {line}" for line in explanation(check))
 
 
-def _link(gpu: Gpu) -> str:
-    if gpu.lanes is None:
-        return "-"
-    return f"x{gpu.lanes}" + (f"/x{gpu.max_lanes}" if (gpu.max_lanes or 0) > gpu.lanes else "")
-
-
-def cells(standing: Standing) -> list[str]:
-    gpu, place = standing.gpu, standing.gpu.place
-    values = [
-        standing.verdict,
-        place.host,
-        place.pci_address,
-        place.device,
-        place.rank,
-        _link(gpu),
-        gpu.numa_node,
-        None if standing.speed is None else f"{standing.speed:.1%}",
-        f"{len(standing.slow_cases)}/{standing.compared_cases}",
-    ]
-    return ["-" if value is None else str(value) for value in values]
-
-
-def _first(lines: list[str], count: int) -> list[str]:
+def first(lines: list[str], count: int) -> list[str]:
     return lines if len(lines) <= count else [*lines[:count], f"and {len(lines) - count} more"]
 
 
@@ -141,7 +113,7 @@ def details(
         f"{case.time_ns / case.median_ns:.2f} times the model's {case.median_ns / 1e3:.3f} us"
         for case in standing.slow_cases
     ]
-    lines = _first(lines, shown)
+    lines = first(lines, shown)
     for flag, count in gpu.disturbances.items():
         rows = "1 row is" if count == 1 else f"{count} rows are"
         lines.append(f"not judged: {rows} flagged {flag}, because {CAUSES[flag]}")
@@ -168,7 +140,7 @@ def details(
         "lacks {} of its peers' checks": standing.absent_checks,
     }
     return lines + [
-        f"{text.format(len(names))}: {', '.join(_first(names, shown))}"
+        f"{text.format(len(names))}: {', '.join(first(names, shown))}"
         for text, names in lists.items()
         if names
     ]
@@ -184,125 +156,6 @@ def title(model: Model) -> str:
 
 
 def explanation(check: Check) -> Iterator[str]:
-    yield f"    expected: {check.expected}"
-    yield f"    likely cause: {check.cause}"
-    yield f"    try: {check.advice}"
-
-
-def _fault_lines(fault: Fault, show_all: bool) -> Iterator[str]:
-    check, hosts = fault.check, fault.hosts
-    if len(hosts) > SHOWN_HOST_CHARACTERS and not show_all:
-        hosts = hosts[:SHOWN_HOST_CHARACTERS] + "..."
-    yield f"{check.verdict}  {check.title}: {fault.extent}, on {hosts}"
-    yield f"    {fault.gpus[0].label}: {check.figure}"
-    yield from explanation(check)
-
-
-def _shown(standings: list[Standing]) -> list[Standing]:
-    """Leaves out the rows that say nothing new. The faults name the hosts of unhealthy GPUs."""
-    room = {"ok": SHOWN_HEALTHY, "unhealthy": SHOWN_UNHEALTHY}
-    seen: Counter[str] = Counter()
-    shown = []
-    for one in standings:
-        seen[one.verdict] += 1
-        if one.slow_cases or seen[one.verdict] <= room.get(one.verdict, len(standings)):
-            shown.append(one)
-    return shown
-
-
-def reasons(standing: Standing, labels: dict[CaseKey, str]) -> list[str]:
-    bad = [check.title for check in standing.gpu.checks_that_are("bad")]
-    return details(standing, labels) + ([f"bad checks: {'; '.join(bad)}"] if bad else [])
-
-
-def listed(group: Ranking, show_all: bool) -> tuple[list[Standing], list[str]]:
-    """Returns the GPUs that get a row, and the lines that count the others."""
-    standings = group.standings if show_all else _shown(group.standings)
-    hidden = Counter(one.verdict for one in group.standings)
-    hidden.subtract(one.verdict for one in standings)
-    return standings, [
-        f"and {hidden[verdict]} more {word} ones, which --all lists"
-        for verdict, word in {"unhealthy": "unhealthy", "ok": "healthy"}.items()
-        if hidden[verdict]
-    ]
-
-
-def summary(group: Ranking) -> str:
-    count = len(group.standings)
-    return f"{title(group.model)}: devices {count}, cases compared {group.compared_cases}"
-
-
-def _group_lines(group: Ranking, show_all: bool) -> Iterator[str]:
-    yield summary(group)
-    standings, others = listed(group, show_all)
-    rows = [HEADINGS, *map(cells, standings)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    below = [reasons(one, group.labels) for one in standings]
-    for row, own_reasons in zip(rows, [[], *below], strict=True):
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
-        yield from (f"    {reason}" for reason in own_reasons)
-    yield from others
-    for fault in group.faults:
-        yield from _fault_lines(fault, show_all)
-    yield ""
-
-
-def unused_files(findings: Findings, show_all: bool) -> Iterator[tuple[str, str]]:
-    """Yields "replaced" or "not read", and a line about a file."""
-    for word, files in {"replaced": findings.replaced, "not read": findings.not_read}.items():
-        yield from ((word, line) for line in (files if show_all else _first(files, SHOWN_FILES)))
-
-
-def lines(findings: Findings, show_all: bool) -> Iterator[str]:
-    for group in findings.groups:
-        yield from _group_lines(group, show_all)
-    yield from map("  ".join, unused_files(findings, show_all))
-    yield from (f"missing  {line}" for line in findings.missing)
-    yield from (f"unreadable  {line}" for line in findings.unreadable)
-    yield findings.verdict.closing_line
-
-
-def _gpu_document(standing: Standing) -> Json:
-    gpu = standing.gpu
-    return {
-        "verdict": standing.verdict,
-        **gpu.place._asdict(),
-        "lanes": gpu.lanes,
-        "max_lanes": gpu.max_lanes,
-        "numa_node": gpu.numa_node,
-        "speed": standing.speed,
-        "compared_cases": standing.compared_cases,
-        "slow_cases": [asdict(case) for case in standing.slow_cases],
-        "failures": standing.failures,
-        "disturbances": gpu.disturbances,
-        "files": gpu.files,
-        "replaced_files": gpu.replaced_files,
-        "day": day(gpu.date),
-        "stale_cases": standing.stale_cases,
-        "absent_cases": [case._asdict() for case in standing.absent_cases],
-        "erratic_cases": [case._asdict() for case in standing.erratic_cases],
-        "absent_checks": standing.absent_checks,
-        "judged_share": standing.judged_share,
-        "checks": [asdict(check) for check in gpu.checks.values()],
-    }
-
-
-def _group_document(group: Ranking) -> Json:
-    return group.model._asdict() | {
-        "gpus": [_gpu_document(one) for one in group.standings],
-        "faults": [
-            asdict(fault.check) | {"gpus": len(fault.gpus), "hosts": fault.hosts}
-            for fault in group.faults
-        ],
-    }
-
-
-def document(findings: Findings) -> Json:
-    return {
-        "groups": [_group_document(group) for group in findings.groups],
-        "missing": findings.missing,
-        "unreadable": findings.unreadable,
-        "not_read": findings.not_read,
-        "exit_code": findings.verdict.exit_code,
-        "conclusion": findings.verdict.closing_line,
-    }
+    yield f"expected: {check.expected}"
+    yield f"likely cause: {check.cause}"
+    yield f"try: {check.advice}"

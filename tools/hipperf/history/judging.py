@@ -111,6 +111,7 @@ def _apply(verdict: Verdict, finding: Finding, subjects: dict[CaseKey, Subject])
                 subject.doubt("suspect", reason, MEASURE_AGAIN, blocks=is_large)
             if case == finding.cases[0]:
                 subject.details += [f"{finding.status.value}: {reason}", *wording.details(finding)]
+                subject.details.append(f"Confirm: {finding.command}")
 
 
 def _judge_machine(

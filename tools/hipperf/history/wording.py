@@ -95,11 +95,7 @@ def remarks(finding: Finding) -> Iterator[str]:
 
 
 def context_lines(finding: Finding, everything: bool = True) -> list[str]:
-    lines = [
-        f"{one.key}: {'(unset)' if one.old is None else one.old} -> "
-        f"{'(unset)' if one.new is None else one.new}"
-        for one in finding.context
-    ]
+    lines = [one.line("(unset)") for one in finding.context]
     if not everything and len(lines) > SHOWN_DIFFERENCES:
         lines[SHOWN_DIFFERENCES:] = [f"{len(lines) - SHOWN_DIFFERENCES} more, which --all lists"]
     return lines
@@ -122,7 +118,6 @@ def details(finding: Finding, everything: bool = False) -> Iterator[str]:
     if not everything and len(lines) > SHOWN_FIGURES:
         lines[SHOWN_FIGURES:] = [f"and {len(lines) - SHOWN_FIGURES} more, which --all lists"]
     yield from (f"  {line}" for line in lines)
-    yield f"Confirm: {finding.command}"
 
 
 def notes(machine: Machine, verdict: Verdict, everything: bool) -> Iterator[str]:

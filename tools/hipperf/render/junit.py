@@ -1,49 +1,43 @@
-"""Writes findings as JUnit XML, which CI systems show as a list of tests.
-
-    tests = [Test("hipPerfMemcpy1D", "H2D/4KiB", Outcome.FAILED, "slower by 12%")]
-    text = report("hipperf compare", tests, exit_code, conclusion)
+"""Renders a document as JUnit XML, with a test for each subject of its verdict.
 
 The file has only what GitLab, dorny/test-reporter and mikepenz/action-junit-report all read:
 <testsuites>, <testsuite>, and <testcase> with <failure>, <skipped> or <system-out>.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from enum import Enum
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 from xml.etree import ElementTree
 
-from hipperf.errors import EXIT_BAD, EXIT_CANNOT_JUDGE, EXIT_OK
+from hipperf.errors import EXIT_CANNOT_JUDGE
 from hipperf.grouping import grouped
+from hipperf.render.document import Document, Lines
 from hipperf.text import printable
-from hipperf.verdict import Need, State, Subject, Verdict
+from hipperf.verdict import Need, State, Verdict
 
-VERDICT_NAME = "verdict"
-
-
-class Outcome(Enum):
-    """What became of a test. The value is the element that says so."""
-
-    FAILED = "failure"
-    SKIPPED = "skipped"  # everything that is undecided or was not judged
-    PASSED = "system-out"
+ELEMENTS = {State.FAILED: "failure", State.NOT_JUDGED: "skipped", State.CLEARED: "system-out"}
 
 
-@dataclass(frozen=True)
-class Test:
-    """One finding. Its texts may hold any characters.
-
-    CI systems follow a test from run to run by its suite and name, so keep figures out of those.
-    """
-
-    suite: str  # such as a program or a model of GPU
+class _Test(NamedTuple):
+    suite: str
     name: str
-    outcome: Outcome
-    message: str  # one line
-    details: Sequence[str] = ()  # further lines
+    state: State
+    lines: list[str]
 
 
-def _distinct(tests: Iterable[Test]) -> Iterator[Test]:
+def _tests(verdict: Verdict, output: list[str]) -> Iterator[_Test]:
+    is_undecided = verdict.exit_code == EXIT_CANNOT_JUDGE
+    if is_undecided:
+        yield _Test(verdict.title, "verdict", State.NOT_JUDGED, output)
+    for subject in verdict.subjects:
+        state, message = subject.state, f"{subject.word}: {subject.reason}".removesuffix(": ")
+        # Otherwise a run that was too coarse for a verdict would show as a list of passed tests.
+        if is_undecided and state is State.CLEARED and subject.need is not Need.CLEARED:
+            state, message = State.NOT_JUDGED, f"{message}; the run as a whole could not be judged"
+        yield _Test(subject.group, subject.name, state, [message, *subject.details])
+
+
+def _distinct(tests: Iterable[_Test]) -> Iterator[_Test]:
     """Numbers the tests whose names repeat, because GitLab keeps only the first of them."""
     seen: Counter[str] = Counter()
     for test in tests:
@@ -53,78 +47,50 @@ def _distinct(tests: Iterable[Test]) -> Iterator[Test]:
             seen[first_key] += 1
             name = f"{first_name} ({seen[first_key]})"
         seen[f"{suite}_{name}"] = 1
-        yield replace(test, suite=suite, name=name)
+        yield test._replace(suite=suite, name=name)
 
 
-def _totals(name: str, tests: list[Test]) -> dict[str, str]:
-    counts = Counter(test.outcome for test in tests)
+def _totals(name: str, tests: list[_Test]) -> dict[str, str]:
+    counts = Counter(test.state for test in tests)
     return {
         "name": name,
         "tests": str(len(tests)),
-        "failures": str(counts[Outcome.FAILED]),
+        "failures": str(counts[State.FAILED]),
         "errors": "0",
-        "skipped": str(counts[Outcome.SKIPPED]),
+        "skipped": str(counts[State.NOT_JUDGED]),
         "time": "0",  # A finding has no duration, but some readers show NaN without one.
     }
 
 
-def _lines(*texts: str) -> str:
+def _text(lines: list[str]) -> str:
     """Spells out control characters, most of which XML cannot hold even as references."""
-    return "\n".join(map(printable, texts))
+    return "\n".join(map(printable, lines))
 
 
-def _add_test(suite: ElementTree.Element, test: Test) -> None:
+def _add_test(suite: ElementTree.Element, test: _Test) -> None:
     case = ElementTree.SubElement(suite, "testcase", classname=test.suite, name=test.name, time="0")
-    result = ElementTree.SubElement(case, test.outcome.value)
+    result = ElementTree.SubElement(case, ELEMENTS[test.state])
     # GitLab shows only the element's text, and the GitHub actions lead with its attribute.
-    result.text = _lines(test.message, *test.details)
-    if test.outcome is not Outcome.PASSED:
-        result.set("message", printable(test.message))
+    result.text = _text(test.lines)
+    if test.state is not State.CLEARED:
+        result.set("message", printable(test.lines[0]))
 
 
-def report(
-    title: str, tests: Iterable[Test], exit_code: int, conclusion: str, notes: Sequence[str] = ()
-) -> str:
-    """Returns the XML, with the suites in the order in which they first appear in `tests`.
-
-    The first suite's output holds the conclusion and the notes. If the exit code is not 0, and no
-    failed test explains it, the file begins with one more test, "verdict" in the suite `title`.
-    That test fails for exit code 1, and is skipped for a run that could not be judged.
-    """
-    every = list(tests)
-    is_explained = exit_code == EXIT_BAD and any(test.outcome is Outcome.FAILED for test in every)
-    if exit_code != EXIT_OK and not is_explained:
-        outcome = Outcome.FAILED if exit_code == EXIT_BAD else Outcome.SKIPPED
-        every.insert(0, Test(title, VERDICT_NAME, outcome, conclusion, notes))
-    every = list(_distinct(every))
-    root = ElementTree.Element("testsuites", _totals(printable(title), every))
-    for name, members in grouped(every, lambda test: test.suite).items():
+def render(document: Document) -> str:
+    """The first suite's output holds the closing line, and the text that is outside the tables."""
+    output = [document.verdict.closing_line, *document.notes]
+    for section in document.text_sections:
+        output += [section.title] if section.title else []
+        for block in section.blocks:
+            if isinstance(block, Lines):
+                output += [block.prefix + text for text in block.texts]
+    tests = list(_distinct(_tests(document.verdict, output)))
+    root = ElementTree.Element("testsuites", _totals(printable(document.verdict.title), tests))
+    for name, members in grouped(tests, lambda test: test.suite).items():
         suite = ElementTree.SubElement(root, "testsuite", _totals(name, members))
         for test in members:
             _add_test(suite, test)
         if len(root) == 1:
-            ElementTree.SubElement(suite, "system-out").text = _lines(conclusion, *notes)
+            ElementTree.SubElement(suite, "system-out").text = _text(output)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
-
-
-def of_verdict(verdict: Verdict, notes: Sequence[str] = ()) -> str:
-    """Returns the XML with a test for each subject.
-
-    Subjects that are judged by a quorum pass only together. Otherwise a run that was too coarse
-    for a verdict would show as a list of passed tests.
-    """
-    is_undecided = verdict.exit_code == EXIT_CANNOT_JUDGE
-
-    def test(subject: Subject) -> Test:
-        outcome = Outcome.FAILED if subject.state is State.FAILED else Outcome.SKIPPED
-        message = f"{subject.word}: {subject.reason}".removesuffix(": ")
-        if subject.state is State.CLEARED:
-            if is_undecided and subject.need is not Need.CLEARED:
-                message += "; the run as a whole could not be judged"
-            else:
-                outcome = Outcome.PASSED
-        return Test(subject.group, subject.name, outcome, message, subject.details)
-
-    tests = map(test, verdict.subjects)
-    return report(verdict.title, tests, verdict.exit_code, verdict.closing_line, notes)

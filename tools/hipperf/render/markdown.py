@@ -1,19 +1,16 @@
-"""Builds Markdown that fits into a pull-request comment, however much there is to say.
+"""Renders a document as Markdown that fits into a pull-request comment.
 
-    parts = [verdict(conclusion), table(headings, rows, "cases"), paragraphs(notes, "notes")]
-    text = document(parts, everything=options.all)
-
-Every function takes plain text and escapes it. Give the parts, and the items of each, with the
-most important first: if the whole is too long, each part loses whole items from its end.
+If the whole is too long, each table and list loses whole items from its end, and a line says so.
 """
 
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from hipperf.render.document import Block, Cards, Document, Lines, Table
 from hipperf.text import printable
 
 # GitHub promises 65,536 characters. Text of that many UTF-8 bytes fits whether a tool counts code
@@ -34,7 +31,7 @@ class _Text(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Part:
+class _Part:
     """A block of the document. A part without items is left out, with its head."""
 
     head: _Text  # what precedes the first item, such as a caption or a table's headings
@@ -43,7 +40,7 @@ class Part:
     separator: str = "\n"
 
 
-def escaped(text: str) -> str:
+def _escaped(text: str) -> str:
     return re.sub(r"[\\`*_[\]<>|&~$#@!]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
 
 
@@ -56,8 +53,8 @@ def _text(cells: Sequence[str], layout: Callable[[Iterable[str]], str]) -> _Text
     characters = max(LINE_CHARACTERS // len(cells), LEAST_CELL_CHARACTERS)
     spelled = list(map(printable, cells))
     short = [_clipped(cell, characters) for cell in spelled]
-    whole = layout(map(escaped, spelled))
-    return _Text(whole, whole if short == spelled else layout(map(escaped, short)))
+    whole = layout(map(_escaped, spelled))
+    return _Text(whole, whole if short == spelled else layout(map(_escaped, short)))
 
 
 def _line(text: str, template: str = "{}") -> _Text:
@@ -76,39 +73,56 @@ def _row(cells: Sequence[str]) -> _Text:
     return _text(cells, lambda texts: f"| {' | '.join(texts)} |")
 
 
-def verdict(text: str) -> Part:
-    """Returns the line in bold with which a document begins."""
-    return Part(_caption(""), [_line(text, "**{}**")], "verdicts")
+def _paragraphs(texts: Iterable[str], template: str = "{}") -> _Part:
+    return _Part(_caption(""), [_line(text, template) for text in texts], "notes", "\n\n")
 
 
-def paragraphs(texts: Iterable[str], noun: str) -> Part:
-    return Part(_caption(""), list(map(_line, texts)), noun, "\n\n")
+def _table(table: Table) -> _Part:
+    titles, rows = [column.title for column in table.text_columns], table.open_rows
+    cells = [table.texts(row) for row in rows]
+    if any(row.notes for row in rows):
+        titles.append("Note")
+        cells = [[*table.texts(row), "; ".join(row.notes)] for row in rows]
+    pieces = zip(_row(titles), _row(["---"] * len(titles)), strict=True)
+    head = _Text(*(f"{names}\n{rule}\n" for names, rule in pieces))
+    return _Part(head, list(map(_row, cells)), table.noun)
 
 
-def bullets(texts: Iterable[str], noun: str, caption: str) -> Part:
-    return Part(_caption(caption), [_line(text, "- {}") for text in texts], noun)
+def _cards(cards: Cards) -> _Part:
+    items = []
+    for card in cards.cards:
+        lines = [_line(card.headline, "**{}**\n"), *(_line(text, "- {}") for text in card.lines)]
+        items.append(_Text(*map("\n".join, zip(*lines, strict=True))))
+    return _Part(_caption(""), items, cards.noun, "\n\n")
 
 
-def table(
-    headings: Sequence[str], rows: Iterable[Sequence[str]], noun: str, caption: str = ""
-) -> Part:
-    pieces = zip(_caption(caption), _row(headings), _row(["---"] * len(headings)), strict=True)
-    head = _Text(*(f"{above}{names}\n{rule}\n" for above, names, rule in pieces))
-    return Part(head, list(map(_row, rows)), noun)
-
-
-def commands(lines: Iterable[str], caption: str) -> Part:
+def _commands(commands: Iterable[str]) -> _Part:
     """Returns a block of code. A command is never clipped, since a part of one does harm."""
     # The block is indented, because backticks in a command could close a fenced block.
-    indented = (f"    {printable(line)}" for line in lines)
-    return Part(_caption(caption), [_Text(line, line) for line in indented], "commands")
+    lines = [f"    {printable(command)}" for command in commands if command]
+    return _Part(_caption("To measure again:"), [_Text(line, line) for line in lines], "commands")
+
+
+def _parts(block: Block) -> Iterator[_Part]:
+    match block:
+        case Lines(texts, caption) if caption:
+            yield _Part(_caption(f"{caption}:"), [_line(text, "- {}") for text in texts], "items")
+        case Lines(texts):
+            yield _paragraphs(texts)
+        case Table():
+            yield _table(block)
+            yield _paragraphs(block.footer)
+            yield _commands(row.command for row in block.open_rows)
+        case Cards():
+            yield _cards(block)
+            yield _commands(card.command for card in block.cards)
 
 
 def _size(text: str) -> int:
     return len(text.encode())
 
 
-def _counts_that_fit(parts: Sequence[Part]) -> list[int]:
+def _counts_that_fit(parts: Sequence[_Part]) -> list[int]:
     """Returns how many items of each part to keep.
 
     The parts first get equal shares of half the room, so that a long table does not crowd out the
@@ -130,7 +144,7 @@ def _counts_that_fit(parts: Sequence[Part]) -> list[int]:
     return counts
 
 
-def _left_out(parts: Sequence[Part], counts: list[int]) -> str:
+def _left_out(parts: Sequence[_Part], counts: list[int]) -> str:
     lost: Counter[str] = Counter()
     total: Counter[str] = Counter()
     for part, count in zip(parts, counts, strict=True):
@@ -143,18 +157,19 @@ def _left_out(parts: Sequence[Part], counts: list[int]) -> str:
     return f"Left out to fit a pull-request comment: {listed}. `--all` leaves nothing out."
 
 
-def document(parts: Iterable[Part], everything: bool = False) -> str:
-    """Returns the parts as one text of at most MAX_BYTES, which says what it had to leave out.
-
-    With `everything`, for `--all`, it leaves nothing out, and warns if the text is too long.
-    """
+def render(document: Document) -> str:
+    """Returns at most MAX_BYTES, unless the document must be complete. Then it only warns."""
+    parts = [_paragraphs([document.verdict.closing_line], "**{}**"), _paragraphs(document.notes)]
+    for section in document.text_sections:
+        parts.append(_paragraphs(filter(None, [section.title]), "### {}"))
+        parts += [part for block in section.blocks for part in _parts(block)]
     parts = [part for part in parts if part.items]
     blocks = [p.head.whole + p.separator.join(item.whole for item in p.items) for p in parts]
     text = "\n\n".join(blocks) + "\n"
-    if everything and len(text) > COMMENT_CHARACTERS:
+    if document.is_complete and len(text) > COMMENT_CHARACTERS:
         warning = "warn: with --all, the Markdown is too long for a pull-request comment"
         print(warning, file=sys.stderr)
-    if everything or _size(text) <= MAX_BYTES:
+    if document.is_complete or _size(text) <= MAX_BYTES:
         return text
     counts = _counts_that_fit(parts)
     blocks = [

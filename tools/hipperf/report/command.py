@@ -5,8 +5,9 @@ from pathlib import Path
 
 from hipperf import arguments
 from hipperf.errors import EXIT_OK
+from hipperf.files import suffixes
 from hipperf.files.output import IfTaken
-from hipperf.render import formats, reports
+from hipperf.render import delivery
 from hipperf.report import page, runs
 from hipperf.results import reader, selection
 from hipperf.text import printable
@@ -32,12 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     path = options.output or Path("report.html")
-    formats.check_suffix(path, ["html"])
+    suffixes.format_of(path, ["html"])
     if_taken = IfTaken.REPLACE if options.output else IfTaken.NUMBER_OLD
-    with reports.writing(path, "html", options.files, if_taken) as report:
+    with delivery.to_path(path, "html", options.files, if_taken) as destination:
         files = [reader.read(file) for file in options.files]
         gathered = runs.gather(selection.select(files, None, selection.AxisChoice(options.axis)))
-        report.write(page.render(gathered, files))
-    if report.file:
-        print(printable(f"wrote {report.file.path}"))
+        destination.write(page.render(gathered, files))
+    if destination.file:
+        print(printable(f"wrote {destination.file.path}"))
     return EXIT_OK

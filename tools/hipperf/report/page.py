@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from hipperf.grouping import grouped
-from hipperf.render import pages
+from hipperf.render import html
 from hipperf.report import (
     advice,
     answers,
@@ -34,9 +34,10 @@ def render(runs: list[Run], whole_files: Sequence[Results] = ()) -> str:
     distributions, more_distributions = single_cases.distributions(runs)
     bars, more_bars = single_cases.bars(runs)
     files = [file for run in runs for file in run.files]
-    return pages.render(
+    return html.fill(
         "report/page.html",
-        filters,
+        ["report/page.css"],
+        filters=filters,
         runs=runs,
         is_gpu=files[0].is_gpu,
         devices=", ".join(dict.fromkeys(file.device["name"] for file in files)),

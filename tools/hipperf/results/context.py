@@ -24,6 +24,11 @@ class Difference:
     old: str | None
     new: str | None
 
+    def line(self, absent: str) -> str:
+        """Returns words such as "driver_version: 13000 -> 13010"."""
+        old, new = (absent if value is None else value for value in (self.old, self.new))
+        return f"{self.key}: {old} -> {new}"
+
 
 def _flatten(holder: Json, prefix: str = "", depth: int = 1) -> dict[str, str]:
     flat: dict[str, str] = {}

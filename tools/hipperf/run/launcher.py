@@ -11,8 +11,8 @@ from pathlib import Path
 import msgspec
 
 from hipperf.errors import UserError
+from hipperf.files import suffixes
 from hipperf.files.output import STANDARD_OUTPUT, IfTaken, OutputFile, with_mark
-from hipperf.render.formats import check_result_suffix
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,6 @@ class Launcher(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 TABLE = msgspec.json.decode(
     files("hipperf.data").joinpath("launchers.json").read_bytes(), type=list[Launcher]
 )
-# The variables for the rank, the local rank and the world size, where these three are all it takes.
-LAUNCHERS = [
-    (one.rank, one.local_rank, one.world_size)
-    for one in TABLE
-    if one.local_rank and one.world_size and not one.only_with
-]
 VISIBLE_DEVICES = [
     "CUDA_VISIBLE_DEVICES",
     "HIP_VISIBLE_DEVICES",
@@ -134,7 +128,7 @@ def result_file(pattern: str | None, rank: Rank | None, gpu: int | None = None) 
             return OutputFile(path / f"hipperf-gpu{gpu}.json", IfTaken.NUMBER_NEW)
         return OutputFile(path / "hipperf.json", IfTaken.NUMBER_OLD)
     # The pattern is checked and not the path, where a host's domain would look like a suffix.
-    check_result_suffix(Path(pattern or ""))
+    suffixes.check_result_file(Path(pattern or ""))
     if_taken = IfTaken.REPLACE
     if rank and rank.has_peers and "%r" not in used:
         path, if_taken = with_mark(path, str(rank.rank)), IfTaken.NUMBER_OLD

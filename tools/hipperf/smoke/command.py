@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hipperf import arguments, privacy
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, UserError
-from hipperf.files import inputs
+from hipperf.files import inputs, suffixes
 from hipperf.files.output import IfTaken, OutputFile
 from hipperf.processes.discovery import (
     add_folder,
@@ -18,7 +18,6 @@ from hipperf.processes.discovery import (
     find_programs,
 )
 from hipperf.processes.stopping import catching_signals
-from hipperf.render import formats
 from hipperf.smoke import summary
 from hipperf.smoke.checking import Outcome, Settings, check_program
 from hipperf.text import printable
@@ -71,7 +70,7 @@ def _exit_code(outcomes: list[Outcome]) -> int:
 def _output_file(path: Path | None) -> OutputFile:
     if path is None:
         return OutputFile(Path("hipperf-smoke.json"), IfTaken.NUMBER_OLD)
-    formats.check_result_suffix(path)
+    suffixes.check_result_file(path)
     file = OutputFile(path)
     if file.would_replace and inputs.has_figures(path):
         raise UserError(f"-o {path}: it holds figures, which a self-test must not replace")

@@ -1,18 +1,15 @@
 """Sets the comparisons of a variable's values side by side, and says which help which cases."""
 
-import json
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from hipperf.compare import cells, formats, page
+from hipperf.compare import data, document, wording
 from hipperf.compare.evidence import Key
 from hipperf.compare.model import REGRESSIONS, Comparison, Entry, Finding
 from hipperf.compare.subjects import verdict_of
 from hipperf.errors import EXIT_CANNOT_JUDGE
-from hipperf.render import junit, markdown
-from hipperf.text import printable
+from hipperf.render.document import Column, Document, Lines, Records, Row, Section, Table
 from hipperf.verdict import Headlines, State, Verdict
 
 HEADLINES = Headlines("Sweep done", "Some value fails", "Cannot judge")
@@ -79,14 +76,6 @@ class Sweep:
                 verdict.subjects.append(subject)
         return verdict
 
-    @property
-    def conclusion(self) -> str:
-        lines = [
-            f"{self.setting(value)}: {own.tally if own.subjects else 'not measured'}."
-            for value, own in self.verdicts.items()
-        ]
-        return "\n".join(map(printable, [self.verdict.closing_line, *lines]))
-
 
 def _cell(case: Entry | None) -> str:
     if case is None:
@@ -101,19 +90,17 @@ def _largest_change(cases: dict[str, Entry]) -> float:
     return max(sizes, default=0)
 
 
-def _table(sweep: Sweep, everything: bool, largest_first: bool = False) -> list[list[str]]:
-    rows = [[*map(sweep.setting, sweep.comparisons), "Helped most by", "Case"]]
+def _table(sweep: Sweep, everything: bool) -> Table:
+    titles = [*map(sweep.setting, sweep.comparisons), "Helped most by", "Case"]
     shared = set().union(*(comparison.shared_names for comparison in sweep.comparisons.values()))
-    found = list(sweep.cases.items())
-    if largest_first:
-        found.sort(key=lambda item: -_largest_change(item[1]))
-    for (program, name), cases in found:
+    rows = []
+    for key, cases in sorted(sweep.cases.items(), key=lambda item: -_largest_change(item[1])):
         if everything or any(case.verdict in FINDINGS for case in cases.values()):
-            best = sweep.best((program, name))
+            (program, name), best = key, sweep.best(key)
+            changes = [_cell(cases.get(value)) for value in sweep.comparisons]
             helper = "-" if best is None else sweep.setting(best)
-            label = f"{name} in {program}" if name in shared else name
-            rows.append([*(_cell(cases.get(value)) for value in sweep.comparisons), helper, label])
-    return rows if len(rows) > 1 else []
+            rows.append(Row([*changes, helper, f"{name} in {program}" if name in shared else name]))
+    return Table(list(map(Column, titles)), rows, "findings")
 
 
 def _title(sweep: Sweep) -> str:
@@ -125,64 +112,32 @@ def _title(sweep: Sweep) -> str:
 
 
 def _notes(sweep: Sweep) -> list[str]:
-    """Returns the comparisons' notes, and their findings about groups and metrics."""
+    """Returns the comparisons' notes, their findings about groups and metrics, and their counts."""
     notes = []
     for value, comparison in sweep.comparisons.items():
         notes += comparison.notes
         notes += [
             f"With {sweep.setting(value)}, {case.name} is {case.verdict.value}: {case.reason}."
-            for case in cells.listed(comparison, False)
+            for case in wording.listed(comparison, False)
             if not case.is_case
         ]
+    for value, own in sweep.verdicts.items():
+        notes.append(f"{sweep.setting(value)}: {own.tally if own.subjects else 'not measured'}.")
     return list(dict.fromkeys(notes))
 
 
-def as_text(sweep: Sweep, everything: bool) -> str:
-    rows = _table(sweep, everything)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    lines = [_title(sweep), "", *table, *([""] if table else []), *_notes(sweep)]
-    return "".join(f"{printable(line)}\n" for line in lines) + sweep.conclusion + "\n"
-
-
-def as_markdown(sweep: Sweep, everything: bool) -> str:
-    headings, *rows = _table(sweep, everything, largest_first=True) or [["Case"]]
-    parts = [
-        markdown.paragraphs(sweep.conclusion.splitlines(), "values"),
-        markdown.paragraphs([_title(sweep)], "notes"),
-        markdown.table(headings, rows, "findings"),
-        markdown.paragraphs(_notes(sweep), "notes"),
-    ]
-    return markdown.document(parts, everything)
-
-
-def as_junit(sweep: Sweep, _everything: bool) -> str:
-    return junit.of_verdict(sweep.verdict, [_title(sweep), *_notes(sweep)])
-
-
-def as_html(sweep: Sweep, everything: bool) -> str:
-    return page.render(
-        "compare/sweep.html",
-        everything,
-        sweep=sweep,
-        title=_title(sweep),
-        table=_table(sweep, everything, largest_first=True),
-        notes=_notes(sweep),
-    )
-
-
-def as_csv(sweep: Sweep, _everything: bool) -> str:
-    records = [
-        {"value": value} | formats.record(case)
+def _records(sweep: Sweep) -> Records:
+    rows = [
+        {"value": value} | data.record(case)
         for value, comparison in sweep.comparisons.items()
         for case in comparison.cases
     ]
-    return formats.csv_text(("value", *formats.COLUMNS), records)
+    return Records(("value", *data.COLUMNS), rows)
 
 
-def as_json(sweep: Sweep, _everything: bool) -> str:
-    document = {
-        "hipperf_sweep_format": formats.FORMAT_VERSION,
+def _data(sweep: Sweep) -> dict[str, object]:
+    return {
+        "hipperf_sweep_format": data.FORMAT_VERSION,
         "variable": sweep.variable,
         "first": sweep.first,
         "exit_code": sweep.verdict.exit_code,
@@ -192,18 +147,25 @@ def as_json(sweep: Sweep, _everything: bool) -> str:
             if (best := sweep.best(key)) is not None
         ],
         "comparisons": [
-            {"value": value} | formats.document(comparison)
+            {"value": value} | data.of(comparison)
             for value, comparison in sweep.comparisons.items()
         ],
     }
-    return json.dumps(document, indent=2) + "\n"
 
 
-FORMATS: dict[str, Callable[[Sweep, bool], str]] = {
-    "terminal": as_text,
-    "markdown": as_markdown,
-    "csv": as_csv,
-    "json": as_json,
-    "junit": as_junit,
-    "html": as_html,
-}
+def document_of(sweep: Sweep, everything: bool) -> Document:
+    sections = [Section([Lines([_title(sweep)])]), Section([_table(sweep, everything)])]
+    sections += [
+        Section([document.table(comparison, everything)], sweep.setting(value), is_page_only=True)
+        for value, comparison in sweep.comparisons.items()
+        if comparison.cases
+    ]
+    return Document(
+        f"Sweep of {sweep.variable}",
+        sweep.verdict,
+        [*sections, document.legend(*sweep.comparisons.values())],
+        data=lambda: _data(sweep),
+        records=lambda: _records(sweep),
+        notes=_notes(sweep),
+        is_complete=everything,
+    )

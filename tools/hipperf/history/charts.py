@@ -1,4 +1,4 @@
-"""Fills the template of the page. Its script draws the series, so that they take little room."""
+"""Packs the series for the page. Its script draws them, so that they take little room."""
 
 import base64
 
@@ -6,17 +6,15 @@ import numpy as np
 
 from hipperf.history import robust, wording
 from hipperf.history.findings import Finding
-from hipperf.history.formats import file_notes
 from hipperf.history.judging import History
 from hipperf.history.machines import Machine
-from hipperf.history.model import Floats, Status
+from hipperf.history.model import Floats
 from hipperf.history.series import is_ratio
-from hipperf.render import pages
+from hipperf.render.document import Widget
 from hipperf.results.model import Json
 
 # A value is kept as one of this many levels between its series' ends. One more means "none".
 LEVELS = 0xFFFF
-TONES = {Status.STANDS: "bad", Status.SUSPECT: "warn", Status.IMPROVEMENT: "ok"}
 
 
 def _packed(values: Floats) -> Json:
@@ -62,14 +60,10 @@ def _data(machine: Machine, findings: list[Finding]) -> Json:
     }
 
 
-def render(history: History, everything: bool) -> str:
-    return pages.render(
-        "history/page.html",
-        history=history,
-        everything=everything,
-        wording=wording,
-        tone=pages.TONES[history.verdict.exit_code],
-        tones=TONES,
-        file_notes=file_notes(history),
-        data=[_data(one, history.of(one)) for one in history.machines],
+def widget(history: History) -> Widget:
+    return Widget(
+        "history/charts.html",
+        "history/charts.css",
+        ["history/chart.js", "history/charts.js"],
+        lambda: [_data(one, history.of(one)) for one in history.machines],
     )

@@ -106,17 +106,21 @@ byId("filters").onsubmit = (event) => event.preventDefault();
 byId("more").onclick = showMore;
 byId("reset").onclick = () => startAgain(null);
 
-for (const card of document.querySelectorAll(".change")) {
-  const machine = machines[card.dataset.machine], finding = machine.findings[card.dataset.finding];
+for (const card of document.querySelectorAll(".card")) {
+  const [place, number] = card.dataset.key.split(" ");
+  const machine = machines[place], finding = machine.findings[number];
+  const halves = card.querySelector(".halves"), count = Object.keys(finding.changes).length;
+  if (count) {
+    halves.firstChild.appendChild(element("button", "", `Show its ${count} series`)).onclick = () => {
+      startAgain(finding);
+      byId("filters").scrollIntoView();
+    };
+  }
   if (finding.overview.some((value) => value !== null)) {
     const spell = (value) => `${value > 0 ? "+" : ""}${+value.toFixed(1)}%`;
     const caption = element("figcaption", "note", "The median of its cases, against the nights before");
     const parts = chart(machine, finding.overview, [finding], spell, 2);
-    card.querySelector(".overview").append(caption, ...parts);
+    halves.appendChild(element("figure", "overview")).append(caption, ...parts);
   }
-  card.querySelector("button")?.addEventListener("click", () => {
-    startAgain(finding);
-    byId("series").scrollIntoView();
-  });
 }
 update();

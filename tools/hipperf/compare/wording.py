@@ -1,11 +1,9 @@
-"""The words and figures that the terminal, Markdown, JUnit and the page share."""
+"""The words and figures in which a comparison is told, and which of its cases are listed."""
 
 from collections import Counter
 
 from hipperf.compare.model import REGRESSIONS, Comparison, Entry, Finding
-from hipperf.results.axes import listing
 
-HEADINGS = ("Verdict", "Change", "90% interval", "Old us", "New us", "Rounds", "Case")
 MAX_LISTED_OF_A_KIND = 10
 LARGEST_STATED_LOSS = 9.0
 
@@ -101,20 +99,3 @@ def title(comparison: Comparison) -> str:
         f"OLD is {comparison.old}, NEW is {comparison.new}. "
         f"The minimum effect is {comparison.min_effect * 100:g}% of the time."
     )
-
-
-def notes(comparison: Comparison, listed_count: int) -> list[str]:
-    hidden = len(comparison.cases) - listed_count
-    hints = [f"--all lists {hidden} more."] if hidden else []
-    if cold := [c.name for c in comparison.cases if c.is_cold and c.verdict is Finding.NOISY]:
-        hints.insert(0, f"Cold cases vary more, and these were not judged: {listing(cold, 3)}.")
-    if comparison.count(Finding.VANISHED) > MAX_LISTED_OF_A_KIND:
-        hints.append("If NEW was meant to run only a part of OLD, name that part with --filter.")
-    return comparison.notes + hints
-
-
-def differences(comparison: Comparison) -> list[tuple[str, ...]]:
-    return [
-        (found.key, *("(none)" if value is None else value for value in (found.old, found.new)))
-        for found in comparison.differences
-    ]

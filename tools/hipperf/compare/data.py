@@ -1,0 +1,54 @@
+"""A comparison as other programs read it: the keys of its JSON and the columns of its CSV."""
+
+from dataclasses import asdict
+
+from hipperf.compare.model import Comparison, Entry
+from hipperf.compare.subjects import verdict_of
+
+FORMAT_VERSION = 1
+COLUMNS = (
+    "name",
+    "program",
+    "verdict",
+    "change",
+    "change_low",
+    "change_high",
+    "old_ns",
+    "new_ns",
+    "old_rounds",
+    "new_rounds",
+    "reason",
+    "command",
+    "detectable",
+    "metric",
+    "group",
+    "part_of",
+    "pairs",
+    "alone",
+    "cold",
+)
+
+
+def record(case: Entry) -> dict[str, object]:
+    low, high = case.interval or (None, None)
+    values = vars(case) | {"verdict": case.verdict.value, "change_low": low, "change_high": high}
+    values |= {"cold": case.is_cold, "reason": "; ".join(filter(None, [case.reason, case.warning]))}
+    return {column: values[column] for column in COLUMNS}
+
+
+def of(comparison: Comparison) -> dict[str, object]:
+    verdict = verdict_of(comparison)
+    return {
+        "hipperf_comparison_format": FORMAT_VERSION,
+        "old": comparison.old,
+        "new": comparison.new,
+        "min_effect": comparison.min_effect,
+        "exit_code": verdict.exit_code,
+        "conclusion": verdict.closing_line,
+        "counts": comparison.counts,
+        "must_catch": comparison.must_catch,
+        "coverage": asdict(comparison.coverage),
+        "notes": comparison.notes,
+        "context_differences": list(map(asdict, comparison.differences)),
+        "cases": list(map(record, comparison.cases)),
+    }

@@ -1,0 +1,141 @@
+"""Puts a comparison into a document."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from hipperf.compare import data, wording
+from hipperf.compare.model import REGRESSIONS, UNDECIDED, Comparison, Entry, Finding
+from hipperf.compare.subjects import verdict_of
+from hipperf.grouping import grouped
+from hipperf.render.document import (
+    Bar,
+    Column,
+    Document,
+    Kind,
+    Lines,
+    Records,
+    Row,
+    Section,
+    Table,
+    Tone,
+)
+from hipperf.results.axes import listing
+
+COLUMNS = [
+    Column("Verdict"),
+    Column("Change", Kind.NUMBER),
+    Column("", Kind.BAR),
+    *(Column(title, Kind.NUMBER) for title in ("90% interval", "Old us", "New us", "Rounds")),
+    Column("Case"),
+]
+MEANINGS = {
+    Finding.FAILED: "the case or its program fails in NEW, and did not in OLD, or not as often",
+    Finding.VANISHED: "OLD measured the case, but NEW skipped it or lacks it",
+    Finding.SLOWER: "it became worse by more than the minimum effect",
+    Finding.NOISY: "the rounds differ too much to show a change or to rule one out",
+    Finding.TOO_FEW_ROUNDS: "the change is listed, but not judged",
+    Finding.DISTURBED: "the GPU was shared or throttled, so the case was not judged",
+    Finding.STILL_FAILING: "the case fails on both sides, always or at times",
+    Finding.FASTER: "it became better by more than the minimum effect",
+    Finding.ADDED: "only NEW measured the case",
+    Finding.SKIPPED: "neither side measured the case",
+    Finding.SAME: "the time changed by less than the minimum effect",
+}
+LEGEND = (
+    "A change is in time, so +5% means that a case takes 5% longer. In a bar, the dot is the "
+    "change and the line is its 90% interval. The grey band is the minimum effect on both sides "
+    "of no change. The bars of one verdict share a logarithmic scale."
+)
+
+
+def _tone(finding: Finding) -> Tone:
+    if finding in REGRESSIONS:
+        return "bad"
+    return "warn" if finding in UNDECIDED else "ok" if finding is Finding.FASTER else ""
+
+
+def _bars(cases: list[Entry], min_effect: float) -> Iterator[Bar | str]:
+    """Yields a bar for each case, all on one scale."""
+
+    def log_ratio(change: float) -> float:
+        return math.log(max(1 + change, 1e-9))
+
+    changes = [change for case in cases for change in (case.change or 0, *(case.interval or ()))]
+    reach = max(abs(log_ratio(change)) for change in [2 * min_effect, *changes])
+
+    def place(change: float) -> float:
+        return log_ratio(change) / reach
+
+    for case in cases:
+        line = case.interval and (place(case.interval[0]), place(case.interval[1]))
+        yield "" if case.change is None else Bar(place(case.change), line, place(min_effect))
+
+
+def table(comparison: Comparison, everything: bool) -> Table:
+    listed = set(map(id, wording.listed(comparison, everything)))
+    rows = []
+    for finding, cases in grouped(comparison.cases, lambda case: case.verdict).items():
+        for case, bar in zip(cases, _bars(cases, comparison.min_effect), strict=True):
+            word, change, *others = wording.row(case)
+            remark = wording.remark(comparison, case)
+            rows.append(
+                Row(
+                    [word, change, bar, *others],
+                    _tone(finding),
+                    notes=[remark] if remark else [],
+                    command=case.command if wording.needs_command(comparison, case) else "",
+                    is_folded=id(case) not in listed,
+                )
+            )
+    footer = []
+    if hidden := len(rows) - len(listed):
+        footer.append(f"--all lists {hidden} more.")
+    return Table(COLUMNS, rows, "findings", footer)
+
+
+def _notes(comparison: Comparison) -> Iterator[str]:
+    yield from comparison.notes
+    if cold := [c.name for c in comparison.cases if c.is_cold and c.verdict is Finding.NOISY]:
+        yield f"Cold cases vary more, and these were not judged: {listing(cold, 3)}."
+    if comparison.count(Finding.VANISHED) > wording.MAX_LISTED_OF_A_KIND:
+        yield "If NEW was meant to run only a part of OLD, name that part with --filter."
+
+
+def _by_program(comparison: Comparison) -> list[Section]:
+    """Counts each program's verdicts. The programs come in the order of their worst rows."""
+    findings = list(dict.fromkeys(case.verdict for case in comparison.cases))
+    programs = grouped((case for case in comparison.cases if case.program), lambda c: c.program)
+    rows = []
+    for program, cases in programs.items():
+        counts = Counter(case.verdict for case in cases)
+        cells = [str(counts[finding] or "") for finding in findings]
+        rows.append(Row([program, *cells], _tone(cases[0].verdict)))
+    columns = [Column("Program"), *(Column(finding.value, Kind.NUMBER) for finding in findings)]
+    section = Section([Table(columns, rows, "programs")], "By program", is_page_only=True)
+    return [section] if len(programs) > 1 else []
+
+
+def legend(*comparisons: Comparison) -> Section:
+    used = {case.verdict for comparison in comparisons for case in comparison.cases}
+    meanings = [f"{key.value}: {text}" for key, text in MEANINGS.items() if key in used]
+    blocks = [Lines([LEGEND]), Lines(meanings, "Verdicts")]
+    return Section(blocks, "How to read the table", is_page_only=True)
+
+
+def of(comparison: Comparison, everything: bool) -> Document:
+    differences = [difference.line("(none)") for difference in comparison.differences]
+    sides = [
+        Lines([wording.title(comparison)]),
+        Lines(differences, "What differs between the runs", prefix="  "),
+    ]
+    sections = [Section(sides), Section([table(comparison, everything)])]
+    return Document(
+        "Comparison",
+        verdict_of(comparison),
+        [*sections, *_by_program(comparison), legend(comparison)],
+        data=lambda: data.of(comparison),
+        records=lambda: Records(data.COLUMNS, map(data.record, comparison.cases)),
+        notes=list(_notes(comparison)),
+        is_complete=everything,
+    )
