@@ -55,9 +55,9 @@ def _values(values: list[Any], unit: str) -> str:
 
 
 def _section(source: Path, build: Path) -> Iterator[str]:
-    """The comment at the top of a program's source says what it measures."""
+    """The first paragraph of the comment at the top of a program's source says what it measures."""
     comment = itertools.takewhile(
-        lambda line: line.startswith("//"), source.read_text("utf-8").split("\n")
+        lambda line: line.startswith("// "), source.read_text("utf-8").split("\n")
     )
     cases = _cases(build / source.stem)
     yield f"### {source.stem}\n"

@@ -1,5 +1,8 @@
 // Measures the GFLOPS of a Mandelbrot kernel in single and double precision, plain and unrolled, on
 // one stream and on two.
+//
+// The GFLOPS count 7 operations for each iteration. The three columns of a line are the views
+// `whole`, `interior` and `edge`, and `-` marks a case that gave no figure.
 
 /* HIT_START
  * BUILD: %t %s
@@ -10,7 +13,7 @@
 #include <array>
 #include <deque>
 
-#include "../support/mandelbrot/image.h"
+#include "../support/mandelbrot.h"
 
 namespace {
 

@@ -1,5 +1,9 @@
 // Measures the microseconds per dispatch of a kernel that does nothing, with an event recorded
 // before and after each dispatch.
+//
+// The host waits after every so many dispatches (`wait_every`), or only at the end. The cases
+// without a warm-up are measured once and flagged `cold`. The original program measures its first
+// row twice, so the second has the axis `run=again`.
 
 /* HIT_START
  * BUILD: %t %s

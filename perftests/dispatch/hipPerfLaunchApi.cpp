@@ -1,5 +1,9 @@
 // Measures the time to launch a one-thread kernel on the null stream, with each launch call and
 // with several sizes of kernel arguments.
+//
+// A `single` case waits after each launch, and a `batch` case after 64. Each is timed by the host's
+// clock and by events, and the figure is for one launch. Every kernel makes one atomic addition,
+// even the one without arguments, so that a lost launch fails the case.
 
 /* HIT_START
  * BUILD: %t %s

@@ -7,10 +7,10 @@
  * HIT_END
  */
 
-#include "../support/bandwidth/measurements.h"
+#include "../support/bandwidth.h"
 #include "../support/calls/device_blocks.h"
 #include "../support/calls/launch_latency.h"
-#include "../support/overlap/copy_with_compute.h"
+#include "../support/copy_with_compute.h"
 #include "../support/transfers/link_bandwidth.h"
 #include "perf/detail/checkup.h"
 

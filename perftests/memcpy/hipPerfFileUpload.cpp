@@ -1,6 +1,10 @@
 // Compares ways to bring a file into device memory, as when a model is loaded. It makes and removes
 // its own file, which is in the page cache, so no disk is measured. It ends with the best way and
 // that way's share of the pinned rate.
+//
+// A first load from a disk can be no faster than that disk. The time includes making a mapping and
+// its page faults, but not removing it. For the staged ways it leaves out starting the threads and
+// pinning their ring, which hipPerfTransferStrategy reports as `setup_ns`.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -8,17 +12,115 @@
  * HIT_END
  */
 
-#include "../support/files/scratch_file.h"
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
 #include "../support/transfers/best_way.h"
 #include "../support/transfers/staged_copier.h"
 
 namespace {
 
-using files::Mapping;
 using perf::Memory;
 
+// --- The file ---
+
+[[noreturn]] void failWithErrno(const char* action) {
+  perf::fail(perf::format("cannot %s the test file: %s", action, std::strerror(errno)));
+}
+
+// A file that holds a known pattern. It is made in TMPDIR or /tmp and unlinked at once, so even a
+// killed run leaves nothing behind. It has just been written, so its pages are in the page cache.
+class ScratchFile : perf::NotCopied {
+ public:
+  // Skips the case if the folder cannot take the file.
+  explicit ScratchFile(size_t bytes) : bytes_(bytes) {
+    perf::skipUnlessRoomFor(perf::Memory::pageable, bytes);
+    const char* chosen = std::getenv("TMPDIR");
+    const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+    std::string path = folder + "/hipperf-XXXXXX";
+    descriptor_ = mkostemp(path.data(), O_CLOEXEC);
+    if (descriptor_ < 0 || unlink(path.c_str()) != 0 || !writeContent()) {
+      const char* cause = std::strerror(errno);
+      close(descriptor_);
+      throw perf::Skip(perf::format("needs a file of %s in %s, which TMPDIR can change: %s",
+                                    perf::formatBytes(bytes).c_str(), folder.c_str(), cause));
+    }
+  }
+  ~ScratchFile() { close(descriptor_); }
+
+  int descriptor() const { return descriptor_; }
+  size_t bytes() const { return bytes_; }
+  const perf::Content& content() const { return content_; }
+
+  void read(char* into, size_t offset, size_t bytes) const {
+    for (size_t done = 0; done < bytes;) {
+      const ssize_t count =
+          pread(descriptor_, into + done, bytes - done, static_cast<off_t>(offset + done));
+      if (count <= 0) {
+        failWithErrno("read");
+      }
+      done += count;
+    }
+  }
+
+ private:
+  bool writeContent() const {
+    std::vector<uint64_t> words(2_MiB / sizeof(uint64_t));
+    for (size_t offset = 0; offset < bytes_;) {
+      const size_t firstWord = offset / sizeof(uint64_t);
+      for (size_t word = 0; word < words.size(); ++word) {
+        words[word] = content_.word(firstWord + word);
+      }
+      const size_t skipped = offset % sizeof(uint64_t);
+      const ssize_t count = write(descriptor_, reinterpret_cast<char*>(words.data()) + skipped,
+                                  std::min(2_MiB - skipped, bytes_ - offset));
+      if (count <= 0) {
+        return false;
+      }
+      offset += count;
+      perf::reportProgress();
+    }
+    return true;
+  }
+
+  const size_t bytes_;
+  const perf::Content content_ = perf::Content::newPattern();
+  int descriptor_ = -1;
+};
+
+// A new mapping of the whole file, whose pages have not been touched.
+class Mapping : perf::NotCopied {
+ public:
+  explicit Mapping(const ScratchFile& file)
+      : bytes_(file.bytes()),
+        data_(mmap(nullptr, bytes_, PROT_READ, MAP_SHARED, file.descriptor(), 0)) {
+    if (data_ == MAP_FAILED) {
+      failWithErrno("map");
+    }
+  }
+  ~Mapping() {
+    // A case that failed may have left a copy that reads the mapping.
+    HIPCHECK_LATER(hipDeviceSynchronize());
+    munmap(data_, bytes_);
+  }
+
+  char* data() const { return static_cast<char*>(data_); }
+
+ private:
+  size_t bytes_;
+  void* data_;
+};
+
+// --- The ways to upload it ---
+
+// The file, the device buffer that it goes to, and the case that times and checks the upload.
 struct Upload {
-  Upload(perf::Case& c, const files::ScratchFile& file)
+  Upload(perf::Case& c, const ScratchFile& file)
       : c(c), file(file), bytes(file.bytes()), dst(Memory::device, bytes) {
     c.expectFill(dst, file.content());
     c.setTraffic({bytes, perf::Path::link});
@@ -48,19 +150,20 @@ struct Upload {
   }
 
   perf::Case& c;
-  const files::ScratchFile& file;
+  const ScratchFile& file;
   const size_t bytes;
   const perf::Buffer dst;
   const perf::Stream stream{hipStreamNonBlocking};
 };
 
-// This is the mark to aim at: the file's bytes are already in pinned memory.
+// The upper bound for the other ways: the file's bytes are already in pinned memory.
 void fromPinnedMemory(const Upload& upload) {
   const perf::Buffer pinned(Memory::pinned, upload.bytes);
   pinned.fill(upload.file.content());
   upload.c.timeOnHost([&] { upload.copyFrom(pinned.data()); });
 }
 
+// Reads into a pageable buffer that is reused, and makes one copy from it.
 void byReading(const Upload& upload) {
   const perf::Buffer pageable(Memory::pageable, upload.bytes);
   upload.c.expect([&] { pageable.poison(upload.file.content()); }, [] {});
@@ -95,6 +198,7 @@ void byRegistering(const Upload& upload) {
   upload.timeFromMapping(registerAndCopy, unregister);
 }
 
+// In the two staged ways, several threads fill a ring of pinned memory while the link empties it.
 void byStagedReading(const Upload& upload) {
   transfers::StagedCopier copier(upload.bytes);
   upload.c.addMetric("host_threads", static_cast<double>(copier.threads()));
@@ -128,6 +232,8 @@ constexpr Way ways[] = {
     {"mmap-staged", byStagedMapping, true},
 };
 
+// --- The cases and the advice ---
+
 void declare(perf::Suite& suite) {
   perf::Advice advice{
       "Which way loads a file into device memory fastest, if the page cache is warm?",
@@ -136,7 +242,7 @@ void declare(perf::Suite& suite) {
   constexpr size_t quickBytes = perf::gpuOrCpu(64_MiB, 1_MiB);
   for (const size_t bytes : suite.sizes({quickBytes, perf::gpuOrCpu(2_GiB, 16_MiB)},
                                         2 * transfers::StagedCopier::leastChunkBytes)) {
-    std::optional<files::ScratchFile> file;
+    std::optional<ScratchFile> file;
     std::optional<perf::Result> pinned;
     std::vector<perf::Contender> contenders;
     for (const Way& way : ways) {

@@ -1,5 +1,8 @@
 // Measures the linear copy calls that take their direction as an argument: hipMemcpy,
 // hipMemcpyAsync and hipMemcpyWithStream.
+//
+// The last cases, named `advancing`, make up to 1024 small copies within the device, each on its
+// own piece of a buffer of 128 MiB. The other cases copy the same bytes again and again.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

@@ -1,6 +1,8 @@
 // Measures hipMemcpy3D and hipMemcpy3DAsync on 4 slices of 16 rows, between pitched buffers, and
 // hipMemcpy3DBatchAsync beside a loop of single copies. A size given to `--sizes` is the width of a
 // row.
+//
+// The cases of the batch and the loop copy 8 to 1024 boxes, and their figure is for one box.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -8,7 +10,7 @@
  * HIT_END
  */
 
-#include "../support/copies/batches_3d.h"
+#include "../support/copies/bursts.h"
 #include "../support/copies/copy_case.h"
 
 using copies::Completion;
@@ -18,6 +20,12 @@ namespace {
 
 constexpr size_t height = 16;
 constexpr size_t depth = 4;
+
+std::string nameOfBox(size_t width) {
+  return perf::formatBytes(width) + perf::format("x%zux%zu", height, depth);
+}
+
+// --- One box ---
 
 hipMemcpy3DParms describe(const Copy& c) {
   hipMemcpy3DParms copy{};
@@ -41,17 +49,88 @@ constexpr copies::Api apis[] = {
      }},
 };
 
-std::string nameOfBox(size_t width) {
-  return perf::formatBytes(width) + perf::format("x%zux%zu", height, depth);
+// --- Many boxes, by a loop or by one batch call ---
+
+// `count` boxes of one extent, which lie one after another in two buffers.
+struct Boxes {
+  Boxes(const perf::Direction& direction, hipExtent extent, size_t count)
+      : extent(extent),
+        count(count),
+        kind(direction.kind),
+        src(direction.source, {extent.width, extent.height * extent.depth * count,
+                               copies::pitchWithGap(extent.width)}),
+        dst(direction.destination, src.shape()) {}
+
+  void* startOf(const perf::Buffer& buffer, size_t box) const {
+    return buffer.data<char>() + box * extent.depth * extent.height * buffer.pitch();
+  }
+
+  const hipExtent extent;
+  const size_t count;
+  const hipMemcpyKind kind;
+  const perf::Buffer src;
+  const perf::Buffer dst;
+  const perf::Stream stream;
+};
+
+void timeLoop(perf::Case& c, const Boxes& boxes) {
+  const auto end = [&](const perf::Buffer& buffer, size_t box) {
+    return make_hipPitchedPtr(boxes.startOf(buffer, box), buffer.pitch(), boxes.extent.width,
+                              boxes.extent.height);
+  };
+  std::vector<hipMemcpy3DParms> list(boxes.count);
+  for (size_t box = 0; box < boxes.count; ++box) {
+    list[box].srcPtr = end(boxes.src, box);
+    list[box].dstPtr = end(boxes.dst, box);
+    list[box].extent = boxes.extent;
+    list[box].kind = boxes.kind;
+  }
+  c.expectCopy(boxes.dst, boxes.src);
+  copies::timeBurst(c, boxes.stream, boxes.count, [&] {
+    for (const hipMemcpy3DParms& copy : list) {
+      HIPCHECK(hipMemcpy3DAsync(&copy, boxes.stream));
+    }
+  });
 }
+
+constexpr const char* lacks3DBatch = "needs hipMemcpy3DBatchAsync, from ROCm 7.1 or CUDA 12.8";
+
+#if HIPPERF_HAS_BATCH_COPY
+void timeBatch(perf::Case& c, const Boxes& boxes) {
+  const auto hipMemcpy3DBatchAsync = perf::platform::findMemcpy3DBatchAsync();
+  perf::skipUnless(hipMemcpy3DBatchAsync != nullptr, lacks3DBatch);
+  const auto end = [&](const perf::Buffer& buffer, size_t box) {
+    hipMemcpy3DOperand operand{};
+    operand.type = hipMemcpyOperandTypePointer;
+    operand.op.ptr.ptr = boxes.startOf(buffer, box);
+    operand.op.ptr.rowLength = buffer.pitch();
+    operand.op.ptr.layerHeight = boxes.extent.height;
+    return operand;
+  };
+  std::vector<hipMemcpy3DBatchOp> list(boxes.count);
+  for (size_t box = 0; box < boxes.count; ++box) {
+    list[box].src = end(boxes.src, box);
+    list[box].dst = end(boxes.dst, box);
+    list[box].extent = boxes.extent;
+    list[box].srcAccessOrder = hipMemcpySrcAccessOrderStream;
+  }
+  c.expectCopy(boxes.dst, boxes.src);
+  copies::timeBurst(c, boxes.stream, boxes.count, [&] {
+    size_t failedIndex = 0;
+    HIPCHECK(hipMemcpy3DBatchAsync(list.size(), list.data(), &failedIndex, 0, boxes.stream));
+  });
+}
+#else
+void timeBatch(perf::Case& /*c*/, const Boxes& /*boxes*/) { throw perf::Skip(lacks3DBatch); }
+#endif
 
 struct ManyCopies {
   const char* api;
-  void (*time)(perf::Case&, const copies::Boxes&);
+  void (*time)(perf::Case&, const Boxes&);
 };
 
-constexpr ManyCopies loopAndBatch[] = {{"hipMemcpy3DAsync", copies::timeLoop},
-                                       {"hipMemcpy3DBatchAsync", copies::timeBatch}};
+constexpr ManyCopies loopAndBatch[] = {{"hipMemcpy3DAsync", timeLoop},
+                                       {"hipMemcpy3DBatchAsync", timeBatch}};
 
 void runMany(perf::Suite& suite, const perf::Direction& direction, size_t width, size_t count) {
   for (const ManyCopies& way : loopAndBatch) {
@@ -59,10 +138,10 @@ void runMany(perf::Suite& suite, const perf::Direction& direction, size_t width,
         perf::copyName(way.api, direction)
             .then({perf::axis("bytes", width * height * depth, "B").as(nameOfBox(width)),
                    perf::axis("copies", count).as("{}-copies")});
-    const bool quick = way.time == copies::timeBatch && direction.source == perf::Memory::pinned &&
+    const bool quick = way.time == timeBatch && direction.source == perf::Memory::pinned &&
                        width == 512 && count == 8;
     suite.run(name.quickIf(quick), [&](perf::Case& c) {
-      way.time(c, copies::Boxes(direction, make_hipExtent(width, height, depth), count));
+      way.time(c, Boxes(direction, make_hipExtent(width, height, depth), count));
     });
   }
 }

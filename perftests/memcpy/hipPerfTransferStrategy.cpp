@@ -1,6 +1,9 @@
 // Compares six ways to move data between the host and a device buffer, and ends with advice on
 // which to use at each size. For each way it measures the time until the data has arrived, the time
 // for which the host is busy, and the one-time set-up.
+//
+// The set-up (`setup_ns`) includes its release. A runtime serves small pinned buffers from a large
+// block that it pins once, so an application's very first pinned buffer costs more than is shown.
 
 /* HIT_START
  * BUILD: %t %s
@@ -8,7 +11,9 @@
  * HIT_END
  */
 
-#include "../support/transfers/advice.h"
+#include <algorithm>
+#include <cmath>
+
 #include "../support/transfers/link_copy.h"
 #include "../support/transfers/staged_copier.h"
 
@@ -18,13 +23,16 @@ using perf::Action;
 using perf::Memory;
 using transfers::StagedCopier;
 
-struct Way {
+struct Direction {
   const char* name;
   hipMemcpyKind kind;
 };
 
-constexpr Way ways[] = {{"H2D", hipMemcpyHostToDevice}, {"D2H", hipMemcpyDeviceToHost}};
+constexpr Direction directions[] = {{"H2D", hipMemcpyHostToDevice}, {"D2H", hipMemcpyDeviceToHost}};
 
+// --- The transfers ---
+
+// A host buffer, a device buffer, and the case that times and checks a copy between them.
 struct Transfer {
   Transfer(perf::Case& c, Memory hostMemory, hipMemcpyKind kind, size_t bytes)
       : c(c), kind(kind), bytes(bytes), host(hostMemory, bytes), device(Memory::device, bytes) {
@@ -100,6 +108,8 @@ void byStaging(const Transfer& t) {
   t.time([&] { copier.copy(t.dst().data(), t.src().data(), t.kind); });
 }
 
+// --- The set-ups ---
+
 // Times a strategy's set-up, which is making and releasing what it needs beyond ordinary memory.
 void timeSetUp(perf::Case& c, size_t bytes, const Action& makeAndRelease) {
   c.timeAlso("setup", {0, bytes > 16_MiB ? 1 : 3}, makeAndRelease);
@@ -145,6 +155,8 @@ void startingThreads(perf::Case& c, size_t bytes) {
   timeSetUp(c, bytes, [&] { const StagedCopier copier(bytes); });
 }
 
+// --- The strategies ---
+
 struct Strategy {
   const char* name;
   Memory hostMemory;
@@ -168,13 +180,13 @@ size_t smokeBytes(const Strategy& strategy) {
 
 constexpr size_t endOfFineSweep = 1_MiB;
 
-void measure(perf::Case& c, const Strategy& strategy, const Way& way, size_t bytes) {
+void measure(perf::Case& c, const Strategy& strategy, const Direction& direction, size_t bytes) {
   // The small sizes take fixed counts. There are hundreds of them, and the stopping rule would need
   // minutes.
   if (bytes <= endOfFineSweep) {
     c.setCounts({10, 200});
   }
-  const Transfer transfer(c, strategy.hostMemory, way.kind, bytes);
+  const Transfer transfer(c, strategy.hostMemory, direction.kind, bytes);
   strategy.timeSetUp(c, bytes);
   strategy.timeTransfer(transfer);
 }
@@ -190,17 +202,141 @@ std::vector<size_t> defaultSizes() {
   return sizes;
 }
 
-std::vector<transfers::Row> runWay(perf::Suite& suite, const Way& way) {
-  std::vector<transfers::Row> rows;
+// --- The advice ---
+
+struct Cost {
+  std::string strategy;
+  double transferSeconds;
+  double setUpSeconds;
+};
+
+struct SizeCosts {
+  size_t bytes;
+  // The costs of the strategies that gave a figure, with the simplest strategy first.
+  std::vector<Cost> costs;
+
+  const Cost* find(const std::string& strategy) const {
+    const auto found = std::find_if(costs.begin(), costs.end(),
+                                    [&](const Cost& cost) { return cost.strategy == strategy; });
+    return found == costs.end() ? nullptr : &*found;
+  }
+};
+
+using Seconds = double (*)(const Cost&);
+double usedOnce(const Cost& cost) { return cost.setUpSeconds + cost.transferSeconds; }
+double reused(const Cost& cost) { return cost.transferSeconds; }
+
+const Cost& winner(const SizeCosts& row, Seconds seconds) {
+  return *std::min_element(row.costs.begin(), row.costs.end(),
+                           [&](const Cost& a, const Cost& b) { return seconds(a) < seconds(b); });
+}
+
+// Returns whether `strategy` is more than 10% faster than `other`. Small transfers vary by that
+// much from one case to the next.
+bool clearlyBeats(const SizeCosts& row, const std::string& strategy, const std::string& other,
+                  Seconds seconds) {
+  const Cost* ours = row.find(strategy);
+  const Cost* theirs = row.find(other);
+  return ours != nullptr && (theirs == nullptr || 1.1 * seconds(*ours) < seconds(*theirs));
+}
+
+// Returns the number of transfers after which a strategy has saved the cost of its set-up, compared
+// with pageable memory.
+std::string transfersToRepay(const SizeCosts& row, const std::string& strategy) {
+  const Cost* pageable = row.find("pageable");
+  const Cost* other = row.find(strategy);
+  if (pageable == nullptr || other == nullptr) {
+    return "-";
+  }
+  if (!clearlyBeats(row, strategy, "pageable", reused)) {
+    return "never";
+  }
+  return perf::format("%.0f", std::ceil(other->setUpSeconds /
+                                        (pageable->transferSeconds - other->transferSeconds)));
+}
+
+// Returns a text such as "pageable from 1B, pinned from 64KiB". The simplest strategy leads until
+// another clearly beats it. Where the sizes are close together, that must hold at the next size
+// too, so that noise does not list a crossover at every size.
+std::string crossovers(const std::vector<SizeCosts>& rows, Seconds seconds) {
+  std::string text;
+  std::string leader = rows.front().costs.front().strategy;
+  for (auto row = rows.begin(); row != rows.end(); ++row) {
+    const std::string& best = winner(*row, seconds).strategy;
+    const auto next = row + 1 != rows.end() && row[1].bytes <= 2 * row->bytes ? row + 1 : row;
+    const bool overtaken =
+        clearlyBeats(*row, best, leader, seconds) && clearlyBeats(*next, best, leader, seconds);
+    if (overtaken) {
+      leader = best;
+    }
+    if (overtaken || text.empty()) {
+      text += (text.empty() ? "" : ", ") + leader + " from " + perf::formatBytes(row->bytes);
+    }
+  }
+  return text;
+}
+
+constexpr const char* adviceRule =
+    "The `fastest` columns name the winner however narrow its lead is. The rest counts only a lead "
+    "of over 10%, which must last to the next size where that is at most twice as large. Where "
+    "they disagree, follow `used once` and `reused`.";
+
+// Returns the advice for one direction. It is empty unless at least two strategies gave a figure at
+// some size.
+perf::Advice adviceFor(const std::string& direction, std::vector<SizeCosts> rows) {
+  perf::Advice advice{
+      "Which strategy is best for " + direction + " transfers?",
+      adviceRule,
+      {"size", "fastest-once", "fastest-reused", "uses-repay-pinned", "uses-repay-registered"}};
+  rows.erase(std::remove_if(rows.begin(), rows.end(),
+                            [](const SizeCosts& row) { return row.costs.size() < 2; }),
+             rows.end());
+  std::sort(rows.begin(), rows.end(),
+            [](const SizeCosts& a, const SizeCosts& b) { return a.bytes < b.bytes; });
+  for (const SizeCosts& row : rows) {
+    advice.rows.push_back({perf::formatBytes(row.bytes), winner(row, usedOnce).strategy,
+                           winner(row, reused).strategy, transfersToRepay(row, "pinned"),
+                           transfersToRepay(row, "registered")});
+  }
+  if (!rows.empty()) {
+    advice.answers = {"used once: " + crossovers(rows, usedOnce),
+                      "reused: " + crossovers(rows, reused)};
+  }
+  return advice;
+}
+
+// Scripts read these lines by their direction and their columns, so they have a layout of their
+// own.
+std::vector<std::string> linesOf(const char* direction, const perf::Advice& advice) {
+  const auto tableLine = [&](const std::vector<perf::Advice::Cell>& cells) {
+    return perf::format("# %s %10s  %-14s %-14s %17s %22s", direction, cells[0].text.c_str(),
+                        cells[1].text.c_str(), cells[2].text.c_str(), cells[3].text.c_str(),
+                        cells[4].text.c_str());
+  };
+  std::vector<std::string> lines = {tableLine({advice.columns.begin(), advice.columns.end()})};
+  for (const std::vector<perf::Advice::Cell>& row : advice.rows) {
+    lines.push_back(tableLine(row));
+  }
+  for (const std::string& answer : advice.answers) {
+    lines.push_back(perf::format("# %s %s", direction, answer.c_str()));
+  }
+  lines.push_back("# Rule: " + advice.rule);
+  return lines;
+}
+
+// --- The cases ---
+
+std::vector<SizeCosts> runDirection(perf::Suite& suite, const Direction& direction) {
+  std::vector<SizeCosts> rows;
   for (const size_t bytes : suite.sizes(defaultSizes())) {
-    transfers::Row& row = rows.emplace_back(transfers::Row{bytes, {}});
+    SizeCosts& row = rows.emplace_back(SizeCosts{bytes, {}});
     for (const Strategy& strategy : strategies) {
-      const perf::Name name = perf::Name{"transfer", perf::axis("direction", way.name),
+      const perf::Name name = perf::Name{"transfer", perf::axis("direction", direction.name),
                                          perf::axis("strategy", strategy.name), bytes}
                                   .quickIf(bytes == 4_KiB || bytes == 4_MiB)
                                   .smokeIf(bytes >= smokeBytes(strategy));
       if (const auto result =
-              suite.run(name, [&](perf::Case& c) { measure(c, strategy, way, bytes); })) {
+              suite.run(name, [&](perf::Case& c) { measure(c, strategy, direction, bytes); })) {
         row.costs.push_back(
             {strategy.name, result->seconds.median, result->counter("setup_ns") / 1e9});
       }
@@ -215,11 +351,11 @@ int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runSuite([](perf::Suite& suite) {
     std::vector<perf::Advice> advice;
-    for (const Way& way : ways) {
-      advice.push_back(transfers::adviceFor(way.name, runWay(suite, way)));
+    for (const Direction& direction : directions) {
+      advice.push_back(adviceFor(direction.name, runDirection(suite, direction)));
     }
-    for (size_t way = 0; way < advice.size(); ++way) {
-      suite.advise(advice[way], transfers::linesOf(ways[way].name, advice[way]));
+    for (size_t i = 0; i < advice.size(); ++i) {
+      suite.advise(advice[i], linesOf(directions[i].name, advice[i]));
     }
   });
 }

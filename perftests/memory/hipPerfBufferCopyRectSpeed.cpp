@@ -1,5 +1,8 @@
 // Measures the bandwidth of hipMemcpy2DAsync on a square of bytes, between every two kinds of
 // buffer: device, pageable, pinned and registered.
+//
+// The square is the largest that fits in the size. The rate counts the bytes of that square, which
+// may be fewer than the size that the line prints.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

@@ -1,6 +1,10 @@
 // Measures the bandwidth of hipMemcpyAsync between every two kinds of buffer: device, pageable,
 // pinned and registered. It ends with copies to a peer, without compute units, and to and from
 // uncached memory.
+//
+// Each pair is timed with 1 copy and with 1000. The cases named `traffic` stay on one side of the
+// link, and count each byte twice. The last cases keep their numbers whatever the number of GPUs,
+// and skip where the runtime or the machine lacks what they need.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

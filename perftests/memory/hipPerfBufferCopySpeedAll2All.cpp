@@ -1,5 +1,8 @@
 // Measures the bandwidth that a GPU gets while it copies to, or from, all the others at once.
 // Either every GPU does so at the same time, or only one.
+//
+// The printed lines give one GPU's rate, and the result file the total of all. Where only one GPU
+// copies, --gpu chooses it. The program needs two GPUs.
 
 /* HIT_START
  * BUILD: %t %s
@@ -9,7 +12,7 @@
 
 #include <deque>
 
-#include "../support/peers/peer_copy.h"
+#include "../support/peer_copy.h"
 
 namespace {
 

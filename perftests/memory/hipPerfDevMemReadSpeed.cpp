@@ -1,4 +1,6 @@
 // Measures the bandwidth of a kernel that reads device memory in 64-byte items.
+//
+// The memory holds a pattern, because with equal words a read from a wrong address would pass.
 
 /* HIT_START
  * BUILD: %t %s

@@ -1,5 +1,8 @@
 // Measures two kernels that call malloc on the device, each from launch to completion. The first
 // pays for setting up the device heap, and the second does not.
+//
+// The first kernel can be measured only once, and the figure of the second is a median. On a GPU
+// the run fails unless the first is the slower.
 
 /* HIT_START
  * BUILD: %t %s
@@ -7,7 +10,7 @@
  * HIT_END
  */
 
-#include "../support/heap/limit.h"
+#include "../support/heap_limit.h"
 #include "perf/perf.h"
 
 namespace {

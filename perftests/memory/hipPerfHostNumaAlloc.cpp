@@ -1,5 +1,8 @@
 // Shows the NUMA node on which pinned memory lands under each memory policy, and measures the time
 // that hipHostMalloc takes under that policy.
+//
+// The printed lines give the node of each page, and the result file has the time. The cases skip
+// where the system refuses memory policies, or does not say where a page is.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

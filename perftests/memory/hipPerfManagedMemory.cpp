@@ -1,6 +1,8 @@
 // Measures what it costs when the pages of managed memory move: by page faults, by a prefetch, or
 // not at all after advice. It also tries ordinary memory where kernels can reach that. It ends with
 // what prefetching and advice gain.
+//
+// The data is verified, but not where the pages lie, because a runtime is free to ignore a hint.
 
 /* HIT_START
  * BUILD: %t %s
@@ -18,7 +20,13 @@ using perf::Memory;
 // out of the figure.
 constexpr size_t wordsPerPage = 4_KiB / sizeof(uint64_t);
 
-enum class Hint { none, prefetch, stayOnHost, readMostly, pageable };
+enum class Hint {
+  none,        // Page faults move the pages. On AMD that needs HSA_XNACK=1.
+  prefetch,    // hipMemPrefetchAsync moves them, within the time.
+  stayOnHost,  // hipMemAdvise keeps them on the host, and the kernel reaches them across the link.
+  readMostly,  // hipMemAdvise lets each side keep a copy, which the warm-up makes.
+  pageable,    // The memory is from malloc.
+};
 
 // The memory that the host and the device share, with a hint applied to it.
 struct Shared {

@@ -1,5 +1,9 @@
 // Measures the bandwidth of filling each kind of memory from the host and from a kernel, and of
 // checking it. In the printed lines of this program alone, a GB is 2^30 bytes.
+//
+// The host can reach device memory only through a large BAR, so those cases skip without one. Host
+// fills have a warm-up, which keeps page faults out of the figure. After a kernel's fill, the check
+// is timed twice: once by the host (`host_verify_ns`) and once by a kernel (`kernel_verify_ns`).
 
 /* HIT_START
  * BUILD: %t %s
@@ -7,14 +11,16 @@
  * HIT_END
  */
 
+#include <algorithm>
 #include <cstring>
+#include <type_traits>
 #include <utility>
 
-#include "../support/bandwidth/fill_elements.h"
+#include "perf/findings.h"
+#include "perf/perf.h"
 
 namespace {
 
-using namespace bandwidth;
 using perf::Memory;
 
 enum class Filler { host, kernel };
@@ -42,6 +48,35 @@ constexpr Group groups[] = {
 
 constexpr perf::Counts onePass = {0, 1};
 constexpr perf::Counts kernelCounts = {1, 10};
+
+// --- The elements, and the two ways to fill them ---
+
+// No right element consists of this byte. As an int it is -1, and no int of a buffer up to 2 GiB is
+// negative. As a double it is NaN.
+constexpr int poisonByte = 0xFF;
+
+template <typename T>
+__host__ __device__ T elementAt(size_t index) {
+  if constexpr (std::is_same_v<T, int>) {
+    return static_cast<int>(3 * index);
+  } else {
+    return 3.14159 * static_cast<double>(index);
+  }
+}
+
+template <typename T>
+struct Elements {
+  T* data;
+  size_t count;
+};
+
+template <typename T>
+void hostFill(Elements<T> elements) {
+  for (size_t i = 0; i < elements.count; ++i) {
+    elements.data[i] = elementAt<T>(i);
+  }
+}
+
 template <typename T>
 __global__ void fillKernel(Elements<T> elements) {
   const size_t stride = size_t{gridDim.x} * blockDim.x;
@@ -50,12 +85,99 @@ __global__ void fillKernel(Elements<T> elements) {
   }
 }
 
+// Returns enough blocks to give each element its own thread, as far as a grid allows.
+unsigned blocksFor(size_t count) {
+  const size_t threads = std::min<size_t>(count, 1_GiB);
+  return static_cast<unsigned>(perf::divideRoundingUp(threads, perf::options().threadsPerBlock));
+}
+
+// --- The two ways to check them ---
+
 template <typename T>
-void hostFill(Elements<T> elements) {
-  for (size_t i = 0; i < elements.count; ++i) {
-    elements.data[i] = elementAt<T>(i);
+std::string valueText(T value) {
+  return std::is_same_v<T, int> ? std::to_string(value)
+                                : perf::format("%g", static_cast<double>(value));
+}
+
+template <typename T>
+void compareOnHost(const T* values, size_t firstIndex, size_t count) {
+  for (size_t i = firstIndex; i < firstIndex + count; ++i) {
+    if (const T value = values[i - firstIndex]; value != elementAt<T>(i)) {
+      perf::fail(perf::format("hostVerify failed: i=%zu, data[i]=%s, expected=%s (offset %zu)", i,
+                              valueText(value).c_str(), valueText(elementAt<T>(i)).c_str(),
+                              i * sizeof(T)));
+    }
   }
 }
+
+bool isDeviceMemory(perf::Memory memory) {
+  return memory == perf::Memory::device || memory == perf::Memory::fineGrained;
+}
+
+// Checks the elements with the CPU. Each read of device memory through the BAR is a round trip
+// across the link, so such memory is first copied with memcpy, which makes the widest reads.
+template <typename T>
+void hostVerify(Elements<T> elements, perf::Memory memory) {
+  if (!isDeviceMemory(memory)) {
+    compareOnHost(elements.data, 0, elements.count);
+    return;
+  }
+  T chunk[4096];
+  for (size_t first = 0; first < elements.count; first += std::size(chunk)) {
+    const size_t count = std::min(std::size(chunk), elements.count - first);
+    std::memcpy(chunk, elements.data + first, count * sizeof(T));
+    compareOnHost(chunk, first, count);
+    perf::reportProgress();
+  }
+}
+
+template <typename T>
+__global__ void verifyKernel(Elements<T> elements, perf::Findings* findings) {
+  const size_t stride = size_t{gridDim.x} * blockDim.x;
+  for (size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < elements.count; i += stride) {
+    if (elements.data[i] != elementAt<T>(i)) {
+      findings->reportBad(i);
+    }
+    if (i == 0) {
+      findings->countLaunch();
+    }
+  }
+}
+
+// Checks the elements with a kernel. run() can be timed, and verify() then judges all its runs.
+template <typename T>
+class KernelCheck {
+ public:
+  explicit KernelCheck(Elements<T> elements) : elements_(elements) {
+    findings_.clear();
+    HIPCHECK(hipDeviceSynchronize());
+  }
+
+  void run() {
+    HIP_LAUNCH(verifyKernel<T>, blocksFor(elements_.count), perf::options().threadsPerBlock,
+               nullptr, elements_, findings_.get());
+    HIPCHECK(hipDeviceSynchronize());
+    ++launches_;
+  }
+
+  void verify() const {
+    if (findings_.read().launches < launches_) {
+      perf::fail("kernelVerify failed: the kernel did not run");
+    }
+    if (const std::optional<size_t> i = findings_.firstBadAfter(launches_)) {
+      perf::fail(perf::format("kernelVerify failed:\nfailed at %zu: val=%s, expected=%s", *i,
+                              valueText(elements_.data[*i]).c_str(),
+                              valueText(elementAt<T>(*i)).c_str()));
+    }
+  }
+
+ private:
+  Elements<T> elements_;
+  perf::DeviceFindings findings_;
+  size_t launches_ = 0;
+};
+
+// --- The cases ---
 
 template <typename T>
 void measureHostFill(perf::Case& c, const perf::Buffer& buffer, Elements<T> elements) {
@@ -72,7 +194,7 @@ void measureHostFill(perf::Case& c, const perf::Buffer& buffer, Elements<T> elem
     if (isDeviceMemory(buffer.place().memory)) {
       KernelCheck<T> check(elements);
       check.run();
-      check.conclude();
+      check.verify();
     } else {
       perf::inParallel(elements.count, compare);
     }
@@ -92,7 +214,7 @@ void measureKernelFill(perf::Case& c, const perf::Buffer& buffer, Elements<T> el
                         [&] { hostVerify(elements, buffer.place().memory); });
              KernelCheck<T> check(elements);
              c.timeAlso("kernel_verify", kernelCounts, [&] { check.run(); });
-             check.conclude();
+             check.verify();
              buffer.checkGuards();
            });
   c.timeOnHost([&] {
@@ -124,6 +246,8 @@ void measure(perf::Case& c, const Group& group, size_t bytes) {
   const auto measureFill = group.filler == Filler::host ? measureHostFill<T> : measureKernelFill<T>;
   measureFill(c, buffer, {buffer.data<T>(), count});
 }
+
+// --- The printed lines ---
 
 std::string lineOf(const Group& group, const perf::Result& result) {
   const double gibibytes = static_cast<double>(result.traffic.bytes) / 1_GiB;

@@ -1,5 +1,8 @@
 // Measures the microseconds that each hipMalloc, each hipMemcpy into the new block and each hipFree
 // takes, averaged over many blocks.
+//
+// The `Initial` figures are the process's first call of each, without the start of the runtime. All
+// figures are elapsed time, so waiting counts. The sizes end where the blocks exceed free memory.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

@@ -1,4 +1,6 @@
 // Measures the bandwidth of the memset calls on device memory, in one, two and three dimensions.
+//
+// A sample is 1000 calls. For 2D and 3D the size is that of one square, and 3D fills ten squares.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

@@ -1,5 +1,9 @@
 // Measures the twelve memset calls, on aligned and unaligned targets. A size given to `--sizes` is
 // in bytes: the length of a linear fill, or the width of a row.
+//
+// The Async calls are timed by events. The others may return early, so the host's clock runs until
+// the null stream is idle. A kernel has written the managed pages when timing starts, which puts
+// them on the device, except on AMD GPUs without XNACK.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

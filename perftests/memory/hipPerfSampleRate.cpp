@@ -1,5 +1,7 @@
 // Measures the read bandwidth when each thread of a 2048 x 2048 domain reads one element from each
 // of several square buffers. A buffer that is smaller than the domain is repeated to tile it.
+//
+// Small squares stay in the cache, so their figures are not those of the memory.
 
 /* HIT_START
  * BUILD: %t %s

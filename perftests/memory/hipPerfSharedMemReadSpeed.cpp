@@ -1,5 +1,8 @@
 // Measures the bandwidth of reading shared memory. The time includes the writes that fill it, but
 // their bytes are not counted.
+//
+// In the `strided` cases each thread reads its own addresses, and in the `broadcast` cases all
+// threads read the same.
 
 /* HIT_START
  * BUILD: %t %s

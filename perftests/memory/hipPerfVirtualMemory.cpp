@@ -1,6 +1,10 @@
 // Measures each call of virtual memory management, and the time to grow a buffer in steps by
 // mapping more memory, beside moving it with hipMalloc or a pool. It ends with the cost of growing
 // by 1 GiB.
+//
+// `virtual-memory` takes one block through its whole life in each sample, and times one of the
+// calls. `grow` grows a buffer from nothing to 1 GiB in at most 512 steps, and `--sizes` gives
+// its step.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -8,15 +12,86 @@
  * HIT_END
  */
 
-#include "../support/virtual_memory/growing.h"
+#include <deque>
+
+#include "../support/pool.h"
 
 namespace {
 
-using namespace virtual_memory;
 using perf::Memory;
 
+// --- The calls ---
+//
+// Virtual memory has three parts: addresses, physical memory, and the mapping that joins them. Each
+// has a class that makes one call when it is constructed, and one when it is destroyed.
+
+hipMemAllocationProp deviceProperties() {
+  hipMemAllocationProp properties{};
+  properties.type = hipMemAllocationTypePinned;
+  properties.location = pools::locationOf(perf::device().id);
+  return properties;
+}
+
+// Rounds a size up to one that the calls below accept. Skips the case if the device lacks them.
+size_t roundToGranules(size_t bytes) {
+  calls::skipUnlessSupported(perf::platform::getVirtualMemorySupport, "virtual memory management");
+  const hipMemAllocationProp properties = deviceProperties();
+  size_t granuleBytes = 0;
+  HIPCHECK(hipMemGetAllocationGranularity(&granuleBytes, &properties,
+                                          hipMemAllocationGranularityRecommended));
+  return perf::roundUp(bytes, granuleBytes);
+}
+
+class Addresses : perf::NotCopied {
+ public:
+  explicit Addresses(size_t bytes) : bytes_(bytes) {
+    HIPCHECK(hipMemAddressReserve(&data_, bytes, 0, nullptr, 0));
+  }
+  ~Addresses() { HIPCHECK_LATER(hipMemAddressFree(data_, bytes_)); }
+  char* data() const { return static_cast<char*>(data_); }
+
+ private:
+  void* data_ = nullptr;
+  size_t bytes_;
+};
+
+class PhysicalMemory : perf::NotCopied {
+ public:
+  explicit PhysicalMemory(size_t bytes) {
+    const hipMemAllocationProp properties = deviceProperties();
+    perf::checkAllocation(hipMemCreate(&handle_, bytes, &properties, 0), "hipMemCreate",
+                          perf::Memory::device);
+  }
+  ~PhysicalMemory() { HIPCHECK_LATER(hipMemRelease(handle_)); }
+  operator hipMemGenericAllocationHandle_t() const { return handle_; }
+
+ private:
+  hipMemGenericAllocationHandle_t handle_{};
+};
+
+class Mapping : perf::NotCopied {
+ public:
+  Mapping(char* data, size_t bytes, const PhysicalMemory& memory) : data_(data), bytes_(bytes) {
+    HIPCHECK(hipMemMap(data, bytes, 0, memory, 0));
+  }
+  ~Mapping() { HIPCHECK_LATER(hipMemUnmap(data_, bytes_)); }
+
+  // The device cannot use the mapping before this.
+  void allowAccess() const {
+    const hipMemAccessDesc access{pools::locationOf(perf::device().id),
+                                  hipMemAccessFlagsProtReadWrite};
+    HIPCHECK(hipMemSetAccess(data_, bytes_, &access, 1));
+  }
+
+ private:
+  char* data_;
+  size_t bytes_;
+};
+
+// --- The cost of each call ---
+
 // Writes a new value each time, so that memory which an earlier pass left cannot pass the check.
-class Marker {
+class FillValue {
  public:
   void next() { value_ = value_ % 200 + 1; }
   void write(char* data, size_t bytes, hipStream_t stream) const {
@@ -39,7 +114,7 @@ struct Block {
 
 struct Step {
   const char* api;
-  bool builds;
+  bool checkable;
   void (*take)(Block&);
 };
 
@@ -68,18 +143,114 @@ void measureCall(perf::Case& c, const Step& timed, size_t bytes) {
   };
   pass();
   // A call that takes something away leaves nothing to check, so its case is flagged `unverified`.
-  if (timed.builds) {
+  if (timed.checkable) {
     calls::verifyAtEnd(c, [&] {
-      Marker marker;
-      marker.next();
+      FillValue value;
+      value.next();
       calls::regionAt(block.addresses->data(), bytes).poison({});
-      marker.write(block.addresses->data(), bytes, nullptr);
-      marker.check(block.addresses->data(), bytes);
+      value.write(block.addresses->data(), bytes, nullptr);
+      value.check(block.addresses->data(), bytes);
     });
   }
   c.addMetric("mapped_mib", static_cast<double>(block.bytes) / 1_MiB);
   c.timeCustom(pass);
 }
+
+// --- The cost of growing a buffer ---
+
+// A device buffer that can grow and keep what it holds.
+class GrowingBuffer : perf::NotCopied {
+ public:
+  virtual ~GrowingBuffer() = default;
+
+  // Returns the buffer's address, which may have changed. Work on stream() may use it at once.
+  virtual char* grow(size_t oldBytes, size_t newBytes) = 0;
+  // Makes the buffer empty. The stream must be idle.
+  virtual void clear() = 0;
+  virtual hipStream_t stream() const = 0;
+};
+
+// Reserves all its addresses in advance, and maps one more piece when it needs to. Nothing moves.
+class MappedBuffer : public GrowingBuffer {
+ public:
+  MappedBuffer(size_t stepBytes, size_t steps)
+      : pieceBytes_(roundToGranules(stepBytes)), addresses_(steps * pieceBytes_) {}
+  // A failed case may have left work on the stream, and unmapping would not wait for it.
+  ~MappedBuffer() override { HIPCHECK_LATER(hipStreamSynchronize(stream_)); }
+
+  char* grow(size_t /*oldBytes*/, size_t newBytes) override {
+    if (const size_t mappedBytes = pieces_.size() * pieceBytes_; mappedBytes < newBytes) {
+      pieces_.emplace_back(addresses_.data() + mappedBytes, pieceBytes_).mapping.allowAccess();
+    }
+    return addresses_.data();
+  }
+  void clear() override { pieces_.clear(); }
+  hipStream_t stream() const override { return stream_; }
+
+ private:
+  struct Piece {
+    Piece(char* data, size_t bytes) : memory(bytes), mapping(data, bytes, memory) {}
+    PhysicalMemory memory;
+    Mapping mapping;
+  };
+
+  const size_t pieceBytes_;
+  const Addresses addresses_;
+  const perf::Stream stream_{hipStreamNonBlocking};
+  std::deque<Piece> pieces_;
+};
+
+// Allocates a larger block, copies the old one into it, and frees the old one.
+class MovingBuffer : public GrowingBuffer {
+ public:
+  // The blocks come from a pool that keeps its freed memory, or else from hipMalloc.
+  explicit MovingBuffer(bool pooled) {
+    if (pooled) {
+      pool_.emplace();
+    }
+  }
+
+  char* grow(size_t oldBytes, size_t newBytes) override {
+    void* data = nullptr;
+    if (pool_) {
+      perf::checkAllocation(hipMallocFromPoolAsync(&data, newBytes, *pool_, stream()),
+                            "hipMallocFromPoolAsync", perf::Memory::device);
+    } else {
+      perf::checkAllocation(hipMalloc(&data, newBytes), "hipMalloc", perf::Memory::device);
+    }
+    const OwnedBlock old = std::exchange(block_, OwnedBlock(data, Free{this}));
+    if (old) {
+      HIPCHECK(hipMemcpyAsync(data, old.get(), oldBytes, hipMemcpyDeviceToDevice, stream()));
+    }
+    return static_cast<char*>(data);
+  }
+  void clear() override {
+    block_.reset();
+    if (pool_) {
+      pool_->wait();
+      perf::verifyThat(pool_->usedBytes() == 0, "a block was not freed");
+    }
+  }
+  hipStream_t stream() const override { return pool_ ? pool_->stream() : stream_; }
+
+ private:
+  struct Free {
+    void operator()(void* data) const {
+      if (owner->pool_) {
+        HIPCHECK_LATER(hipFreeAsync(data, owner->pool_->stream()));
+      } else {
+        HIPCHECK_LATER(hipStreamSynchronize(owner->stream_));
+        HIPCHECK_LATER(hipFree(data));
+      }
+    }
+    const MovingBuffer* owner;
+  };
+  using OwnedBlock = std::unique_ptr<void, Free>;
+
+  const perf::Stream stream_{hipStreamNonBlocking};
+  std::optional<pools::Pool> pool_;
+  OwnedBlock block_{nullptr, Free{this}};
+};
 
 size_t stepsOf(size_t stepBytes) {
   return perf::repeats(perf::gpuOrCpu(std::clamp<size_t>(1_GiB / stepBytes, 2, 512), 2));
@@ -89,17 +260,17 @@ size_t stepsOf(size_t stepBytes) {
 void timeGrowing(perf::Case& c, GrowingBuffer&& buffer, size_t stepBytes) {
   const size_t totalBytes = stepsOf(stepBytes) * stepBytes;
   perf::skipUnlessRoomFor(Memory::device, 2 * totalBytes);
-  Marker marker;
+  FillValue value;
   char* data = nullptr;
-  calls::verifyAtEnd(c, [&] { marker.check(data, totalBytes); });
+  calls::verifyAtEnd(c, [&] { value.check(data, totalBytes); });
   c.addMetric("grown_mib", static_cast<double>(totalBytes) / 1_MiB);
   c.timeCustom([&] {
     buffer.clear();
-    marker.next();
+    value.next();
     return perf::secondsOf([&] {
       for (size_t bytes = 0; bytes < totalBytes; bytes += stepBytes) {
         data = buffer.grow(bytes, bytes + stepBytes);
-        marker.write(data + bytes, stepBytes, buffer.stream());
+        value.write(data + bytes, stepBytes, buffer.stream());
       }
       HIPCHECK(hipStreamSynchronize(buffer.stream()));
     });

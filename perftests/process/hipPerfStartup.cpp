@@ -1,6 +1,9 @@
 // Measures how long a fresh process takes to get its first result from the GPU, step by step, and
 // to exit. Every sample starts a child process. This program holds the GPU open meanwhile, so the
 // driver is already awake, as it is on a server.
+//
+// The only process on a machine must wake the driver too, and takes longer. On a GPU in
+// exclusive-process mode there can be no second process, and the cases skip.
 
 /* HIT_START
  * BUILD: %t %s

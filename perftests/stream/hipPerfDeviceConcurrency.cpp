@@ -1,4 +1,7 @@
 // Measures the seconds that a long kernel takes on one device, and then on every device at once.
+//
+// Every device does the work that was chosen for the --gpu device, and the time runs until the last
+// of them has finished.
 
 /* HIT_START
  * BUILD: %t %s
@@ -9,7 +12,7 @@
 #include <deque>
 #include <numeric>
 
-#include "../support/mandelbrot/long_kernel.h"
+#include "../support/mandelbrot.h"
 
 namespace {
 

@@ -1,5 +1,7 @@
 // Measures the time that the host spends in each event call, from hipEventCreate to
 // hipEventDestroy.
+//
+// A figure is for one call: where a sample makes several, its time is divided by their number.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS

@@ -1,5 +1,9 @@
 // Measures what each stream call costs: creating, destroying, querying and waiting, callbacks,
 // compute unit masks, and waiting for or writing a value.
+//
+// A figure is for one call: where a sample makes several, its time is divided by their number. Most
+// cases give the host's time. Callbacks, and waiting for or writing a value, are timed by events,
+// so they give the stream's time and report the call's own as `enqueue_us`.
 
 /* HIT_START
  * BUILD: %t %s
@@ -7,7 +11,10 @@
  * HIT_END
  */
 
-#include "../support/calls/stream_values.h"
+#include <cstdlib>
+#include <optional>
+
+#include "../support/calls/call_cost.h"
 
 namespace {
 
@@ -15,6 +22,8 @@ using perf::Case;
 using perf::verifyThat;
 using Streams = calls::Batch<hipStream_t>;
 using Mask = std::vector<uint32_t>;
+
+// --- Creating and destroying a stream ---
 
 constexpr size_t streamsPerBatch = 8;
 
@@ -63,50 +72,7 @@ void destroy(Case& c) {
   calls::timeReleasing(c, streams);
 }
 
-void synchronizeIdle(Case& c) {
-  const perf::Stream stream;
-  calls::Relay relay;
-  const auto synchronize = [&] { HIPCHECK(hipStreamSynchronize(stream)); };
-  calls::verifyAtEnd(c, [&] {
-    relay.lead(stream);
-    synchronize();
-    verifyThat(relay.leaderFinished(), "the wait ended before the stream's kernel");
-  });
-  c.setBatch(calls::shortCallBatch);
-  c.timeOnHost(synchronize);
-}
-
-void queryIdle(Case& c) {
-  const perf::Stream stream;
-  HIPCHECK(hipStreamSynchronize(stream));
-  bool ready = false;
-  calls::timeAnswer(c, ready, false, true, [&] { ready = HIP_IS_READY(hipStreamQuery(stream)); });
-}
-
-void queryBusy(Case& c) {
-  // The host platform makes only one query, because there the first query finishes the work.
-  const size_t queries = perf::gpuOrCpu(16, 1);
-  const perf::Stream stream;
-  calls::Relay relay;
-  bool truthful = true;
-  calls::verifyAtEnd(
-      c, [&] { verifyThat(truthful, "the stream was ready before its kernel had run"); });
-  c.setOperationsPerCall(queries);
-  calls::timeWhileBusy(c, [&] {
-    relay.lead(stream);
-    bool ready = false;
-    const double seconds = perf::secondsOf([&] {
-      for (size_t query = 0; query < queries && !ready; ++query) {
-        ready = HIP_IS_READY(hipStreamQuery(stream));
-      }
-    });
-    if (!ready) {
-      HIPCHECK(hipStreamSynchronize(stream));
-    }
-    truthful = truthful && relay.leaderFinished();
-    return ready ? std::nullopt : std::optional<double>(seconds);
-  });
-}
+// --- Flags and priorities ---
 
 void getFlags(Case& c, unsigned flags) {
   const perf::Stream stream(flags);
@@ -141,19 +107,135 @@ void getPriorityRange(Case& c) {
   c.timeOnHost([&] { HIPCHECK(hipDeviceGetStreamPriorityRange(&least, &greatest)); });
 }
 
+// --- Querying and waiting ---
+
+// The number of the last leading kernel that has finished, and that number as the last following
+// kernel found it.
+struct Tickets {
+  volatile uint64_t finished;
+  volatile uint64_t seen;
+};
+
+__global__ void leadingKernel(Tickets* tickets, uint64_t ticket, volatile uint64_t* word,
+                              uint64_t value) {
+  // Each read crosses to host memory and back, so this loop takes about half a millisecond on any
+  // GPU.
+  for (int reads = 0; reads < 500 && tickets->seen != UINT64_MAX; ++reads) {
+  }
+  tickets->finished = ticket;
+  if (word != nullptr) {
+    __threadfence_system();
+    *word = value;
+  }
+}
+
+__global__ void followingKernel(Tickets* tickets) { tickets->seen = tickets->finished; }
+
+// Two kernels that show whether a wait worked. The leader is slow and keeps a stream busy, and the
+// follower records whether it ran after the leader. Neither waits for anything, so neither can
+// hang.
+class OrderProbe {
+ public:
+  // Launches the follower once in advance. A kernel's first launch may wait for the whole device,
+  // which would hide a missing dependency between the streams.
+  OrderProbe() {
+    follow(nullptr);
+    HIPCHECK(hipStreamSynchronize(nullptr));
+  }
+
+  // Launches the leader. If `word` is given, the leader writes `value` to it as its last step.
+  void lead(hipStream_t stream, volatile uint64_t* word = nullptr, uint64_t value = 0) {
+    // Clear the last error. A runtime may keep a query's "not ready" there, and the check of this
+    // launch would report it.
+    static_cast<void>(hipGetLastError());
+    HIP_LAUNCH(leadingKernel, 1, 1, stream, tickets_.get(), ++ticket_, word, value);
+  }
+  void follow(hipStream_t stream) { HIP_LAUNCH(followingKernel, 1, 1, stream, tickets_.get()); }
+
+  bool leaderFinished() const { return tickets_->finished == ticket_; }
+  bool followerCameSecond() const { return tickets_->seen == ticket_; }
+
+ private:
+  perf::Mapped<Tickets> tickets_;
+  uint64_t ticket_ = 0;
+};
+
+// Times calls that need a busy stream. `pass` returns nothing if the leader finished too early, and
+// is then tried again, up to 20 times in all. --smoke needs no time, so it makes one attempt.
+void timeWhileBusy(Case& c, const std::function<std::optional<double>()>& pass) {
+  c.timeCustom([&] {
+    std::optional<double> seconds = pass();
+    if (perf::options().smoke) {
+      return 0.0;
+    }
+    for (int attempt = 1; attempt < 20 && !seconds; ++attempt) {
+      seconds = pass();
+    }
+    perf::skipUnless(seconds.has_value(),
+                     "needs a stream that stays busy, but its kernel ended before the calls did, "
+                     "as it does with blocking launches or under a tool");
+    return seconds.value_or(0);
+  });
+}
+
+void synchronizeIdle(Case& c) {
+  const perf::Stream stream;
+  OrderProbe probe;
+  const auto synchronize = [&] { HIPCHECK(hipStreamSynchronize(stream)); };
+  calls::verifyAtEnd(c, [&] {
+    probe.lead(stream);
+    synchronize();
+    verifyThat(probe.leaderFinished(), "the wait ended before the stream's kernel");
+  });
+  c.setBatch(calls::shortCallBatch);
+  c.timeOnHost(synchronize);
+}
+
+void queryIdle(Case& c) {
+  const perf::Stream stream;
+  HIPCHECK(hipStreamSynchronize(stream));
+  bool ready = false;
+  calls::timeAnswer(c, ready, false, true, [&] { ready = HIP_IS_READY(hipStreamQuery(stream)); });
+}
+
+void queryBusy(Case& c) {
+  // The host platform makes only one query, because there the first query finishes the work.
+  const size_t queries = perf::gpuOrCpu(16, 1);
+  const perf::Stream stream;
+  OrderProbe probe;
+  bool neverReadyEarly = true;
+  calls::verifyAtEnd(
+      c, [&] { verifyThat(neverReadyEarly, "the stream was ready before its kernel had run"); });
+  c.setOperationsPerCall(queries);
+  timeWhileBusy(c, [&] {
+    probe.lead(stream);
+    bool ready = false;
+    const double seconds = perf::secondsOf([&] {
+      for (size_t query = 0; query < queries && !ready; ++query) {
+        ready = HIP_IS_READY(hipStreamQuery(stream));
+      }
+    });
+    if (!ready) {
+      HIPCHECK(hipStreamSynchronize(stream));
+    }
+    neverReadyEarly = neverReadyEarly && probe.leaderFinished();
+    return ready ? std::nullopt : std::optional<double>(seconds);
+  });
+}
+
 // Times waits for events that belong to another stream and are still pending. A runtime may ignore
 // a wait for any other event.
 void waitEvent(Case& c, hipStream_t stream) {
   constexpr size_t waits = 8;
   const perf::Stream other(hipStreamNonBlocking);
   const perf::Event events[waits];
-  calls::Relay relay;
+  OrderProbe probe;
   bool inOrder = true;
   calls::verifyAtEnd(
       c, [&] { verifyThat(inOrder, "a kernel behind the wait ran too early, or not at all"); });
   c.setOperationsPerCall(waits);
-  calls::timeWhileBusy(c, [&] {
-    relay.lead(other);
+  timeWhileBusy(c, [&] {
+    probe.lead(other);
     for (const perf::Event& event : events) {
       HIPCHECK(hipEventRecord(event, other));
     }
@@ -162,14 +244,16 @@ void waitEvent(Case& c, hipStream_t stream) {
         HIPCHECK(hipStreamWaitEvent(stream, event, 0));
       }
     });
-    const bool tooLate = relay.leaderFinished();
-    relay.follow(stream);
+    const bool tooLate = probe.leaderFinished();
+    probe.follow(stream);
     HIPCHECK(hipStreamSynchronize(stream));
-    inOrder = inOrder && relay.followerCameSecond();
+    inOrder = inOrder && probe.followerCameSecond();
     HIPCHECK(hipStreamSynchronize(other));
     return tooLate ? std::nullopt : std::optional<double>(seconds);
   });
 }
+
+// --- Callbacks ---
 
 void countCallback(hipStream_t /*stream*/, hipError_t status, void* count) {
   *static_cast<size_t*>(count) += status == hipSuccess ? 1 : 0;
@@ -189,6 +273,8 @@ void addCallback(Case& c) {
     ++added;
   });
 }
+
+// --- Compute unit masks ---
 
 // Returns a mask that selects the first half of the compute units. It has one bit for each unit, or
 // on RDNA for each pair of them.
@@ -234,6 +320,122 @@ void getMask(Case& c) {
   calls::timeAnswer(c, found, Mask(mask.size()), mask, [&] { readMask(one.handles()[0], found); });
 }
 
+// --- Waiting for a word of memory, and writing one ---
+
+struct WordApi {
+  size_t bytes;
+  const char* waitName;
+  void (*wait)(hipStream_t, void* word, uint64_t value, unsigned flags);
+  const char* writeName;
+  void (*write)(hipStream_t, void* word, uint64_t value);
+};
+
+constexpr WordApi wordApis[] = {
+    {sizeof(uint32_t), "hipStreamWaitValue32",
+     [](hipStream_t stream, void* word, uint64_t value, unsigned flags) {
+       HIPCHECK(hipStreamWaitValue32(stream, word, static_cast<uint32_t>(value), flags));
+     },
+     "hipStreamWriteValue32",
+     [](hipStream_t stream, void* word, uint64_t value) {
+       HIPCHECK(hipStreamWriteValue32(stream, word, static_cast<uint32_t>(value), 0));
+     }},
+    {sizeof(uint64_t), "hipStreamWaitValue64",
+     [](hipStream_t stream, void* word, uint64_t value, unsigned flags) {
+       HIPCHECK(hipStreamWaitValue64(stream, word, value, flags));
+     },
+     "hipStreamWriteValue64",
+     [](hipStream_t stream, void* word, uint64_t value) {
+       HIPCHECK(hipStreamWriteValue64(stream, word, value, 0));
+     }},
+};
+
+// Every condition holds for a word with this value, at either width.
+constexpr uint64_t passingWord = 6;
+
+struct Condition {
+  const char* name;
+  unsigned flags;
+  uint64_t operand;
+  uint64_t blockingWord;
+};
+
+constexpr Condition conditions[] = {
+    {"gte", hipStreamWaitValueGte, 5, 4},
+    {"eq", hipStreamWaitValueEq, 6, 7},
+    {"and", hipStreamWaitValueAnd, 2, 5},
+    {"nor", hipStreamWaitValueNor, 1, UINT64_MAX},
+};
+
+// A word that streams can wait for and the host can write. The destructor writes the passing value,
+// so that no stream is still waiting when the word is freed.
+class Signal : perf::NotCopied {
+ public:
+  Signal() {
+    HIPCHECK(perf::platform::mallocSignal(&data_));
+    *word() = passingWord;
+  }
+  ~Signal() {
+    *word() = passingWord;
+    HIPCHECK_LATER(hipDeviceSynchronize());
+    HIPCHECK_LATER(perf::platform::freeSignal(data_));
+  }
+
+  void* data() const { return data_; }
+  volatile uint64_t* word() const { return static_cast<uint64_t*>(data_); }
+
+ private:
+  void* data_ = nullptr;
+};
+
+void skipUnlessWordsSupported(const WordApi& api) {
+  calls::skipUnlessSupported(perf::platform::getStreamValueSupport, "stream memory operations");
+  if (api.bytes == sizeof(uint64_t)) {
+    calls::skipUnlessSupported(perf::platform::getStreamValue64Support,
+                               "64-bit stream memory operations");
+  }
+}
+
+// Times waits whose condition already holds. Only the verification waits for a condition that is
+// false at first. That cannot hang: the kernel that makes it true is launched before the wait is
+// queued, and the host later writes the passing value too.
+void waitValue(Case& c, const WordApi& api, const Condition& condition) {
+  skipUnlessWordsSupported(api);
+  if (condition.flags == hipStreamWaitValueNor) {
+    calls::skipUnlessSupported(perf::platform::getWaitNorSupport, "waits for a logical nor");
+  }
+  const perf::Stream stream(hipStreamNonBlocking);
+  const perf::Stream other(hipStreamNonBlocking);
+  OrderProbe probe;
+  const Signal signal;
+  const auto wait = [&] { api.wait(stream, signal.data(), condition.operand, condition.flags); };
+  calls::verifyAtEnd(c, [&] {
+    *signal.word() = condition.blockingWord;
+    probe.lead(other, signal.word(), passingWord);
+    wait();
+    probe.follow(stream);
+    // A runtime may hold queued work back until it is asked about it, so this query starts the
+    // work.
+    HIP_IS_READY(hipStreamQuery(stream));
+    HIPCHECK(hipStreamSynchronize(other));
+    *signal.word() = passingWord;
+    HIPCHECK(hipStreamSynchronize(stream));
+    verifyThat(probe.followerCameSecond(), "a kernel behind the wait ran too early, or not at all");
+  });
+  c.timeOn(stream, wait);
+}
+
+void writeValue(Case& c, const WordApi& api) {
+  skipUnlessWordsSupported(api);
+  constexpr uint64_t value = 0x0123456789ABCDEF;
+  const perf::Buffer word(perf::Memory::device, api.bytes);
+  const perf::Stream stream;
+  const perf::Content content = perf::Content::repeating(value);
+  c.expect([&] { word.poison(content); }, [&] { word.check(content); });
+  c.timeOn(stream, [&] { api.write(stream, word.data(), value); });
+}
+
+// --- The cases ---
+
 constexpr calls::Row rows[] = {
     {"hipStreamCreate", "", [](Case& c) { timeCreation(c, hipStreamDefault, 0, createPlain); }},
     {"hipStreamCreateWithFlags", "default", [](Case& c) { createWithFlags(c, hipStreamDefault); },
@@ -260,38 +462,19 @@ constexpr calls::Row rows[] = {
     {"hipExtStreamGetCUMask", "", getMask},
 };
 
-constexpr calls::WordApi wordApis[] = {
-    {sizeof(uint32_t), "hipStreamWaitValue32",
-     [](hipStream_t stream, void* word, uint64_t value, unsigned flags) {
-       HIPCHECK(hipStreamWaitValue32(stream, word, static_cast<uint32_t>(value), flags));
-     },
-     "hipStreamWriteValue32",
-     [](hipStream_t stream, void* word, uint64_t value) {
-       HIPCHECK(hipStreamWriteValue32(stream, word, static_cast<uint32_t>(value), 0));
-     }},
-    {sizeof(uint64_t), "hipStreamWaitValue64",
-     [](hipStream_t stream, void* word, uint64_t value, unsigned flags) {
-       HIPCHECK(hipStreamWaitValue64(stream, word, value, flags));
-     },
-     "hipStreamWriteValue64",
-     [](hipStream_t stream, void* word, uint64_t value) {
-       HIPCHECK(hipStreamWriteValue64(stream, word, value, 0));
-     }},
-};
-
 }  // namespace
 
 int main(int argc, char* argv[]) {
   HipTest::parseStandardArguments(argc, argv, true);
   return perf::runSuite([](perf::Suite& suite) {
     calls::runAll(suite, rows);
-    for (const calls::WordApi& api : wordApis) {
-      for (const calls::Condition& condition : calls::conditions) {
+    for (const WordApi& api : wordApis) {
+      for (const Condition& condition : conditions) {
         suite.run(calls::nameOf(api.waitName, condition.name)
                       .quickIf(condition.flags == hipStreamWaitValueEq),
-                  [&](Case& c) { calls::waitValue(c, api, condition); });
+                  [&](Case& c) { waitValue(c, api, condition); });
       }
-      suite.run(calls::nameOf(api.writeName), [&](Case& c) { calls::writeValue(c, api); });
+      suite.run(calls::nameOf(api.writeName), [&](Case& c) { writeValue(c, api); });
     }
   });
 }

@@ -9,7 +9,7 @@
 
 #include <deque>
 
-#include "../support/mandelbrot/long_kernel.h"
+#include "../support/mandelbrot.h"
 
 namespace {
 

@@ -1,6 +1,10 @@
 // Measures each way to wait for a kernel, under each scheduling flag: the time from the kernel's
 // end until the wait returns, and the CPU that the wait uses. It also measures the CPU use of an
 // idle runtime, and events across many streams. It ends with the latency that sleeping costs.
+//
+// The kernel runs until another thread tells it to end, which gives the moment of its end on the
+// host's clock. `cpu_percent` is the share of one core that the process used during the waits, and
+// `slept_percent` is the share of the waits in which the thread went to sleep.
 
 /* HIT_START
  * BUILD: %t %s
@@ -108,7 +112,8 @@ void measureWakeUp(perf::Case& c, unsigned scheduleFlag, const Way& way) {
   c.addMetric("slept_percent", 100 * sleepingWaits / waits, "%");
 }
 
-// The figure is the CPU time that all threads use while the program sleeps after a kernel.
+// The figure is the CPU time that all threads use while the program sleeps after a kernel. That
+// includes the sleep's own system call.
 void measureIdle(perf::Case& c) {
   const std::chrono::duration<double> pause(perf::gpuOrCpu(20e-3, 1e-3));
   calls::Baton baton(c);

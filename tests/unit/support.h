@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <string>
 
+#include "perf/result.h"
+
 class InAFolder : public testing::Test {
  protected:
   void SetUp() override {
@@ -33,4 +35,14 @@ std::string messageOf(Action action) {
 // For EXPECT_PRED2, which prints both texts when it fails.
 inline bool contains(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
+}
+
+// A result whose median has an interval of `halfInterval` on each side.
+inline perf::Result timeOf(double median, double halfInterval = 0, size_t samples = 6) {
+  perf::Result result;
+  result.seconds.count = samples;
+  result.seconds.median = median;
+  result.seconds.medianLow = median - halfInterval;
+  result.seconds.medianHigh = median + halfInterval;
+  return result;
 }

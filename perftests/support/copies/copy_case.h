@@ -81,7 +81,8 @@ inline std::vector<NamedShape> linearShapes(const std::vector<size_t>& sizes) {
 }
 
 // Returns a shape of 32 rows for each width. Unless --sizes chose the widths, it adds two shapes of
-// many short rows: one with an aligned pitch, and one with an odd pitch.
+// many short rows: one with an aligned pitch, and one with an odd pitch, which some runtimes handle
+// far more slowly.
 inline std::vector<NamedShape> pitchedShapes(const std::vector<size_t>& widths) {
   std::vector<NamedShape> shapes;
   const auto add = [&](const perf::Shape& shape) {

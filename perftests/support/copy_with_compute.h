@@ -1,9 +1,28 @@
-// A kernel that fills the GPU with arithmetic, and whose result is cheap to check.
+// Measures a copy and a computing kernel on one stream or on two, for hipPerfOverlap and the
+// doctor.
 #pragma once
 
 #include "perf/perf.h"
 
 namespace overlap {
+
+// A verified copy that runs beside other work, and whose bytes are therefore not counted.
+class Transfer {
+ public:
+  Transfer(perf::Case& c, perf::Memory from, perf::Memory to, size_t bytes)
+      : src_(from, bytes), dst_(to, bytes) {
+    c.expectCopy(dst_, src_);
+    c.setTraffic({});
+  }
+
+  void enqueue(hipStream_t stream) const {
+    HIPCHECK(hipMemcpyAsync(dst_.data(), src_.data(), dst_.bytes(), hipMemcpyDefault, stream));
+  }
+
+ private:
+  const perf::Buffer src_;
+  const perf::Buffer dst_;
+};
 
 // Each thread multiplies its word by `factor` many times, and then once by `undo`. It gets the word
 // back only if it made every step.
@@ -18,6 +37,7 @@ static __global__ void multiplyAndUndo(uint64_t* words, perf::Content content, u
   words[index] = word * undo;
 }
 
+// A kernel that fills the GPU with arithmetic, and whose result is cheap to check.
 class Compute {
  public:
   // A wave is as many blocks as the GPU can hold at once.
@@ -55,5 +75,21 @@ class Compute {
   const perf::Buffer words_;
   uint64_t undo_ = 1;
 };
+
+// The copy and the kernel each take a millisecond or two. The health rule `overlap` knows
+// the size of the copy.
+inline void measureCopyWithCompute(perf::Case& c, bool upwards, size_t streams) {
+  const size_t bytes = perf::smokeOr(4_KiB, perf::gpuOrCpu(64_MiB, 64_KiB));
+  const Transfer copy(c, upwards ? perf::Memory::pinned : perf::Memory::device,
+                      upwards ? perf::Memory::device : perf::Memory::pinned, bytes);
+  const Compute compute(c, 4, 4000);
+  const perf::Stream first(hipStreamNonBlocking);
+  const perf::Stream second(hipStreamNonBlocking);
+  c.timeOnHost([&] {
+    compute.enqueue(first);
+    copy.enqueue(streams == 1 ? first : second);
+    HIPCHECK(hipDeviceSynchronize());
+  });
+}
 
 }  // namespace overlap

@@ -1,13 +1,13 @@
-// The read, write, copy and triad kernels of hipPerfMemBandwidth.
+// Measures how fast kernels read and write device memory, for hipPerfMemBandwidth and the doctor.
 //
-// Each block of threads handles one contiguous run of items and ends. The hardware then works
-// through memory in order, which keeps DRAM pages open better than a grid-stride loop does.
+// A case first tries 25 launch shapes, and then measures the fastest afresh, so that a lucky trial
+// cannot become the figure. The metrics `block_threads` and `thread_items` and the flag `streaming`
+// say which shape won.
 #pragma once
-
-#include <cstring>
 
 #include "perf/findings.h"
 #include "perf/perf.h"
+#include "perf/search.h"
 
 namespace bandwidth {
 
@@ -31,7 +31,7 @@ struct Access {
   }
 };
 
-// Each operation below has two halves, get and put, so that a thread can issue all its loads before
+// An operation has two halves, get and put, so that a thread can issue all its loads before
 // it uses any of them.
 
 // Read compares every word with the pattern, so the compiler cannot leave out any load.
@@ -70,48 +70,8 @@ struct Write {
   }
 };
 
-struct Copy {
-  Item* dst;
-  const Item* src;
-
-  template <typename Access>
-  __device__ Item get(size_t index) const {
-    return Access::load(src + index);
-  }
-  template <typename Access>
-  __device__ void put(size_t index, Item value) const {
-    Access::store(dst + index, value);
-  }
-};
-
-template <typename To, typename From>
-__device__ To sameBits(From from) {
-  To to;
-  memcpy(&to, &from, sizeof to);
-  return to;
-}
-
-// Triad computes a = b + 3c, in double precision.
-struct Triad {
-  Item* a;
-  const Item* b;
-  const Item* c;
-
-  __device__ static unsigned long long combine(unsigned long long b, unsigned long long c) {
-    return sameBits<unsigned long long>(sameBits<double>(b) + 3 * sameBits<double>(c));
-  }
-  template <typename Access>
-  __device__ Item get(size_t index) const {
-    const Item left = Access::load(b + index);
-    const Item right = Access::load(c + index);
-    return make_ulonglong2(combine(left.x, right.x), combine(left.y, right.y));
-  }
-  template <typename Access>
-  __device__ void put(size_t index, Item value) const {
-    Access::store(a + index, value);
-  }
-};
-
+// Each block of threads handles one contiguous run of items and ends. The hardware then works
+// through memory in order, which keeps DRAM pages open better than a grid-stride loop does.
 template <typename Operation, unsigned ItemsPerThread, bool Streaming>
 __global__ void overItems(Operation operation, size_t count) {
   const size_t first = size_t{blockIdx.x} * blockDim.x * ItemsPerThread + threadIdx.x;
@@ -160,6 +120,87 @@ std::vector<Launch<Operation>> candidates() {
                      launchOf<Operation, 4, true>(threads)});
   }
   return launches;
+}
+
+inline void check(const perf::DeviceFindings& findings, size_t launches) {
+  if (const std::optional<size_t> offset = findings.firstBadAfter(launches)) {
+    perf::failVerification("first bad data at or after offset %zu", *offset);
+  }
+}
+
+inline size_t itemsIn(const perf::Buffer& buffer) { return buffer.bytes() / sizeof(Item); }
+
+inline void countTraffic(perf::Case& c, size_t bytes) {
+  c.setTraffic({bytes, perf::Path::deviceMemory, bytes, true});
+}
+
+template <typename Operation>
+Launch<Operation> pickLaunch(perf::Case& c, hipStream_t stream, const Operation& operation,
+                             size_t count) {
+  const int launchesPerTrial = perf::options().quick ? 1 : perf::gpuOrCpu(4, 1);
+  const auto winner = perf::fastest(
+      candidates<Operation>(), stream, launchesPerTrial,
+      [&](const Launch<Operation>& launch) { launch.enqueue(stream, operation, count); });
+  c.addMetric("block_threads", winner.blockThreads);
+  c.addMetric("thread_items", winner.itemsPerThread);
+  if (winner.streaming) {
+    c.addFlag("streaming");
+  }
+  return winner;
+}
+
+template <typename Operation>
+void searchAndTime(perf::Case& c, const Operation& operation, size_t count) {
+  const perf::Stream stream;
+  const Launch<Operation> launch = pickLaunch(c, stream, operation, count);
+  c.timeOn(stream, [&] { launch.enqueue(stream, operation, count); });
+}
+
+// Holds a buffer with a pattern, and checks that the timed launches ran and read that pattern.
+class ReadCase {
+ public:
+  ReadCase(perf::Case& c, size_t bytes) : c_(c), src_(perf::Memory::device, bytes) {
+    src_.fill(read.content);
+    findings_.clear();
+    countTraffic(c, bytes);
+  }
+
+  void time(const perf::Action& launch) {
+    size_t launches = 0;
+    const auto forget = [&] {
+      launches = 0;
+      findings_.clear();
+    };
+    c_.expect(forget, [&] { check(findings_, launches); });
+    c_.timeOn(stream, [&] {
+      launch();
+      ++launches;
+    });
+  }
+
+ private:
+  perf::Case& c_;
+  const perf::Buffer src_;
+  const perf::DeviceFindings findings_{};
+
+ public:
+  const perf::Stream stream;
+  const Read read{src_.data<Item>(), perf::Content::newPattern(), findings_.get()};
+};
+
+inline void measureRead(perf::Case& c, size_t bytes) {
+  ReadCase reading(c, bytes);
+  const size_t count = bytes / sizeof(Item);
+  const Launch<Read> launch = pickLaunch(c, reading.stream, reading.read, count);
+  reading.time([&] { launch.enqueue(reading.stream, reading.read, count); });
+}
+
+inline void measureWrite(perf::Case& c, size_t bytes) {
+  const perf::Buffer dst(perf::Memory::device, bytes);
+  const Write write{dst.data<Item>(), perf::Content::newPattern()};
+  c.expectFill(dst, write.content);
+  countTraffic(c, bytes);
+  searchAndTime(c, write, itemsIn(dst));
 }
 
 }  // namespace bandwidth

@@ -1,8 +1,8 @@
-// Classes that own a memory pool and the blocks that are allocated from it.
+// A memory pool that keeps its freed memory, and batches of blocks that are allocated from it.
 #pragma once
 
-#include "../calls/bare_blocks.h"
-#include "../calls/call_cost.h"
+#include "calls/bare_blocks.h"
+#include "calls/call_cost.h"
 
 namespace pools {
 
@@ -88,48 +88,5 @@ class Pool {
   calls::Batch<hipMemPool_t> pool_;
   perf::Stream stream_;
 };
-
-// A block that stays in use. Some runtimes give up a pool's free memory once there is more of it
-// than is in use, so this makes the pool keep the same number of freed bytes.
-class Ballast {
- public:
-  Ballast(const Pool& pool, size_t bytes)
-      : block_(pool.blocks(perf::platform::poolsMayShedFreeMemory && bytes > 0 ? 1 : 0, bytes)) {
-    perf::skipUnlessRoomFor(perf::Memory::device, block_.handles().size() * bytes);
-    block_.make();
-    usedBytes_ = pool.usedBytes();
-  }
-
-  uint64_t usedBytes() const { return usedBytes_; }
-
- private:
-  Blocks block_;
-  uint64_t usedBytes_ = 0;
-};
-
-// Makes hipMallocAsync draw on this pool, and restores the previous pool when it is destroyed.
-class CurrentPool : perf::NotCopied {
- public:
-  explicit CurrentPool(hipMemPool_t pool) {
-    HIPCHECK(hipDeviceGetMemPool(&previous_, device_));
-    HIPCHECK(hipDeviceSetMemPool(device_, pool));
-  }
-  ~CurrentPool() { HIPCHECK_LATER(hipDeviceSetMemPool(device_, previous_)); }
-
- private:
-  int device_ = perf::device().id;
-  hipMemPool_t previous_ = nullptr;
-};
-
-inline void checkAllocatesFrom(hipMemPool_t pool) {
-  Blocks block(
-      1, [=](void** data) { HIPCHECK(hipMallocFromPoolAsync(data, 4_KiB, pool, nullptr)); },
-      [](void* data) {
-        HIPCHECK_LATER(hipFreeAsync(data, nullptr));
-        HIPCHECK_LATER(hipStreamSynchronize(nullptr));
-      });
-  block.make();
-  calls::checkUsable(block.handles(), 4_KiB);
-}
 
 }  // namespace pools
