@@ -10,7 +10,6 @@
 #include "perf/device.h"
 #include "perf/options.h"
 #include "resources/block.h"
-#include "resources/spare_blocks.h"
 
 namespace perf {
 namespace {

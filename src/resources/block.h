@@ -1,5 +1,7 @@
-// The calls that allocate and free each kind of memory.
+// Allocates and frees blocks of each kind of memory, and keeps spare ones from case to case.
 #pragma once
+
+#include <optional>
 
 #include "perf/allocation.h"
 
@@ -15,5 +17,12 @@ struct Block {
 // or the platform has none of this kind.
 void* allocateNearDevice(const Place& place, size_t bytes);
 void releaseBlock(const Block& block);
+
+// Keeps a block that one case has finished with, so that the next can use it.
+void keepSpareBlock(const Block& block);
+// Returns the smallest spare block of this place that has at least `bytes`. If none is large
+// enough, it frees the spares of this place and returns nothing.
+std::optional<Block> takeSpareBlock(const Place& place, size_t bytes);
+void releaseSpareBlocks();
 
 }  // namespace perf

@@ -1,7 +1,9 @@
 #include "resources/block.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <vector>
 
 #include "perf/capabilities.h"
 #include "perf/detail/numa.h"
@@ -13,6 +15,8 @@ namespace perf {
 namespace {
 
 constexpr size_t pageBytes = 4_KiB;
+
+std::vector<Block> spareBlocks;
 
 void* allocatePageable(size_t bytes, bool registered) {
   std::unique_ptr<void, void (*)(void*)> data(
@@ -99,6 +103,32 @@ void releaseBlock(const Block& block) {
   } else {
     HIPCHECK_LATER(hipFree(block.data));
   }
+}
+
+void keepSpareBlock(const Block& block) { spareBlocks.push_back(block); }
+
+std::optional<Block> takeSpareBlock(const Place& place, size_t bytes) {
+  std::sort(spareBlocks.begin(), spareBlocks.end(),
+            [](const Block& a, const Block& b) { return a.bytes < b.bytes; });
+  const auto ofKind =
+      std::stable_partition(spareBlocks.begin(), spareBlocks.end(), [&](const Block& block) {
+        return block.place.memory != place.memory || block.place.device != place.device;
+      });
+  const auto found = std::find_if(ofKind, spareBlocks.end(),
+                                  [&](const Block& block) { return block.bytes >= bytes; });
+  if (found == spareBlocks.end()) {
+    std::for_each(ofKind, spareBlocks.end(), releaseBlock);
+    spareBlocks.erase(ofKind, spareBlocks.end());
+    return std::nullopt;
+  }
+  const Block block = *found;
+  spareBlocks.erase(found);
+  return block;
+}
+
+void releaseSpareBlocks() {
+  std::for_each(spareBlocks.begin(), spareBlocks.end(), releaseBlock);
+  spareBlocks.clear();
 }
 
 }  // namespace perf

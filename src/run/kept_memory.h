@@ -1,8 +1,8 @@
 #pragma once
 
 #include "perf/handles.h"
+#include "resources/block.h"
 #include "resources/span.h"
-#include "resources/spare_blocks.h"
 
 namespace perf {
 

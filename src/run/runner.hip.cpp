@@ -10,7 +10,7 @@
 #include "perf/case.h"
 #include "perf/detail/progress.h"
 #include "perf/detail/text.h"
-#include "resources/spare_blocks.h"
+#include "resources/block.h"
 #include "run/failures.h"
 
 namespace perf {
