@@ -70,7 +70,7 @@ struct Result {
 
   double bytesPerSecond() const { return static_cast<double>(traffic.bytes) / seconds.median; }
   // Returns the value of a metric. Throws Failure if the case has none of that name.
-  double counter(const std::string& metricName) const {
+  double metric(const std::string& metricName) const {
     for (const Metric& candidate : metrics) {
       if (candidate.name == metricName) {
         return candidate.value;

@@ -67,7 +67,7 @@ void printRow(perf::Suite& suite, const Variant& variant, const Row& row) {
   bool hasFigure = false;
   for (const std::optional<perf::Result>& result : row) {
     line += result
-                ? perf::format("%10g ", result->counter("work_flop") / result->seconds.median / 1e9)
+                ? perf::format("%10g ", result->metric("work_flop") / result->seconds.median / 1e9)
                 : perf::format("%10s ", "-");
     hasFigure = hasFigure || result;
   }

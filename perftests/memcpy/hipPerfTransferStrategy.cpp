@@ -338,7 +338,7 @@ std::vector<SizeCosts> runDirection(perf::Suite& suite, const Direction& directi
       if (const auto result =
               suite.run(name, [&](perf::Case& c) { measure(c, strategy, direction, bytes); })) {
         row.costs.push_back(
-            {strategy.name, result->seconds.median, result->counter("setup_ns") / 1e9});
+            {strategy.name, result->seconds.median, result->metric("setup_ns") / 1e9});
       }
     }
   }

@@ -213,8 +213,8 @@ std::string lineOf(const Variant& v, const perf::Result& result) {
   };
   return perf::format("%8s,         ", kibibytesText(v.bytes).c_str()) +
          (v.mode.ways == Ways::one ? figures(1e9 * result.seconds.median)
-                                   : figures(result.counter("out_ns")) + ",              " +
-                                         figures(result.counter("back_ns")));
+                                   : figures(result.metric("out_ns")) + ",              " +
+                                         figures(result.metric("back_ns")));
 }
 
 // Collects and prints the time table and the bandwidth table that end each mode. They show the
@@ -229,7 +229,7 @@ class Matrices {
     if (v.bytes == bytes_) {
       const double nanoseconds = v.mode.ways == Ways::one
                                      ? 1e9 * result.seconds.median
-                                     : (result.counter("out_ns") + result.counter("back_ns")) / 2;
+                                     : (result.metric("out_ns") + result.metric("back_ns")) / 2;
       cells_[v.from * gpus_ + v.to] = {nanoseconds / 1e6, result.bytesPerSecond() / 1e9};
     }
   }

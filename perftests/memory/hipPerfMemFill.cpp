@@ -257,8 +257,8 @@ std::string lineOf(const Group& group, const perf::Result& result) {
   std::string line =
       perf::format("%s [%7g GB]: ", group.title, gibibytes) + cost(result.seconds.median);
   if (group.filler == Filler::kernel) {
-    line += ", hostVerify " + cost(result.counter("host_verify_ns") / 1e9);
-    line += ", kernelVerify " + cost(result.counter("kernel_verify_ns") / 1e9);
+    line += ", hostVerify " + cost(result.metric("host_verify_ns") / 1e9);
+    line += ", kernelVerify " + cost(result.metric("kernel_verify_ns") / 1e9);
   }
   return line;
 }

@@ -111,7 +111,7 @@ perf::Advice adviceFrom(const perf::Result& whole) {
       "add up exactly. The exit comes after the result.",
       {"step", "time", "share"}};
   for (size_t step = 0; step < stepCount; ++step) {
-    const double seconds = whole.counter(metricOf(step)) / 1e3;
+    const double seconds = whole.metric(metricOf(step)) / 1e3;
     advice.rows.push_back(
         {stepNames[step], perf::formatSeconds(seconds),
          step == exiting ? "-" : perf::format("%.1f%%", 100 * seconds / whole.seconds.median)});

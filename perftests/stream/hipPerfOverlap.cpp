@@ -341,7 +341,7 @@ Advice::Cell verdict(const std::optional<perf::Result>& idle,
   if (!idle || !busy) {
     return "-";
   }
-  const double longSeconds = busy->counter("long_work_ms") / 1e3;
+  const double longSeconds = busy->metric("long_work_ms") / 1e3;
   const double addedSeconds = busy->seconds.median - idle->seconds.median;
   if (longSeconds > 2 * idle->seconds.median) {
     if (addedSeconds > longSeconds / 2) {

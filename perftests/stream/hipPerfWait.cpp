@@ -196,12 +196,12 @@ perf::Advice adviceFrom(const std::vector<perf::Contender>& waits) {
   std::vector<perf::Contender> spinning;
   std::vector<perf::Contender> sleeping;
   for (const perf::Contender& wait : waits) {
-    (wait.result.counter("slept_percent") > 50 ? sleeping : spinning).push_back(wait);
+    (wait.result.metric("slept_percent") > 50 ? sleeping : spinning).push_back(wait);
   }
   const auto addFastest = [&](const char* kind, const std::vector<perf::Contender>& among) {
     const auto& [way, result] = perf::fastestWay(among);
     advice.rows.push_back({kind, way, perf::formatSeconds(result.seconds.median),
-                           perf::format("%.0f%%", result.counter("cpu_percent"))});
+                           perf::format("%.0f%%", result.metric("cpu_percent"))});
     return result;
   };
   if (!spinning.empty() && !sleeping.empty()) {
