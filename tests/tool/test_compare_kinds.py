@@ -3,13 +3,13 @@
 import json
 import math
 import random
-from argparse import Namespace
 
 import pytest
-from scipy import stats
+import scipy
 
+from hipperf import stats
 from hipperf.cli import main
-from hipperf.compare import data, interface, intermittent
+from hipperf.compare import data, interface
 from hipperf.compare.document import of as document_of
 from hipperf.compare.subjects import verdict_of
 from hipperf.render import terminal
@@ -46,9 +46,9 @@ def document(listed):
     return {"context": CONTEXT, "benchmarks": measured, "failed": failed}
 
 
-def compare(old, new, **options):
+def compare(old, new, must_catch=None):
     sides = (reader.from_document(document(side), "file") for side in (old, new))
-    return interface.compare(*sides, Namespace(min_effect=3, **options))
+    return interface.compare(*sides, must_catch_percent=must_catch)
 
 
 def regressions(outcome, otherwise=0):
@@ -136,7 +136,7 @@ def test_failing_more_often(new_failures, is_worse, crashes):
 def test_failures_get_fishers_p_value(counts):
     old, old_runs, new, new_runs = counts
     table = [[new, new_runs - new], [old, old_runs - old]]
-    assert intermittent.fisher(*counts) == pytest.approx(stats.fisher_exact(table, "greater")[1])
+    assert stats.fisher(*counts) == pytest.approx(scipy.stats.fisher_exact(table, "greater")[1])
 
 
 def metric(value, better="lower"):

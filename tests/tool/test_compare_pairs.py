@@ -3,15 +3,15 @@
 import csv
 import math
 import random
-from argparse import Namespace
 from pathlib import Path
 from statistics import fmean
 
 import pytest
-from scipy import stats
+import scipy
 
+from hipperf import stats
 from hipperf.ab.priorities import Spent, needs, next_step
-from hipperf.compare import interface, ratios
+from hipperf.compare import evidence, interface
 from hipperf.compare.sequential import LADDER
 from hipperf.compare.subjects import verdict_of
 from hipperf.results.model import REACH_KEY, Measurement, Metric, Results
@@ -40,13 +40,13 @@ def pairs(name, factors, noise=0.002, **more):
     return made
 
 
-def compare(*cases, reach=64, **options):
+def compare(*cases, reach=64, must_catch=None):
     context = {"platform": "amd", "device": {"name": "GPU"}, REACH_KEY: reach}
     old, new = (
         Results("file", context, {own[0][0].name: [p[side] for p in own] for own in cases}, [], [])
         for side in (0, 1)
     )
-    return interface.compare(old, new, Namespace(min_effect=3, **options))
+    return interface.compare(old, new, must_catch_percent=must_catch)
 
 
 def verdicts(outcome):
@@ -61,19 +61,19 @@ def test_a_ratio_ignores_drift_and_a_pause(seed, turn):
     times = [1000 * drift**place for place in range(20)]
     old, new = times[turn::2], [time * factor for time in times[1 - turn :: 2]]
     new[generator.randrange(10)] *= 50
-    found = ratios.ratio_of(row("a", 0, old, turn), row("a", 0, new, 1 - turn))
+    found = evidence.ratio_of(row("a", 0, old, turn), row("a", 0, new, 1 - turn))
     assert found.log == pytest.approx(math.log(factor), abs=abs(math.log(drift)) + 1e-9)
 
 
 def test_slices_of_no_duration_give_no_ratio():
-    assert ratios.ratio_of(row("a", 0, [0, 0]), row("a", 0, [5, 5], 1)) is None
+    assert evidence.ratio_of(row("a", 0, [0, 0]), row("a", 0, [5, 5], 1)) is None
 
 
 def test_many_noisy_pairs_give_nearly_the_t_test():
     logs = [random.gauss(0.1, 0.2) for _ in range(15)]
-    shift = ratios.shift([ratios.Ratio(log, 0.2) for log in logs])
+    shift = stats.paired_shift([stats.Ratio(log, 0.2) for log in logs])
     assert (shift.estimate, shift.error) == pytest.approx(
-        (stats.tmean(logs), stats.sem(logs)), 0.05
+        (scipy.stats.tmean(logs), scipy.stats.sem(logs)), 0.05
     )
 
 
@@ -83,7 +83,7 @@ def test_four_real_pairs_give_honest_intervals_and_clear_no_loss():
     for _, *cells in csv.reader(line for line in lines if not line.startswith("#")):
         values = [float(cell) / 100 for cell in cells]
         intervals.append(
-            ratios.shift(list(map(ratios.Ratio, values[::2], values[1::2]))).interval()
+            stats.paired_shift(list(map(stats.Ratio, values[::2], values[1::2]))).interval()
         )
     margin, loss = math.log(1.03), math.log(1.05)
     assert fmean(low < 0 < high for low, high in intervals) >= 0.9
@@ -199,6 +199,6 @@ def test_the_build_is_a_difference_and_the_temperature_is_none():
         context = {"build": build, "gpu_state": {"celsius": celsius, "power_cap_watts": 700}}
         return Results("file", context | {"platform": "amd", "device": {"name": "GPU"}}, {}, [], [])
 
-    outcome = interface.compare(side("Release", 40), side("Debug", 60), Namespace(min_effect=3))
+    outcome = interface.compare(side("Release", 40), side("Debug", 60))
     assert [found.key for found in outcome.differences] == ["build.optimized", "build.type"]
     assert outcome.notes == ["NEW was built without optimization, so its figures are too slow."]

@@ -2,7 +2,6 @@
 
 import json
 import random
-from argparse import Namespace
 from pathlib import Path
 
 import pytest
@@ -53,7 +52,7 @@ def slower(factor, rounds=ROUNDS, names=CASES[:1]):
 
 def judge(old, new):
     sides = (reader.from_document(file, "file") for file in (old, new))
-    return verdict_of(interface.compare(*sides, Namespace(min_effect=3)))
+    return verdict_of(interface.compare(*sides))
 
 
 def library(path, build_id="1"):

@@ -3,14 +3,14 @@
 import csv
 import random
 import re
-from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import stats
+import scipy
 
-from hipperf.compare import interface, statistics
+from hipperf import stats
+from hipperf.compare import interface
 from hipperf.compare.subjects import verdict_of
 from hipperf.results.model import Measurement, Results
 
@@ -30,23 +30,23 @@ def results_of(cases):
 
 
 def compare(old, new):
-    return interface.compare(results_of(old), results_of(new), Namespace(min_effect=3))
+    return interface.compare(results_of(old), results_of(new))
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_untrimmed_rounds_give_welchs_test(seed):
     generator = np.random.default_rng(seed)
     old, new = generator.normal(5, 0.1, 4), generator.normal(5.2, 0.3, 5)
-    shift = statistics.shift(statistics.summarize(np.exp(old)), statistics.summarize(np.exp(new)))
-    expected = stats.ttest_ind(new - 0.03, old, equal_var=False, alternative="greater")
+    shift = stats.shift(stats.summarize(np.exp(old)), stats.summarize(np.exp(new)))
+    expected = scipy.stats.ttest_ind(new - 0.03, old, equal_var=False, alternative="greater")
     assert shift.p_above(0.03) == pytest.approx(expected.pvalue)
     low, high = shift.interval()
     assert [shift.p_above(low), shift.p_below(high)] == pytest.approx([0.05, 0.05])
 
 
 def test_holm_steps_down_and_stops_at_the_first_miss():
-    assert statistics.holm({"a": 0.012, "b": 0.016, "c": 0.03, "d": 0.04}) == {"a", "b"}
-    assert statistics.holm({"a": 0.013, "b": 0.016, "c": 0.02, "d": 0.04}) == set()
+    assert stats.holm({"a": 0.012, "b": 0.016, "c": 0.03, "d": 0.04}) == {"a", "b"}
+    assert stats.holm({"a": 0.013, "b": 0.016, "c": 0.02, "d": 0.04}) == set()
 
 
 def test_suspects_are_the_cases_that_more_rounds_could_change():
@@ -67,7 +67,7 @@ def test_more_cases_need_more_rounds(cases, needed):
 
 
 def test_no_number_of_cases_needs_more_than_eight_rounds():
-    assert statistics.rounds_needed(10**6) == 8
+    assert stats.rounds_needed(10**6) == 8
 
 
 def test_real_rounds_raise_few_false_alarms_and_show_detectable_losses():

@@ -76,7 +76,7 @@ class Trial:
             Results("trial", context, {name: own for (_, name), own in rows.items()}, [], [])
             for rows in self.rows
         ]
-        return interface.compare(*sides, argparse.Namespace(min_effect=3))
+        return interface.compare(*sides)
 
     def run(self, round_seconds):
         recording = self.recording

@@ -121,7 +121,11 @@ def _sides(options: argparse.Namespace) -> list[Series]:
 def _measure(options: argparse.Namespace, budget_seconds: float | None) -> Comparison | int:
     """Returns the comparison, or the exit code if a signal stopped the run."""
     old, new = sides = _sides(options)
-    compare = partial(interface.compare, options=options)
+    compare = partial(
+        interface.compare,
+        min_effect_percent=options.min_effect,
+        must_catch_percent=options.must_catch,
+    )
     with saving(sides) as stop, showing_progress() as progress:
         if (old.programs, old.variables) == (new.programs, new.variables):
             progress.say("note: OLD and NEW are the same build in the same environment")

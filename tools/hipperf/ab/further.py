@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 from hipperf.ab.narrowing import tests_of
 from hipperf.ab.priorities import Need, Spent, needs, next_step
-from hipperf.compare.evidence import Key
 from hipperf.compare.model import Comparison
 from hipperf.grouping import grouped
 from hipperf.processes.stopping import Stop
-from hipperf.results.model import Json, number
+from hipperf.results.model import CaseKey, Json, number
 from hipperf.run.progress import Progress
 from hipperf.run.rounds import run_program
 from hipperf.run.series import Series
@@ -29,8 +28,8 @@ def _seconds(row: Json) -> float:
     return SET_UP_SECONDS + 2 * mean * batch * count / 1e9
 
 
-def spent_on(rows: list[Json]) -> dict[Key, Spent]:
-    by_case = grouped(rows, lambda row: (row["program"], row["name"]))
+def spent_on(rows: list[Json]) -> dict[CaseKey, Spent]:
+    by_case = grouped(rows, lambda row: CaseKey(row["program"], row["name"]))
     return {key: Spent(len(own), _seconds(own[0])) for key, own in by_case.items()}
 
 
@@ -90,7 +89,7 @@ def run_further_rounds(
     progress: Progress,
 ) -> Comparison:
     """Returns the last comparison. `stop` must have a deadline."""
-    before_last_step: dict[Key, int] = {}
+    before_last_step: dict[CaseKey, int] = {}
     while True:
         comparison = judge()
         old, new = (spent_on(side.record.rows["benchmarks"]) for side in sides)
@@ -111,6 +110,7 @@ def run_further_rounds(
             2 * sum(max(need.rounds for need in own) for own in step),
         )
         for own in step:
-            before_last_step |= {(n.program, n.name): fewest[n.program, n.name] for n in own}
+            keys = [CaseKey(need.program, need.name) for need in own]
+            before_last_step |= {key: fewest[key] for key in keys}
             for count in range(max(need.rounds for need in own)):
                 _run_once(sides, [need for need in own if need.rounds > count], stop, progress)

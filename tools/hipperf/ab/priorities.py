@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from hipperf.compare.evidence import Key
 from hipperf.compare.model import Comparison, Entry, Finding
 from hipperf.compare.sequential import LADDER
 from hipperf.grouping import grouped
+from hipperf.results.model import CaseKey
 
 # A case that looks slower counts for up to this many others, as its p-value falls below the next.
 MOST_SUSPICION = 30
@@ -66,11 +66,11 @@ def _worth(case: Entry, rounds: int, min_effect: float) -> float:
     return 1 / _rounds_to_clear(case, rounds, min_effect) + suspicion / rounds
 
 
-def needs(comparison: Comparison, spent: dict[Key, Spent], most_rounds: int) -> list[Need]:
+def needs(comparison: Comparison, spent: dict[CaseKey, Spent], most_rounds: int) -> list[Need]:
     """Returns the cases that further rounds could decide."""
     found = []
     for case in comparison.cases:
-        if case.is_case and (so_far := spent.get((case.program, case.name))):
+        if case.is_case and (so_far := spent.get(case.key)):
             rounds = so_far.rounds
             more = min(next((n for n in LADDER if n > rounds), rounds), most_rounds) - rounds
             if more > 0 and _is_open(comparison, case, rounds):

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hipperf.compare import data, document, wording
-from hipperf.compare.evidence import Key
 from hipperf.compare.model import REGRESSIONS, Comparison, Entry, Finding
 from hipperf.compare.subjects import verdict_of
 from hipperf.errors import EXIT_CANNOT_JUDGE
 from hipperf.render.document import Column, Document, Lines, Records, Row, Section, Table
+from hipperf.results.model import CaseKey
 from hipperf.verdict import Headlines, State, Verdict
 
 HEADLINES = Headlines("Sweep done", "Some value fails", "Cannot judge")
@@ -27,12 +27,12 @@ class Sweep:
         return f"{self.variable}={value}"
 
     @cached_property
-    def cases(self) -> dict[Key, dict[str, Entry]]:
+    def cases(self) -> dict[CaseKey, dict[str, Entry]]:
         """Returns each case's row for each value."""
-        found: dict[Key, dict[str, Entry]] = {}
+        found: dict[CaseKey, dict[str, Entry]] = {}
         for value, comparison in self.comparisons.items():
             for case in (case for case in comparison.cases if case.is_case):
-                found.setdefault((case.program, case.name), {})[value] = case
+                found.setdefault(case.key, {})[value] = case
         return dict(sorted(found.items()))
 
     @cached_property
@@ -49,7 +49,7 @@ class Sweep:
             and not comparison.count(Finding.FAILED, Finding.STILL_FAILING, Finding.VANISHED)
         }
 
-    def best(self, key: Key) -> str | None:
+    def best(self, key: CaseKey) -> str | None:
         """Returns the sound value with the largest proven gain, or None if no value has one."""
         gains = {
             value: case.change or 0

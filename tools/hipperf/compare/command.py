@@ -26,5 +26,7 @@ def execute(options: argparse.Namespace) -> int:
     with delivery.of_options(options, paths) as destination:
         old, new = map(reader.read, paths)
         axes = selection.AxisChoice(options.axis)
-        outcome = interface.compare(old, new, options, options.filter, axes)
+        outcome = interface.compare(
+            old, new, options.min_effect, options.must_catch, options.filter, axes
+        )
         return destination.deliver(document.of(outcome, options.all))

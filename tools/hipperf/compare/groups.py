@@ -5,10 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import fmean
 
-from hipperf.compare import ratios, statistics
-from hipperf.compare.evidence import LEAST_PAIRED_SHARE, History, Key, Pair, Round
-from hipperf.compare.statistics import Shift, Side
+from hipperf import stats
+from hipperf.compare.evidence import LEAST_PAIRED_SHARE, Pair, Round, Rounds
 from hipperf.results.axes import spell
+from hipperf.results.model import CaseKey
+from hipperf.stats import Shift, Side
 
 MIN_MEMBERS = 4
 # Without this, one case that is far slower would pull its whole group along.
@@ -19,25 +20,25 @@ MIN_SHARE_LOOKING_SLOWER = 0.75
 class Group:
     kind: str  # "program" or "axis"
     name: str  # such as hipPerfMemset or direction=H2D
-    members: list[Key]
+    members: list[CaseKey]
     rounds: tuple[int, int]
     old: Side
     new: Side
     shift: Shift
 
 
-def _usual_rounds(histories: list[History]) -> set[Round]:
-    counts = Counter(key for history in histories for key in history.processes)
-    return {key for key, count in counts.items() if 2 * count > len(histories)}
+def _usual_rounds(sides: list[Rounds]) -> set[Round]:
+    counts = Counter(key for side in sides for key in side.processes)
+    return {key for key, count in counts.items() if 2 * count > len(sides)}
 
 
-def _side(histories: list[History], rounds: set[Round]) -> Side:
+def _side(sides: list[Rounds], rounds: set[Round]) -> Side:
     """The cases of one process move together, so a round gives one figure for the whole group."""
-    logs = [fmean([math.log(history.times[key]) for history in histories]) for key in rounds]
-    return statistics.summarize_logs(logs)
+    logs = [fmean([math.log(side.times[key]) for side in sides]) for key in rounds]
+    return stats.summarize_logs(logs)
 
 
-def _group(kind: str, name: str, pairs: dict[Key, Pair], least_rounds: int) -> Group | None:
+def _group(kind: str, name: str, pairs: dict[CaseKey, Pair], least_rounds: int) -> Group | None:
     old_rounds = _usual_rounds([pair.old for pair in pairs.values()])
     new_rounds = _usual_rounds([pair.new for pair in pairs.values()])
     whole = [
@@ -53,23 +54,23 @@ def _group(kind: str, name: str, pairs: dict[Key, Pair], least_rounds: int) -> G
     paired = [pair for pair in whole if new_rounds <= pair.ratios.keys()]
     if len(paired) >= max(MIN_MEMBERS, LEAST_PAIRED_SHARE * len(whole)):
         logs = (fmean(pair.ratios[key].log for pair in paired) for key in new_rounds)
-        shift = ratios.shift(list(map(ratios.Ratio, logs)))
+        shift = stats.paired_shift(list(map(stats.Ratio, logs)))
     else:
-        shift = statistics.shift(old, new)
+        shift = stats.shift(old, new)
     return Group(kind, name, list(pairs), rounds, old, new, shift)
 
 
-def candidates(pairs: dict[Key, Pair]) -> dict[tuple[Key, ...], tuple[str, str]]:
+def candidates(pairs: dict[CaseKey, Pair]) -> dict[tuple[CaseKey, ...], tuple[str, str]]:
     """Returns the kind and name of each distinct set of cases. A program's name is preferred."""
-    members: dict[tuple[str, str], list[Key]] = {}
+    members: dict[tuple[str, str], list[CaseKey]] = {}
     for key in pairs:
-        members.setdefault(("program", key[0]), []).append(key)
+        members.setdefault(("program", key.program), []).append(key)
     for key, pair in pairs.items():
         row = pair.new.rows[0]
         for axis, value in row.axes.items():
             name = f"{axis}={spell(value, row.axis_units.get(axis, ''))}"
             members.setdefault(("axis", name), []).append(key)
-    distinct: dict[tuple[Key, ...], tuple[str, str]] = {}
+    distinct: dict[tuple[CaseKey, ...], tuple[str, str]] = {}
     for label, keys in members.items():
         if len(keys) >= MIN_MEMBERS:
             distinct.setdefault(tuple(keys), label)
@@ -77,8 +78,8 @@ def candidates(pairs: dict[Key, Pair]) -> dict[tuple[Key, ...], tuple[str, str]]
 
 
 def slower(
-    sets: dict[tuple[Key, ...], tuple[str, str]],
-    pairs: dict[Key, Pair],
+    sets: dict[tuple[CaseKey, ...], tuple[str, str]],
+    pairs: dict[CaseKey, Pair],
     margin: float,
     alpha: float,
     least_rounds: int,
@@ -95,7 +96,7 @@ def slower(
     # cases, or that holds only a part of the slow ones, comes later.
     found.sort(key=lambda group: -group.shift.estimate * math.sqrt(len(group.members)))
     reported: list[Group] = []
-    covered: set[Key] = set()
+    covered: set[CaseKey] = set()
     for group in found:
         if 2 * len(looking_slower.intersection(group.members) - covered) > len(group.members):
             reported.append(group)

@@ -3,8 +3,8 @@
 import argparse
 import re
 
-from hipperf import arguments
-from hipperf.compare import notes, statistics, validity, verdicts
+from hipperf import arguments, stats
+from hipperf.compare import notes, validity, verdicts
 from hipperf.compare.model import Comparison
 from hipperf.render import delivery
 from hipperf.results import context, selection
@@ -26,7 +26,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def compare(
     old: Results,
     new: Results,
-    options: argparse.Namespace,
+    min_effect_percent: float = arguments.DEFAULT_MIN_EFFECT_PERCENT,
+    must_catch_percent: float | None = None,
     only: re.Pattern[str] | None = None,
     axes: selection.AxisChoice | None = None,
 ) -> Comparison:
@@ -35,11 +36,10 @@ def compare(
     # If the files share no case, the user probably named a wrong file. That is no regression.
     related = bool(old.names & new.names or new.failed)
     old, new = selection.select([old, new], only, axes)
-    min_effect = options.min_effect / 100
-    must_catch = getattr(options, "must_catch", None)
+    min_effect = min_effect_percent / 100
     in_both = old.cases.keys() & new.cases.keys()
     count = sum(len({row.program for row in new.cases[name]}) for name in in_both)
-    rounds_needed = statistics.rounds_needed(count)
+    rounds_needed = stats.rounds_needed(count)
     flaws = tuple(validity.flaws(old, new))
     remarks = [f"{flaw.reason}." for flaw in flaws] + notes.of_runs(old, new)
     cases = verdicts.judge(old, new, min_effect, rounds_needed) if related else []
@@ -52,5 +52,5 @@ def compare(
         differences=context.differences(old, new),
         flaws=flaws,
         notes=list(dict.fromkeys(remarks)) + notes.of_method(cases),
-        must_catch=must_catch / 100 if must_catch else None,
+        must_catch=must_catch_percent / 100 if must_catch_percent else None,
     )

@@ -1,9 +1,8 @@
 """Finds regressions that touch only some processes: far longer times, and more failures."""
 
-from math import comb
-
-from hipperf.compare import statistics
-from hipperf.compare.evidence import Key, Pair
+from hipperf import stats
+from hipperf.compare.evidence import Pair
+from hipperf.results.model import CaseKey
 
 # Cases that settle at one of two speeds by chance stay within this factor on a GPU.
 FAR_FACTOR = 3
@@ -18,23 +17,13 @@ def far_slower(pair: Pair) -> str:
     if pair.rounds < MIN_FAR_ROUNDS:
         return ""
     old = sorted(pair.old.times.values())
-    bound = FAR_FACTOR * old[-1 - len(old) // statistics.ROUNDS_PER_TRIMMED]
+    bound = FAR_FACTOR * old[-1 - len(old) // stats.ROUNDS_PER_TRIMMED]
     far = [time for time in pair.new.times.values() if time > bound]
     far_in_old = sum(time > bound for time in old)
     if len(far) < max(MIN_FAR_ROUNDS, pair.new.rounds / 4) + far_in_old:
         return ""
     factor = min(far) / old[len(old) // 2]
     return f"at least {factor:.1f} times as long in {len(far)} of {pair.new.rounds} processes"
-
-
-def fisher(old_failures: int, old_runs: int, new_failures: int, new_runs: int) -> float:
-    """Returns the chance that at least this many of the failures fall to NEW if the sides agree."""
-    failures = old_failures + new_failures
-    ways = sum(
-        comb(new_runs, count) * comb(old_runs, failures - count)
-        for count in range(new_failures, min(failures, new_runs) + 1)
-    )
-    return ways / comb(old_runs + new_runs, failures)
 
 
 def _counts(pair: Pair) -> tuple[int, int, int, int]:
@@ -54,7 +43,7 @@ def more_wrong_data(pair: Pair) -> str:
     return f"wrong data in {counts}: {new[-1].reason}"
 
 
-def flaky(pairs: dict[Key, Pair]) -> dict[Key, Pair]:
+def flaky(pairs: dict[CaseKey, Pair]) -> dict[CaseKey, Pair]:
     """Returns the cases that fail in both files, and pass at times in OLD."""
     return {
         key: pair
@@ -63,7 +52,7 @@ def flaky(pairs: dict[Key, Pair]) -> dict[Key, Pair]:
     }
 
 
-def failing_more(pairs: dict[Key, Pair], alpha: float) -> dict[Key, str]:
+def failing_more(pairs: dict[CaseKey, Pair], alpha: float) -> dict[CaseKey, str]:
     """Returns the reason for each flaky case that fails more often in NEW, by Fisher's test."""
     p_values, tests = {}, {}
     for key, pair in pairs.items():
@@ -71,11 +60,11 @@ def failing_more(pairs: dict[Key, Pair], alpha: float) -> dict[Key, str]:
         worst = min(old + new, new_runs)
         # A case with too few failures to reach alpha cannot raise a false alarm, so it takes none
         # of alpha. Cases that fail in the same rounds are one test.
-        if fisher(old + new - worst, old_runs, worst, new_runs) <= alpha:
+        if stats.fisher(old + new - worst, old_runs, worst, new_runs) <= alpha:
             rounds = (tuple(row.round for row in side.failures) for side in (pair.old, pair.new))
             tests[key] = (counts, *rounds)
-            p_values[tests[key]] = fisher(*counts)
-    accepted = statistics.holm(p_values, alpha)
+            p_values[tests[key]] = stats.fisher(*counts)
+    accepted = stats.holm(p_values, alpha)
     wording = "fails in {2} of {3} rounds, up from {0} of {1}: "
     return {
         key: wording.format(*_counts(pairs[key])) + pairs[key].new.failures[-1].reason

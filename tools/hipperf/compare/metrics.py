@@ -5,15 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from statistics import median
 
-from hipperf.compare import ratios, statistics
-from hipperf.compare.evidence import LEAST_PAIRED_SHARE, History, Key, Pair
+from hipperf import stats
+from hipperf.compare.evidence import LEAST_PAIRED_SHARE, Pair, Rounds
 from hipperf.compare.model import Finding
-from hipperf.compare.statistics import Shift
-from hipperf.results.model import Measurement, Metric
+from hipperf.results.model import CaseKey, Measurement
+from hipperf.stats import Shift
 
 # A metric is often one reading or a tail, so it varies more than a case's 10th percentile does.
 LEAST_MIN_EFFECT = 0.1
-TAIL = "p99"
 NANOSECONDS = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9}
 
 Label = tuple[str, str, str]  # a metric's name, unit and direction
@@ -24,7 +23,7 @@ Values = list[tuple[float, Measurement]]
 class Reading:
     """One metric of one case in both files."""
 
-    key: Key
+    key: CaseKey
     name: str
     unit: str
     rounds: tuple[int, int]
@@ -35,17 +34,11 @@ class Reading:
     is_ratio: bool  # false if a value was 0 or less, so that `shift` is no ratio of the values
 
 
-def _directed(row: Measurement) -> Iterator[Metric]:
-    yield from (metric for metric in row.metrics if metric.better != "none")
-    if row.p99 and not any(metric.name.startswith(TAIL) for metric in row.metrics):
-        yield Metric(TAIL, "ns", row.p99, "lower")
-
-
-def _series(history: History) -> dict[Label, Values]:
+def _series(side: Rounds) -> dict[Label, Values]:
     """Returns the value in each process, with the process's row."""
     series: dict[Label, Values] = {}
-    for row in history.rows:
-        for metric in {metric.name: metric for metric in _directed(row)}.values():
+    for row in side.rows:
+        for metric in row.judged_metrics.values():
             if metric.value is not None:
                 label = metric.name, metric.unit, metric.better
                 series.setdefault(label, []).append((metric.value, row))
@@ -56,17 +49,15 @@ def _shift(sides: tuple[Values, ...], log: Callable[[float, Measurement], float]
     """Compares the processes pair by pair if most of them took turns, and else as two samples."""
     olds = {row.pair: log(value, row) for value, row in sides[0] if row.pair and row.slices}
     paired = [
-        ratios.Ratio(log(value, row) - olds[row.pair])
-        for value, row in sides[1]
-        if row.pair in olds
+        stats.Ratio(log(value, row) - olds[row.pair]) for value, row in sides[1] if row.pair in olds
     ]
     if len(paired) >= LEAST_PAIRED_SHARE * max(map(len, sides)):
-        return ratios.shift(paired)
+        return stats.paired_shift(paired)
     logs = ([log(value, row) for value, row in side] for side in sides)
-    return statistics.shift(*map(statistics.summarize_logs, logs))
+    return stats.shift(*map(stats.summarize_logs, logs))
 
 
-def _reading(key: Key, label: Label, *sides: Values) -> Reading:
+def _reading(key: CaseKey, label: Label, *sides: Values) -> Reading:
     name, unit, better = label
     values = [value for side in sides for value, _ in side]
     least, scale = min(values), max(map(abs, values)) or 1
@@ -87,12 +78,12 @@ def margin_for(min_effect: float) -> float:
     return math.log1p(max(min_effect, LEAST_MIN_EFFECT))
 
 
-def readings(pairs: dict[Key, Pair]) -> list[Reading]:
+def readings(pairs: dict[CaseKey, Pair]) -> list[Reading]:
     """Returns the metrics with a direction that both files have in nearly every round."""
     found = []
     for key, pair in pairs.items():
         old, new = _series(pair.old), _series(pair.new)
-        least = max(pair.rounds - 1, statistics.MIN_ROUNDS - 1)
+        least = max(pair.rounds - 1, stats.MIN_ROUNDS - 1)
         found += [
             _reading(key, label, old[label], new[label])
             for label in new
@@ -103,7 +94,7 @@ def readings(pairs: dict[Key, Pair]) -> list[Reading]:
 
 def changed(
     tested: list[Reading],
-    timed: dict[Key, Finding],
+    timed: dict[CaseKey, Finding],
     min_effect: float,
     alpha: float,
     least_rounds: int = 0,

@@ -7,6 +7,7 @@ from enum import Enum
 from functools import cached_property
 
 from hipperf.results.context import Difference
+from hipperf.results.model import CaseKey
 from hipperf.verdict import DEFAULT_MUST_CATCH, QUORUM_PERCENT
 
 
@@ -59,6 +60,10 @@ class Entry:
     warning: str = ""  # why this case, which is not judged, rules out a pass
     noticeable: float = math.inf  # the smallest change that would at least have blocked a pass
     is_optional: bool = False  # OLD was not meant to have a figure for it
+
+    @property
+    def key(self) -> CaseKey:
+        return CaseKey(self.program, self.name)
 
     @property
     def least_found(self) -> float:

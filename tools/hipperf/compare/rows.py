@@ -2,15 +2,15 @@
 
 import math
 
-from hipperf.compare.evidence import Key, Pair
+from hipperf.compare.evidence import Pair
 from hipperf.compare.groups import Group
 from hipperf.compare.metrics import NANOSECONDS, Reading
 from hipperf.compare.model import Entry, Finding
-from hipperf.compare.statistics import Shift
 from hipperf.compare.warning_signs import least_noticed
 from hipperf.compare.wording import LARGEST_STATED_LOSS
-from hipperf.results.model import Measurement
+from hipperf.results.model import CaseKey, Measurement
 from hipperf.results.reproduce import Commands
+from hipperf.stats import Shift
 
 # exp() overflows above this value. Only a damaged file has such a ratio.
 MAX_LOG_RATIO = 700.0
@@ -31,7 +31,7 @@ def _why_alone(rows: list[Measurement]) -> str:
 
 
 def case_row(
-    key: Key,
+    key: CaseKey,
     pair: Pair,
     verdict: Finding,
     reason: str,

@@ -3,9 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
-from hipperf.compare import statistics
-from hipperf.compare.ratios import PAIRS_PER_WINSORIZED
-from hipperf.compare.statistics import ALPHA, Claim, Shift
+from hipperf import stats
+from hipperf.stats import ALPHA, PAIRS_PER_WINSORIZED, Claim, Shift
 
 # A case is looked at when it has one of these numbers of rounds, and when the time runs out.
 LADDER = (4, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64, 96, 128)
@@ -15,12 +14,6 @@ LOOKS = len(LADDER) + 1
 # Ruling that out takes the factor times the rounds that a verdict needs otherwise.
 LARGEST_CHANCE_CHANGE = math.log1p(0.25)
 CHANCE_ROUNDS_FACTOR = 1.5
-
-
-def _benjamini_hochberg(p_values: dict[Claim, float]) -> set[Claim]:
-    ranked = sorted(p_values, key=p_values.__getitem__)
-    passing = [n for n, key in enumerate(ranked, 1) if p_values[key] <= ALPHA * n / len(ranked)]
-    return set(ranked[: max(passing, default=0)])
 
 
 @dataclass(frozen=True)
@@ -33,8 +26,8 @@ class Sequential:
         The first test keeps the chance of blaming any unchanged case below alpha. The second is
         milder, because its only error is to report a real loss that is a little too small.
         """
-        risen = statistics.holm({k: shift.p_above(0) for k, shift in shifts.items()}, alpha / LOOKS)
-        return _benjamini_hochberg({key: shifts[key].p_above(margin) for key in risen})
+        risen = stats.holm({k: shift.p_above(0) for k, shift in shifts.items()}, alpha / LOOKS)
+        return stats.benjamini_hochberg({key: shifts[key].p_above(margin) for key in risen})
 
     def rounds_to_report(self, shift: Shift, rounds_needed: int) -> float:
         """Returns the rounds that a case needs before it is called slower or faster."""

@@ -3,15 +3,16 @@
 import math
 from dataclasses import replace
 
-from hipperf.compare import evidence, groups, intermittent, metrics, statistics, warning_signs
-from hipperf.compare.evidence import Key, Pair
+from hipperf import stats
+from hipperf.compare import evidence, groups, intermittent, metrics, warning_signs
+from hipperf.compare.evidence import Pair
 from hipperf.compare.model import REGRESSIONS, UNCHANGED_OR_FASTER, Entry, Finding
 from hipperf.compare.rows import case_row, group_row, metric_row
 from hipperf.compare.sequential import LADDER, LOOKS, Sequential
-from hipperf.compare.statistics import Shift
 from hipperf.compare.wording import MAX_LISTED_OF_A_KIND
 from hipperf.results import reproduce
-from hipperf.results.model import DISTURBANCES, REACH_KEY, Results, Unmeasured, number
+from hipperf.results.model import DISTURBANCES, REACH_KEY, CaseKey, Results, Unmeasured, number
+from hipperf.stats import Shift
 
 ORDER = {verdict: place for place, verdict in enumerate(Finding)}
 NOT_TIMED = (Finding.TOO_FEW_ROUNDS, Finding.DISTURBED, Finding.STILL_FAILING)
@@ -27,7 +28,7 @@ SUSPICIOUS_METRIC = 0.01
 def _alphas(**tests: int) -> dict[str, float]:
     """Shares the chance of a false alarm among the kinds that have something to test."""
     total = sum(WEIGHTS[kind] for kind, count in tests.items() if count) or 1
-    return {kind: (statistics.ALPHA - FAR_SLOWER_ALPHA) * WEIGHTS[kind] / total for kind in tests}
+    return {kind: (stats.ALPHA - FAR_SLOWER_ALPHA) * WEIGHTS[kind] / total for kind in tests}
 
 
 def _worst(failures: list[Unmeasured]) -> Unmeasured:
@@ -68,33 +69,33 @@ def _untimed_verdict(pair: Pair) -> tuple[Finding, str] | None:
     return None
 
 
-def _testable(pairs: dict[Key, Pair], rounds_needed: int) -> dict[Key, Pair]:
+def _testable(pairs: dict[CaseKey, Pair], rounds_needed: int) -> dict[CaseKey, Pair]:
     """Returns the cases with enough rounds, and, if there are any, those that lost one round."""
     if all(pair.rounds < rounds_needed for pair in pairs.values()):
         return {}
     return {key: pair for key, pair in pairs.items() if pair.rounds >= rounds_needed - 1}
 
 
-def _sequential(results: Results, pairs: dict[Key, Pair]) -> Sequential | None:
+def _sequential(results: Results, pairs: dict[CaseKey, Pair]) -> Sequential | None:
     """Returns the rule for files whose processes took turns, and None for any others."""
     if not any(pair.ratios for pair in pairs.values()):
         return None
     return Sequential(int(number(results.context.get(REACH_KEY), below=1e9) or 0))
 
 
-def _above_at_one_look(shifts: dict[Key, Shift], margin: float, alpha: float) -> set[Key]:
-    return statistics.holm({key: shift.p_above(margin) for key, shift in shifts.items()}, alpha)
+def _above_at_one_look(shifts: dict[CaseKey, Shift], margin: float, alpha: float) -> set[CaseKey]:
+    return stats.holm({key: shift.p_above(margin) for key, shift in shifts.items()}, alpha)
 
 
 def timed_verdicts(
-    shifts: dict[Key, Shift], margin: float, alpha: float, rule: Sequential | None = None
-) -> dict[Key, Finding]:
+    shifts: dict[CaseKey, Shift], margin: float, alpha: float, rule: Sequential | None = None
+) -> dict[CaseKey, Finding]:
     """Judges estimates of log(new time / old time), however they were measured."""
     above = rule.above if rule else _above_at_one_look
     slower = above(shifts, margin, alpha)
-    faster = above({key: -shift for key, shift in shifts.items()}, margin, statistics.ALPHA)
+    faster = above({key: -shift for key, shift in shifts.items()}, margin, stats.ALPHA)
 
-    def verdict(key: Key) -> Finding:
+    def verdict(key: CaseKey) -> Finding:
         if key in slower:
             return Finding.SLOWER
         if key in faster:
@@ -106,8 +107,11 @@ def timed_verdicts(
 
 
 def _hold_back(
-    verdicts: dict[Key, Finding], pairs: dict[Key, Pair], rule: Sequential, rounds_needed: int
-) -> set[Key]:
+    verdicts: dict[CaseKey, Finding],
+    pairs: dict[CaseKey, Pair],
+    rule: Sequential,
+    rounds_needed: int,
+) -> set[CaseKey]:
     """Leaves the changes undecided that have too few rounds yet, and returns the slower ones."""
     early = [
         key
@@ -135,8 +139,8 @@ def _timed_verdict(pair: Pair, tested: Finding | None, rounds_to_clear: int) -> 
 
 
 def _p_values(
-    shifts: dict[Key, Shift], open_readings: list[metrics.Reading], min_effect: float
-) -> dict[Key, float]:
+    shifts: dict[CaseKey, Shift], open_readings: list[metrics.Reading], min_effect: float
+) -> dict[CaseKey, float]:
     """Says how suspicious the cases are whose time, or one of whose metrics, looks worse."""
     margin = math.log1p(min_effect)
     found = {key: shift.p_above(0) for key, shift in shifts.items() if shift.estimate > margin}
@@ -147,7 +151,7 @@ def _p_values(
     return found
 
 
-def _says_more(group: groups.Group, verdicts: dict[Key, Finding]) -> bool:
+def _says_more(group: groups.Group, verdicts: dict[CaseKey, Finding]) -> bool:
     """A group adds nothing if each of its cases is slower alone and they are few enough to list."""
     is_long = len(group.members) > MAX_LISTED_OF_A_KIND
     return is_long or any(verdicts[key] is not Finding.SLOWER for key in group.members)
@@ -189,7 +193,7 @@ def judge(
     settled = {reading.key for reading, verdict in changed if verdict is Finding.SLOWER}
     p_values = _p_values(shifts, [one for one in readings if one.key not in settled], min_effect)
 
-    def detectable(key: Key) -> float:
+    def detectable(key: CaseKey) -> float:
         own_alpha = alpha["times"] / len(shifts)
         if rule:
             # A case that is still undecided has shown that no more rounds were to be had for it.

@@ -3,9 +3,9 @@
 import math
 from statistics import median
 
-from hipperf.compare.evidence import History, Pair
+from hipperf.compare.evidence import Pair, Rounds
 from hipperf.compare.intermittent import FAR_FACTOR
-from hipperf.compare.statistics import ALPHA, Shift
+from hipperf.stats import ALPHA, Shift
 from hipperf.verdict import GROSS_RATIO
 
 # One process that is far slower may have met a pause of the host. This many are a sign.
@@ -15,9 +15,9 @@ LEAST_FAR_ROUNDS = 2
 GROSS_CHANGES = ((math.log(GROSS_RATIO), 0.002), (math.log(2), ALPHA))
 
 
-def _times(history: History) -> list[float]:
+def _times(side: Rounds) -> list[float]:
     """Includes the disturbed rounds, which cannot convict a case but must not hide its loss."""
-    return [*history.times.values(), *(row.p10 for row in history.disturbed)]
+    return [*side.times.values(), *(row.p10 for row in side.disturbed)]
 
 
 def of_noisy_case(pair: Pair) -> str:

@@ -10,9 +10,8 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 
+from hipperf.stats import Floats, quantiles
 from hipperf.verdict import GROSS_RATIO, QUORUM_PERCENT
-
-Array = NDArray[np.float64]
 
 GROSS = log(GROSS_RATIO)
 MARGIN = log(1.1)  # the most that the rounds of a steady case differ
@@ -33,20 +32,12 @@ NOISIEST_SHARE = 0.09  # of the cases; a little less than a pass may leave unjud
 class Limits:
     """Each array has a value for each case. The limits are distances from the reference."""
 
-    reference: Array  # what the model can do
-    slow: Array  # beyond this, a case is slow
-    alone: Array  # beyond this, it needs no other slow case beside it
+    reference: Floats  # what the model can do
+    slow: Floats  # beyond this, a case is slow
+    alone: Floats  # beyond this, it needs no other slow case beside it
 
 
-def _quantile(matrix: Array, share: float) -> Array:
-    """Returns the value at that share of each column, rounded down, or 0 for an empty column."""
-    last = np.maximum(np.count_nonzero(~np.isnan(matrix), axis=0) - 1, 0)
-    rows = (last * share).astype(int)
-    values: Array = np.sort(matrix, axis=0)[rows, np.arange(matrix.shape[1])]
-    return np.nan_to_num(values)
-
-
-def _shortest_half(best: Array) -> Array:
+def _shortest_half(best: Floats) -> Floats:
     """Returns the narrowest range that holds half of the GPUs, which sick ones do not widen."""
     ordered = np.sort(best, axis=0)
     halves = np.maximum(2, (np.count_nonzero(~np.isnan(best), axis=0) + 1) // 2)
@@ -57,35 +48,35 @@ def _shortest_half(best: Array) -> Array:
     return widths
 
 
-def _fastest(middle: Array, slow: Array) -> Array:
+def _fastest(middle: Floats, slow: Floats) -> Floats:
     """Returns the time of the fastest GPU. One that leads in a single case may be a freak."""
     first, second = np.sort(middle, axis=0)[:2]
     leads = np.count_nonzero(second - middle > slow, axis=1)
     is_trusted = leads[np.nanargmin(middle, axis=0)] >= min(2, middle.shape[1])
-    fastest: Array = np.where(is_trusted, first, second)
+    fastest: Floats = np.where(is_trusted, first, second)
     return fastest
 
 
-def _noisiest(noise: Array) -> NDArray[np.intp]:
+def _noisiest(noise: Floats) -> NDArray[np.intp]:
     count = min(round(NOISIEST_SHARE * noise.size), noise.size * (100 - QUORUM_PERCENT) // 100)
     return np.argsort(-noise, kind="stable")[:count]
 
 
-def of_model(best: Array, middle: Array, worst: Array, tolerance: float) -> Limits:
+def of_model(best: Floats, middle: Floats, worst: Floats, tolerance: float) -> Limits:
     """Takes each GPU's best, middle and worst round. Every case needs two GPUs or more.
 
     `worst` is NaN where a GPU ran a single round. A case may always exceed the reference by the
     share `tolerance`.
     """
-    median = _quantile(best, 0.5)
+    median = quantiles(best, 0.5)
     if not median.size:
         return Limits(median, median, median)
     swings = np.where(best - median < GROSS, worst - best, np.nan)
-    large_swing, largest_swing = _quantile(swings, 0.97), _quantile(swings, 1)
-    spread = np.maximum(_quantile(swings, 0.5), _shortest_half(best))
+    large_swing, largest_swing = quantiles(swings, 0.97), quantiles(swings, 1)
+    spread = np.maximum(quantiles(swings, 0.5), _shortest_half(best))
     spread = np.maximum(spread, np.minimum(SPREAD_BY_CHANCE * spread, np.median(spread)))
     alone = np.clip(ALONE_SPREADS * spread, GROSS, NEARLY_DOUBLE)
-    alone = np.maximum(alone, _quantile(swings, 0.75) + MARGIN)
+    alone = np.maximum(alone, quantiles(swings, 0.75) + MARGIN)
 
     # The noisiest cases get room for a second speed, even though that hides a doubling.
     # The rounds of a small fleet may not have shown that speed yet.

@@ -13,8 +13,9 @@ from hipperf.fleet import limits, missing, peers
 from hipperf.fleet.faults import Fault, gather
 from hipperf.fleet.gpus import MAX_AGE, MIN_ROUNDS, Gpu, Model
 from hipperf.fleet.jobs import SAME_JOB_SECONDS
-from hipperf.fleet.limits import BLATANT, GROSS, Array
+from hipperf.fleet.limits import BLATANT, GROSS
 from hipperf.results.model import CaseKey
+from hipperf.stats import Floats
 from hipperf.verdict import DEFAULT_MUST_CATCH, QUORUM_PERCENT
 
 MIN_GPUS = 3  # with two GPUs, nothing shows which of them is unusual
@@ -93,7 +94,7 @@ class _Speeds:
         second_worst = self._matrix(lambda times: sorted(times)[-2 if len(times) > 2 else -1])
         self._repeated_excess = second_worst - self._limits.reference
 
-    def _matrix(self, pick: Callable[[list[float]], float]) -> Array:
+    def _matrix(self, pick: Callable[[list[float]], float]) -> Floats:
         matrix = np.empty((len(self._gpus), len(self.cases)))
         for row, gpu in zip(matrix, self._gpus, strict=True):
             row[:] = [pick(gpu.times[c]) if c in gpu.times else math.nan for c in self.cases]

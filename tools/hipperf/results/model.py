@@ -16,6 +16,7 @@ Positive = Annotated[float, Meta(gt=0, lt=1e300)]
 Axes = dict[str, str | Finite]
 Better = Literal["lower", "higher", "none"]
 Mark = Literal["", "good", "bad", "unclear"]
+TAIL = "p99"  # the name under which a case's 99th percentile is judged like a metric
 # The key of the context that says how many rounds a suspicious case could have had in `ab`.
 REACH_KEY = "rounds_in_reach"
 # A row with one of these flags says how the GPU was used, and nothing about the code or the card.
@@ -80,6 +81,18 @@ class Measurement(Row):
     alone: str = ""  # why the case did not take turns
 
     @property
+    def key(self) -> CaseKey:
+        return CaseKey(self.program, self.name)
+
+    @property
+    def judged_metrics(self) -> dict[str, Metric]:
+        """Returns the metrics that can be better or worse, and the tail of the times, by name."""
+        found = {one.name: one for one in self.metrics if one.name and one.better != "none"}
+        if self.p99 and not any(one.name.startswith(TAIL) for one in self.metrics):
+            found[TAIL] = Metric(TAIL, "ns", self.p99, "lower")
+        return found
+
+    @property
     def disturbances(self) -> list[str]:
         return [flag for flag in DISTURBANCES if flag in self.flags]
 
@@ -106,6 +119,10 @@ class Unmeasured(Row):
     round: int = 0
     reason: str = ""
     index: int | UnsetType | None = UNSET  # None for a failure that belongs to no case
+
+    @property
+    def key(self) -> CaseKey:
+        return CaseKey(self.program, self.name)
 
     @property
     def is_wrong_data(self) -> bool:
