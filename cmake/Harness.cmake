@@ -11,6 +11,8 @@ find_package(nlohmann_json REQUIRED)
 find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
 
 set(src "${PROJECT_SOURCE_DIR}/src")
+# CLI11, fmt, nlohmann-json and hwloc stay out of include/. Under hipcc and nvcc they would add
+# about 10 s to each benchmark, and the classic macros and globals clash with them.
 # In the folders of src/, a source that needs HIP is named *.hip.cpp. All others form hipperf_core,
 # which is compiled without the platform's include folder, so that it cannot include HIP's headers.
 file(GLOB core_sources CONFIGURE_DEPENDS "${src}/*/*.cpp")

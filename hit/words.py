@@ -1,4 +1,11 @@
-"""Splits a directive into words and fills in its placeholders."""
+"""Splits a directive into words and fills in its placeholders.
+
+Spaces and tabs separate words, and "..." or '...' keeps them together. A backslash before a quote
+makes it literal. Any other backslash is an ordinary character, as are ; $ and #. A quoted keyword
+is an ordinary word. A BUILD_CMD's command keeps its quotes, and the shell's rules apply to it.
+Placeholders are filled in inside quotes too. In a command each value is quoted for the shell, which
+also holds within $(...), but not between backticks.
+"""
 
 import re
 import shlex

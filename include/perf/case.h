@@ -68,7 +68,7 @@ class Case : NotCopied {
   // itself for the copies that it is given.
   void setMayBlock() { mayBlock_ = true; }
   // Poisons once more, after the first sample, so that its result cannot pass for that of the later
-  // ones. Use it where the harness's own check of that does not apply (docs/method.md).
+  // ones. Use it where the harness's own check of that does not apply, as with expect.
   void setPoisonTwice() { poisonsTwice_ = true; }
 
   // The next three are timing calls that take the place of timeOn or timeOnHost.

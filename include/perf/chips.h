@@ -13,7 +13,12 @@ inline std::string_view chipOf(std::string_view architecture) {
 
 // Transfers per cycle of the memory clock that the runtime reports, or 0 where it is not known.
 // NVIDIA reports a clock at half the data rate. AMD reports a half for HBM2, a quarter for HBM3 and
-// a sixteenth for GDDR6. docs/method.md names the sources.
+// a sixteenth for GDDR6. So an MI355X's 2000 MHz and 8192 bits give 8192 GB/s.
+//
+// AMD's factors are those that its Metrix profiler applies to the same figures (device_info.py in
+// AMDResearch/intellikit), and its PAL library has the same 16 (MemoryOpsPerClockTable). No run on
+// an AMD GPU has confirmed them. Linux kernels from before July 2024 report a wrong bus width on
+// some Radeon boards, which makes the limit wrong too.
 inline int memoryTransfersPerClock(std::string_view architecture) {
   constexpr struct {
     std::string_view chip;

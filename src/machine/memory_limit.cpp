@@ -12,7 +12,9 @@ namespace {
 constexpr int placeholderKilohertz = 100'000;
 
 // A partition of an MI300 or MI350 reports the whole card's clock and bus, but only the compute
-// units of its own dies. A card has eight dies, and a partition has four, two or one.
+// units of its own dies. A card has eight dies, and a partition has four, two or one. Its
+// equal share is what it can count on when all partitions are busy. Beside an idle neighbour it can
+// reach more, and is then flagged over-limit.
 double shareOfEightDies(int computeUnits, int computeUnitsOfDie) {
   for (const int dies : {8, 4, 2, 1}) {
     if (computeUnits == dies * computeUnitsOfDie) {

@@ -11,7 +11,9 @@
 
 namespace perf {
 
-// It checks only between cases, so it is never inside a timed span.
+// It checks only between cases, so it is never inside a timed span. A process that only holds
+// memory flags nothing, and one that comes and goes within a single case is missed. AMD GPUs can
+// run two processes' kernels side by side, so there the empty kernels may not have to wait.
 class DisturbanceWatch {
  public:
   // Reads the GPU's state into the context. Counting errors is slow, and only addReadings needs it.

@@ -1,4 +1,4 @@
-// Takes turns with the other process of a pair that `hipperf ab` started (docs/ab.md).
+// Takes turns with the other process of a pair that `hipperf ab` started.
 //
 // Exactly one of the two has the turn. It hands the turn over by sending a message that says where
 // it stands, and then sleeps until a message comes back. Both go through their cases in step, so

@@ -1,5 +1,10 @@
 // Catches two mistakes that give a wrong time although the data ends up right: a pass that ends
 // before its work does, and work that only the first pass does. It adds no pass of its own.
+//
+// Straight after the first sample, the destination's last byte must have arrived. Before the second
+// sample its first byte is poisoned again, and a later sample must write it anew. On a GPU, the
+// first check can miss work that ends before the harness has looked. Neither applies to cold cases,
+// to arrays, to timeCustom or under --smoke.
 #pragma once
 
 #include <optional>

@@ -1,5 +1,12 @@
 // Makes chosen cases really slower on an NVIDIA GPU, to try `hipperf ab` on a loss of known size.
-// It is linked into a test build only; docs/error-rates.md has the commands.
+// Link it into a build that is already configured, and use that build for nothing else:
+//
+//   nvcc -x cu -std=c++17 -O2 -arch=native -Iinclude -c tests/trial/slow_cases.cpp -o slow.o
+//   wrap=$(nm slow.o | sed -n 's/.* T __wrap_/-Wl,--wrap=/p' | xargs)
+//   cmake build-slow "-DCMAKE_EXE_LINKER_FLAGS=$PWD/slow.o $wrap"
+//   cmake --build build-slow --target perf
+//   export SLOW_CASES=$PWD/names.txt
+//   hipperf ab build-slow --quick --old-env SLOW_PERCENT=0 --new-env SLOW_PERCENT=5
 //
 // SLOW_CASES names a file with one case name on each line, and SLOW_PERCENT gives the loss. No
 // figure is altered. A case that the host's clock times is held up before each reading of that

@@ -1,4 +1,10 @@
-"""Joins the files of each GPU so that its newest results count. docs/fleet.md gives the rules."""
+"""Joins the files of each GPU so that its newest results count.
+
+Files belong together if they have the same UUID, or without one the same host and PCI address. A
+new card in an old one's slot replaces that card's files. Each case is judged by the newest file
+that has it, and files of one date count as further rounds. An older file never clears a GPU. A
+failure, a disturbance or a bad check stands until newer files have made that measurement again.
+"""
 
 from collections import Counter
 from dataclasses import replace

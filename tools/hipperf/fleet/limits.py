@@ -1,4 +1,11 @@
-"""Works out how long each case may take on a model of GPU. docs/fleet.md gives the reasons.
+"""Works out how long each case may take on a model of GPU.
+
+A disturbance can only add time, so a GPU's time is that of its best round. The reference is the
+median GPU, but at most LEAD above the fastest, so that a sick majority does not set the standard.
+A case's spread is the usual gap between a GPU's rounds, or the narrowest range that holds half of
+the GPUs if that is wider. A case is slow beyond the tolerance and a number of spreads. On a healthy
+GPU some cases take twice as long in one process as in the next, so the noisiest get more room.
+The constants were chosen on recordings of one H200.
 
 All times are logarithms, so a difference is a ratio. A matrix has a row for each GPU and a column
 for each case, and NaN where the GPU did not measure the case.

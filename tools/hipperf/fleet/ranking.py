@@ -1,4 +1,9 @@
-"""Gives each GPU its verdict among the others of its model. docs/fleet.md gives the rules."""
+"""Gives each GPU its verdict among the others of its model.
+
+A GPU is slow if several cases exceed their limits (limits.py), or one exceeds them grossly, in
+every one of MIN_ROUNDS rounds. With fewer rounds a slow process cannot be told from a slow GPU, so
+it is only a suspect.
+"""
 
 import math
 from collections import Counter

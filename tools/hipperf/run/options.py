@@ -58,7 +58,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"fresh processes of each program ({DEFAULT_ROUNDS}; for ab, 4 if they take turns)",
     )
-    parser.add_argument("--gpu", type=arguments.gpu, metavar="N", help="the device to measure")
+    parser.add_argument(
+        "--gpu",
+        type=arguments.gpu,
+        metavar="N",
+        help="the device to measure (0, or under a launcher the local rank)",
+    )
     parser.add_argument(
         "--time-limit",
         type=arguments.time_limit,

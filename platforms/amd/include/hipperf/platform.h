@@ -2,6 +2,8 @@
 //
 // The library's file name holds its major version, so a program always meets the major version of
 // its headers, and HIP_VERSION_MAJOR may decide. A minor version is asked of the loaded library.
+//
+// The facts here come from the runtime's source for ROCm 6.4 and 7.2, not from an AMD GPU.
 #pragma once
 
 #include <dlfcn.h>
