@@ -67,6 +67,16 @@ def old_commits(slow):
     return lambda n: night(n, slow(n), labels={"commit": str(n if n < 20 else n - 18)})
 
 
+def pool_with_wrong_data(on):
+    """Eight GPUs take turns."""
+
+    def make(n):
+        file = night(n, gpu=n % 8)
+        return lose(file, "failed", "a/1", WRONG_DATA) if n in on else file
+
+    return make
+
+
 NEW_MODEL = {"name": "Model B", "uuid": "GPU-b"}
 UNOPTIMIZED = {"build": {"optimized": False}}
 SCENARIOS = {
@@ -121,6 +131,8 @@ SCENARIOS = {
     "wrong data three nights ago": (wrong_data(lambda n: n == 20), 125),
     "wrong data now and then": (wrong_data(lambda n: n in (3, 10, 17)), 1),
     "wrong data long ago": (wrong_data(lambda n: 5 < n < 12), 0),
+    "wrong data on a GPU's last turn": (pool_with_wrong_data([8, 16]), 1),
+    "wrong data on a GPU's earlier turn": (pool_with_wrong_data([8]), 0),
     "one case doubled last night": (after(23, lambda n: night(n, one=2)), 125),
     "slow on every other night": (lambda n: night(n, 3 if n > 10 and n % 2 == 0 else 1), 125),
     "fast on the first night alone": (after(1, lambda n: night(n, 3)), 125),
@@ -163,6 +175,14 @@ def test_nested_folders_are_one_history(nights):
     for number in range(18, COUNT):
         (nights.folder / f"{number}-0.json").rename(deep / f"{number}.json")
     assert nights.run()[0] == 1
+
+
+@pytest.mark.parametrize("name", ["0/1-0.json", "0-new-host.json"])
+def test_a_damaged_file_is_not_old_just_because_its_name_comes_first(nights, name):
+    write(nights, lambda n: night(n) if n else [])
+    (nights.folder / "0").mkdir()
+    (nights.folder / name).write_text("{")
+    assert nights.run()[0] == 125
 
 
 @pytest.mark.parametrize(

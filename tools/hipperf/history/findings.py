@@ -153,6 +153,20 @@ def _of_failures(machine: Machine, first_watched: int) -> list[Finding]:
     ]
 
 
+def _only_on_gpu(own: list[Finding], of_pool: list[Finding]) -> list[Finding]:
+    """Returns the failures of a GPU's newest night that the pool takes to be over.
+
+    The other GPUs of a pool may pass for many nights before this one has its next turn.
+    """
+    known = {case for one in of_pool if one.is_open and not one.moved for case in one.cases}
+    return [
+        one
+        for one in own
+        if one.status is Status.STANDS and not known.issuperset(one.cases)
+        if any(case in one.cases for f in one.machine.nights[-1].files for case, _ in f.failures)
+    ]
+
+
 def _beside_pool(own: Finding, of_pool: list[Finding]) -> Finding:
     """Marks a GPU's finding that the pool has too. The pool may have seen more nights of it."""
     nights = own.machine.nights
@@ -166,7 +180,7 @@ def _beside_pool(own: Finding, of_pool: list[Finding]) -> Finding:
             own.cases[0] in other.cases
             and earliest <= pool.nights[other.shape.start].date <= latest
             and (is_proved or abs(sizes[0] - sizes[1]) <= abs(sizes[1]) / 2)
-            and bool(other.moved)
+            and bool(own.moved and other.moved)
         )
         end = other.shape.start if other.status is not Status.REPAIRED else other.repaired or -1
         # The GPU knows better only if it has had enough nights since the pool was repaired.
@@ -185,7 +199,9 @@ def search(machines: list[Machine], min_effect: float, since: float) -> list[Fin
     )
     for machine in machines:
         first_watched, table = machine.nights_before(since), machine.table
-        own = [] if machine.pool else _of_failures(machine, first_watched)
+        own = _of_failures(machine, first_watched)
+        if machine.pool:
+            own = _only_on_gpu(own, found[machine.pool])
         if (np.isfinite(table.values).sum(axis=0) >= MIN_NIGHTS).any():
             changes = detect(table, min_effect, first_watched, histories if machine.pool else 1)
             own += [_of_change(machine, change) for change in changes]

@@ -163,6 +163,10 @@ def _in_name_order(path: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
 
 
+def _pattern(path: str) -> tuple[Path, str]:
+    return Path(path).parent, re.sub(r"\d", "0", Path(path).name)
+
+
 def _placed(lines: dict[str, str], files: list[File]) -> dict[str, float]:
     """Returns the latest date that each unread file can have, if names are in order of date.
 
@@ -176,6 +180,8 @@ def _placed(lines: dict[str, str], files: list[File]) -> dict[str, float]:
         place = bisect(named, (_in_name_order(path), 0))
         # Names are trusted if the nearest five steps between them all go forward in time.
         is_placed = all(is_in_order[max(place - 2, 0) :][:5]) and np.mean(is_in_order) > 0.8
+        if named and not place:  # A first name may as well begin another series of names.
+            is_placed = is_placed and _pattern(_in_name_order(path)) == _pattern(named[0][0])
         found[path] = dates[place + 1] if is_placed else math.inf
     return found
 
