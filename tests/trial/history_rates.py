@@ -7,7 +7,8 @@ shift that is common to all its cases. A change is planted in a program chosen a
 cases. It counts as found if it is the only finding, still stands, and names at least half of the
 changed warm cases, which make up at least half of its cases. A step must also be dated to within
 one night. On a bad night, each case takes from 1 to 2.7 times as long, which must give no finding.
-The scenario "pass" counts the unchanged histories that give the exit code 0.
+Two scenarios count the histories that give the exit code 0. In "pass" nothing has changed, and in
+"last-night" a program chosen at random takes twice as long on the last night.
 """
 
 import argparse
@@ -26,7 +27,8 @@ from hipperf.history.model import Status
 NIGHTS = 60
 STEP, DRIFT = 0.10, 0.15
 FIRST_STEP, LEAST_AGE = 5, 10
-SCENARIOS = ("unchanged", "step", "drift", "step-all", "drift-all", "bad-night", "pass")
+VERDICTS = ("pass", "last-night")
+SCENARIOS = ("unchanged", "step", "drift", "step-all", "drift-all", "bad-night", *VERDICTS)
 QUIET = ("unchanged", "bad-night")
 
 
@@ -60,8 +62,10 @@ def run(recording, scenario, rounds, shift, options):
             logs[:, changed] += np.log1p(np.linspace(0, DRIFT, NIGHTS))[:, None, None]
         elif scenario == "bad-night":
             logs[generator.integers(NIGHTS - 1)] += generator.uniform(0, 1, (len(changed), 1))
-        elif scenario == "pass":
-            missed["no pass"] += recording.exit_code(logs) != 0
+        elif scenario in VERDICTS:
+            logs[-1, changed] += np.log(2 if scenario == "last-night" else 1)
+            if code := recording.exit_code(logs):
+                missed[f"exit code {code}"] += 1
             continue
         everything = recording.changes(logs)
         found = certain(everything)
@@ -74,7 +78,7 @@ def run(recording, scenario, rounds, shift, options):
             missed[f"{program}: {why}"] += 1
         elif not night:
             remarks["were called a step"] += found[0].shape.is_step
-    count, what = options.trials - missed.total(), "passed" if scenario == "pass" else "found"
+    count, what = options.trials - missed.total(), "passed" if scenario in VERDICTS else "found"
     if scenario in QUIET:
         count, what = missed.total(), "gave a finding"
     notes = "".join(f", {number} {remark}" for remark, number in remarks.items())
