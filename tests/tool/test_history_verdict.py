@@ -249,3 +249,11 @@ def test_healthy_histories_with_the_noise_of_an_h200_pass():
     shapes = [(10, 8), (12, 3), (20, 1), (20, 4), (30, 2), (40, 8)] * 2
     codes = [recording.exit_code(recording.nights(generator, *shape)) for shape in shapes]
     assert codes.count(0) >= len(codes) - 1
+
+
+def test_a_program_that_doubled_in_last_nights_only_round_is_no_pass():
+    recording = Recording()
+    logs = recording.nights(np.random.default_rng(3), 30, 1)
+    assert recording.exit_code(logs) == 0
+    logs[-1, recording.of("hipPerfMemsetApi")] += np.log(2)
+    assert recording.exit_code(logs) == 125

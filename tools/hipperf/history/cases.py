@@ -9,8 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from hipperf.grouping import grouped
 from hipperf.history import robust
-from hipperf.history.events import newest_excess, suspect_limits
+from hipperf.history.events import NEARLY_DOUBLED, newest_excess, suspect_limits
 from hipperf.history.machines import RETIRED_SECONDS, Machine
 from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, CaseKey, Figure, Floats
 from hipperf.verdict import DEFAULT_MUST_CATCH, GROSS_RATIO
@@ -126,6 +127,9 @@ class Cases:
         newest, spreads, _ = newest_excess(watched, 1)
         is_unwatched = (self.counts < MIN_NIGHTS) | np.isnan(self.usable[-1])
         is_slow_gpu = self.rests_on_pool and _is_in_most(newest)
+        # With one round a night, the detector doubts even a whole program that has doubled.
+        for own in grouped(range(len(newest)), lambda place: self.keys[place].program).values():
+            is_unwatched[own] |= robust.medians(newest[own, None])[0] >= NEARLY_DOUBLED
         is_slow = is_slow_gpu | (is_unwatched & (newest > GROSS_SIGMAS * spreads))
         worst = np.nan_to_num([*losses, np.where(is_slow, newest, 0)]).max(axis=0)
         return np.where(worst >= GROSS, worst, 0)

@@ -21,7 +21,10 @@ LARGE_STEP_SIGMAS = 6.0
 DRIFT_TESTS = 6
 # The newest nights are set against this many before them, and so is a change of all cases.
 BASELINE_NIGHTS = 30
+# A series that has been seen in fewer processes may have a slower speed that has not yet shown.
 FEW_PROCESSES = 28
+# In a single recorded H200 round, a whole program took up to 1.52 times its usual time.
+NEARLY_DOUBLED = math.log(1.8)
 
 
 @dataclass(frozen=True)
@@ -147,7 +150,7 @@ def significant(series: AllSeries, histories: int) -> Iterator[Event]:
         group, margin = series.groups[index], series.least_sizes[index]
         # Many cases have two speeds, and a run of nights at one of them looks like a large step.
         # That is far less likely if a night has several processes, or a group has nearly doubled.
-        least_large = math.inf if group.kind in ("time", "rough") else math.log(1.8)
+        least_large = math.inf if group.kind in ("time", "rough") else NEARLY_DOUBLED
         least_large = 0 if series.table.rounds > 2 else least_large
         shapes = _significant_shapes(fit, alphas[index], margin, least_large)
         for shape, size in zip(shapes, fit.solve(shapes)[0], strict=False):

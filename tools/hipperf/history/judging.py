@@ -80,7 +80,7 @@ def _judge_cases(
             detectable.append(least[place])
         if losses[place] and not is_cold and len(whole.nights) >= MIN_NIGHTS:
             reason = f"it seems to take {math.exp(losses[place]):.1f} times as long as it did"
-            remedy = "Check it with hipperf ab, or accept it with --since."
+            remedy = "Measure another night, check it with hipperf ab, or accept it with --since."
             subject.doubt("seemingly much slower", reason, remedy, blocks=True)
     return subjects, detectable
 
