@@ -4,7 +4,7 @@ import json
 from html.parser import HTMLParser
 
 from hipperf.cli import main
-from hipperf.report import runs
+from hipperf.report import curves, plots, runs
 from hipperf.results import reader
 
 
@@ -27,6 +27,13 @@ def gather(*documents):
     return runs.gather([reader.from_document(one, "file") for one in documents])
 
 
+def charts_of(*documents):
+    """Returns the charts of curves that fit on the page, and how many are left out."""
+    limits = curves.MAX_CHARTS_OF_PROGRAM, plots.MAX_CHARTS
+    chosen, left_out = plots.fit(gather(*documents), curves.charts, *limits)
+    return [chart for charts in chosen.values() for chart in charts], left_out
+
+
 def save(folder, *documents):
     paths = [folder / f"{number}.json" for number in range(len(documents))]
     for path, one in zip(paths, documents, strict=True):
@@ -38,6 +45,7 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.attributes, self.texts = [], [], []
+        self.html = html
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
@@ -50,6 +58,10 @@ class Page(HTMLParser):
     @property
     def text(self):
         return " ".join(filter(None, self.texts))
+
+    def section(self, title):
+        """Returns the part of the page under a heading, which is empty if there is none."""
+        return Page(self.html.partition(f">{title}</h2>")[2].partition("<h2")[0])
 
 
 def make_page(folder, *documents, options=(), code=0):

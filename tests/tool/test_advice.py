@@ -47,9 +47,7 @@ def test_the_page_has_the_question_the_answers_the_marked_table_and_the_rule(rep
         "Which way is fastest? Use the kernel for small blocks. direction block best GB/s "
         "H2D 4KiB ✓ kernel ✓ 49.1 H2D 1MiB ? loop 52.0 Rule: A way must win by 10%. Bars"
     ) in page.text
-    in_legend = 1
-    assert page.attributes.count(("class", "mark-good")) == 2 + in_legend
-    assert {("href", "#advice"), ("id", "advice")} <= set(page.attributes)
+    assert page.section("Advice").attributes.count(("class", "text ok")) == 2
 
 
 def test_the_table_the_marks_and_the_advice_itself_are_optional(report):
@@ -68,7 +66,7 @@ def test_the_most_typical_round_is_shown_with_the_cells_that_differ(report):
     text = report(advising(odd, matrix(1, **usual), matrix(2, **usual))).text
     assert "Said in 1. call kernel copy free ✗ waits (2/3) ✓ runs memset ✓ runs - Rule" in text
     assert "the advice of round 2, which agrees best" in text
-    assert "The 3 rounds disagree in 1 marked cell." in text
+    assert "Marked cells in which the 3 rounds disagree (1)" in text
     assert "free, kernel: waits (bad) in 2 rounds, unclear in 1." in text
 
 
@@ -86,7 +84,7 @@ def test_a_row_that_one_round_lacks_does_not_shift_the_others(report):
     text = report(
         advising(matrix(0, memset="runs runs"), matrix(1, **whole), matrix(2, **whole))
     ).text
-    assert "disagree in 1 marked cell" in text
+    assert "disagree (1)" in text
     assert "free, kernel: waits (bad) in 2 rounds, no such cell in 1." in text
 
 
@@ -107,17 +105,17 @@ def test_each_overlaid_run_has_its_own_advice_under_its_label(report, tmp_path):
     files = [advising(ITEM | {"answers": [answer]}) for answer in ("First.", "Third.")]
     text = report(files[0], advising(), files[1]).text
     assert text.count(ITEM["question"]) == 1
-    assert f"A {tmp_path.name}/0.json First." in text
-    assert f"C {tmp_path.name}/2.json Third." in text
+    assert f"A: {tmp_path.name}/0.json First." in text
+    assert f"C: {tmp_path.name}/2.json Third." in text
 
 
 def test_an_axis_keeps_the_whole_advice_of_programs_with_a_chosen_case(report):
     rows = [case({"direction": "H2D"}), case({"direction": "D2H"}, program="q")]
     both = document(rows, advice=[ITEM, ITEM | {"program": "q", "question": "And back?"}])
-    assert {"And back?", ITEM["question"]} <= set(report(both).texts)
+    assert {"q: And back?", "p: Which way is fastest?"} <= set(report(both).texts)
     texts = report(both, options=["--axis", "direction=D2H"]).texts
-    assert {"And back?", "4KiB", "1MiB"} <= set(texts)
-    assert ITEM["question"] not in texts
+    assert {"q: And back?", "4KiB", "1MiB"} <= set(texts)
+    assert "p: Which way is fastest?" not in texts
 
 
 def test_advice_stays_text(report):
@@ -126,7 +124,8 @@ def test_advice_stays_text(report):
     item |= {"columns": [text, text], "rows": [[text, text]]}
     page = report(advising(item | {"marks": [["", "bad"]]}, item))
     assert "script" not in page.tags
-    assert page.texts.count(text) == 7
+    assert page.texts.count(text) == 4
+    assert {f"{text}: {text}", f"Rule: {text}", f"✗ {text} (1/2)"} <= set(page.texts)
     assert f"{text}, {text} #2: {text} (bad) in 1 round, {text} in 1." in page.texts
 
 
@@ -175,7 +174,9 @@ def test_rounds_with_tables_of_any_shape_make_a_page(report):
             | {"question": str(generator.randrange(100)), "round": generator.randrange(3)}
         )
     page = report(advising(*items))
-    assert page.tags.count("h3") == len({item["question"] for item in items})
+    assert page.section("Advice").attributes.count(("class", "fold")) == len(
+        {item["question"] for item in items}
+    )
 
 
 def add_advising_program(build, nanoseconds):

@@ -14,11 +14,11 @@ from hipperf.render import html, junit, markdown
 from hipperf.render.document import (
     Card,
     Cards,
+    Cell,
     Column,
     Document,
     Kind,
     Lines,
-    Mark,
     Row,
     Section,
     Table,
@@ -126,7 +126,7 @@ def test_junit_is_valid_loses_no_test_and_shows_the_exit_code(subjects, scope):
 @example("</script><script>x()</script>")
 def test_text_stays_text_on_a_page_and_only_its_own_script_may_run(text):
     def page(text):
-        row = Row([text, Mark(text, "ok", text)], notes=[text], command=text + "x")
+        row = Row([text, Cell(text, "ok", text)], notes=[text], command=text + "x")
         blocks = [
             Lines([text], text + "x"),
             Table([Column(text), Column(text, Kind.MARK)], [row], "rows"),

@@ -1,18 +1,18 @@
 """Files from before rows had axes and metrics.
 
 The programs of commit 019dd0e wrote released/before.json and after.json on the host platform. Only
-the build folder's path was changed. The tool of that commit wrote released/verdicts.csv, and gave
-the charts that are expected here.
+the build folder's path was changed. The tool of that commit wrote released/verdicts.csv.
 """
 
 import csv
+import json
 from pathlib import Path
 
 import pytest
-from report_pages import document, row
+from report_pages import charts_of, document, make_page, row
 
 from hipperf.cli import main
-from hipperf.report import charts, runs, single_cases, tables
+from hipperf.report import curves
 from hipperf.results import reader
 from hipperf.results.model import Metric
 
@@ -85,38 +85,19 @@ def test_released_files_give_the_released_verdicts(capsys):
     assert table(capsys.readouterr().out) == (words, pytest.approx(figures))
 
 
-def test_released_files_give_the_released_charts():
-    gathered = runs.gather(list(map(reader.read, FILES)))
-    drawn, left_out = charts.size_charts(gathered)
-    assert [(chart.program, chart.title, chart.labels) for chart in drawn] == [
-        ("hipPerfMemBandwidth", "latency/device", ["latency/device"]),
-        ("hipPerfMemcpy2D", "hipMemcpy2DAsync/H2D/x32", ["pageable", "pinned"]),
-        ("hipPerfMemcpy2D", "hipMemcpy2DAsync/D2D/x32", ["hipMemcpy2DAsync/D2D/x32"]),
+def test_released_files_are_overlaid_on_a_page_with_every_case(tmp_path):
+    documents = [json.loads(path.read_text()) for path in FILES]
+    drawn, left_out = charts_of(*documents)
+    assert list(map(curves.title_and_labels, drawn)) == [
+        ("latency/device", ["latency/device"]),
+        ("hipMemcpy2DAsync/H2D/x32", ["pageable", "pinned"]),
+        ("hipMemcpy2DAsync/D2D/x32", ["hipMemcpy2DAsync/D2D/x32"]),
     ]
     assert left_out == 0
-    sizes = [[size for size, _ in points] for points in drawn[1].curves[0].points.values()]
-    assert sizes == [[128 << 10, 512 << 10]] * 2
-    panels = [[quantity.label for quantity in chart.quantities] for chart in drawn]
-    assert panels == [["Time (µs)"], *[["Bandwidth (GB/s)", "Time (µs)"]] * 2]
-    assert [(matrix.title, list(matrix.cells)) for matrix in tables.pair_matrices(gathered)] == [
-        ("One way, engine/16KiB", [(0, 1)]),
-        ("Both ways, engine/16KiB", [(0, 1), (1, 0)]),
-    ] * 2
-    [rows] = single_cases.distributions(gathered)[0].values()
-    assert [one.label for one in rows] == [
-        f"latency/device/{size}  {letter}" for size in ("4KiB", "16KiB") for letter in "AB"
-    ]
-    assert single_cases.bars(gathered) == ({}, 0)
-
-
-def test_a_full_page_of_a_released_file_starts_with_its_leading_programs_and_drops_the_last():
-    programs = [*(f"a{number}" for number in range(9)), "hipPerfMemcpy1D"]
-    rows = [
-        row(f"{program}/{kind}/{size}", program=program)
-        for program in programs
-        for kind in range(charts.MAX_CURVES * charts.MAX_CHARTS_OF_PROGRAM)
-        for size in ("1B", "2B")
-    ]
-    drawn, left_out = charts.size_charts(runs.gather([reader.from_document(document(rows), "")]))
-    assert list(dict.fromkeys(chart.program for chart in drawn)) == programs[-1:] + programs[:8]
-    assert left_out == charts.MAX_CHARTS_OF_PROGRAM
+    assert list(map(list, drawn[1][0].lines().values())) == [[128 << 10, 512 << 10]] * 2
+    page = make_page(tmp_path, *documents)
+    titles = {f"{run}: {ways}, engine/16KiB" for run in "AB" for ways in ("One way", "Both ways")}
+    assert titles <= set(page.section("GPU pairs").texts)
+    assert "latency/device/16KiB B" in page.section("Latency distributions").text
+    names = {row["name"] for one in documents for row in one["benchmarks"]}
+    assert names <= set(page.section("Every case").texts)

@@ -6,10 +6,11 @@ from functools import partial
 
 import pytest
 from programs import run
-from report_pages import document, gather, make_page, row
+from report_pages import charts_of, document, gather, make_page, row
 
 from hipperf.cli import main
-from hipperf.report import charts, tables
+from hipperf.report import curves
+from hipperf.report.runs import TIME
 
 PCIE = {"name": "PCIe", "bytes_per_second": 63e9}
 
@@ -37,7 +38,14 @@ def test_a_page_has_curves_limits_distributions_and_gaps_and_needs_nothing_else(
     failed = [{"name": "fill", "program": "p", "reason": "wrong byte at 7"}]
     page = report(document(rows, skipped=skipped, failed=failed))
     assert {"copy/H2D", "pinned", "pageable", "PCIe limit, 63 GB/s", "4 MiB"} <= set(page.texts)
-    assert {"50% of PCIe", "needs 2 GPUs", "3 cases", "wrong byte at 7"} <= set(page.texts)
+    assert "link/H2D/engine/1GiB 31.5 GB/s 50% of PCIe" in page.section("Hardware limits").text
+    assert page.section("Skips").text == "p, 3 cases: needs 2 GPUs peer/0 peer/1 peer/2"
+    assert page.section("Failures").text == "p, 1 case: wrong byte at 7 fill"
+    links = [value for key, value in page.attributes if key == "href"]
+    assert links == [
+        f"#{value}" for key, value in page.attributes if key == "id" and "section" in value
+    ]
+    assert len(links) == page.tags.count("h2") == 8
     assert page.tags.count("figure") == 2
     assert not any("not a GPU" in text for text in page.texts)
     assert not {"script", "link", "img", "image", "iframe"} & set(page.tags)
@@ -48,7 +56,8 @@ def test_a_real_host_result_is_marked_on_the_page_and_on_each_chart(report):
     result = run("hipPerfMemcpy1D", "--quick", "--filter", "Async/H2D", "--sizes", "4k,64k").result
     page = report(result)
     assert any("They are not a GPU's" in text for text in page.texts)
-    assert page.texts.count("host CPU, not a GPU") > page.tags.count("figure") > 0
+    marks = page.section("Curves").text.count("host CPU, not a GPU")
+    assert marks > page.tags.count("figure") > 0
 
 
 def test_names_stay_text(report):
@@ -76,8 +85,8 @@ def test_optional_keys_may_hold_anything(report, junk):
 def test_files_with_the_same_cases_are_overlaid_and_others_joined(report):
     first, second = document(copies("a")), document(copies("b", program="q"))
     assert [len(one.files) for one in gather(first, second, first, second)] == [2, 2]
-    (chart,), _ = charts.size_charts(gather(first, first))
-    assert [size for size, _ in chart.curves[0].points[1]] == [4096, 4 << 20]
+    (chart,), _ = charts_of(first, first)
+    assert list(map(list, chart[0].lines().values())) == [[4096, 4 << 20]] * 2
     assert any("stroke-dasharray" in value for _, value in report(first, first).attributes if value)
 
 
@@ -90,7 +99,7 @@ def test_a_run_that_lost_all_its_figures_is_still_a_run_of_its_own(section, name
 
 def test_rounds_give_their_median():
     (one,) = gather(document([row("a", time) for time in (1000, 9000, 2000)]))
-    assert one.cases["a"].microseconds == 2
+    assert one.cases["a"].figures[TIME] == 2
 
 
 def test_the_pair_matrix_has_senders_in_rows(report):
@@ -100,11 +109,14 @@ def test_the_pair_matrix_has_senders_in_rows(report):
         row("link/gpu0-and-gpu1/engine/1GiB", bytes_per_second=33e9),
     ]
     failed = [{"name": "link/gpu2-to-gpu0/engine/1GiB", "program": "p", "reason": "r"}]
-    pairs = document(rows, failed=failed)
-    _, both_ways = tables.pair_matrices(gather(pairs))
-    assert set(both_ways.cells) == {(0, 1), (1, 0)}
-    assert tables.pair_matrices(gather(document([], skipped=failed))) == []
-    assert "One way, engine/1GiB 0 1 2 0 11 1 22 2 failed" in report(pairs).text
+    pairs = report(document(rows, failed=failed)).section("GPU pairs")
+    assert pairs.text.endswith(
+        "One way, engine/1GiB to 0 to 1 to 2 from 0 11 from 1 22 from 2 failed "
+        "Both ways, engine/1GiB to 0 to 1 from 0 33 from 1 33"
+    )
+    shares = [value for key, value in pairs.attributes if key == "style"]
+    assert shares == ["--share: 50.0%", *["--share: 100.0%"] * 3]
+    assert "GPU pairs" not in report(document([], skipped=failed)).text
 
 
 @pytest.mark.parametrize("seed", range(1, 20))
@@ -113,9 +125,9 @@ def test_any_names_give_readable_charts_and_an_honest_count(seed):
     words = ["a", "b", "c", "H2D", ""][: generator.randint(2, 5)]
     names = {"/".join(generator.choices(words, k=generator.randint(1, 4))) for _ in range(5 * seed)}
     rows = [one for name in sorted(names) for one in copies(name)]
-    drawn, left_out = charts.size_charts(gather(document(rows)))
-    lengths = [len(chart.curves) for chart in drawn]
-    assert 0 < min(lengths) <= max(lengths) <= charts.MAX_CURVES
+    drawn, left_out = charts_of(document(rows))
+    lengths = list(map(len, drawn))
+    assert 0 < min(lengths) <= max(lengths) <= curves.MAX_CURVES
     assert (sum(lengths) < len(names)) == (left_out > 0)
 
 
@@ -149,10 +161,11 @@ def test_equal_names_in_two_programs_are_two_cases(report, apart):
     ]
     documents = [document([one]) for one in rows] if apart else [document(rows)]
     (only,) = gather(*documents)
-    times = {name: case.microseconds for name, case in only.cases.items()}
+    times = {name: case.figures[TIME] for name, case in only.cases.items()}
     assert times == {f"{name} in p": 1, f"{name} in q": 9}
-    assert [matrix.best for matrix in tables.pair_matrices([only])] == [77, 33]
-    assert {*times, "p (1)", "q (1)"} <= set(report(*documents).texts)
+    page = report(*documents)
+    assert "in p to 0 to 1 from 0 77 from 1 One way, 1GiB in q to 0 to 1 from 0 33" in page.text
+    assert {*times, "p (1)", "q (1)"} <= set(page.texts)
 
 
 @pytest.mark.parametrize(
@@ -165,8 +178,7 @@ def test_a_disturbance_of_one_round_is_shown_and_explained(report, flag, meaning
     assert meaning not in report(document(rows)).text
     rows[1]["flags"] = [flag, "noisy"]
     page = report(document(rows))
-    top, _, rest = page.text.partition("Is the GPU healthy?")
-    assert meaning in top
-    assert rest.partition("Hardware limits")[2].count(meaning) == 2  # at the limits and p's cases
-    assert page.texts.count(flag) == 4  # in two tables, and in the note under each
+    assert meaning in page.html.partition("<h2")[0].replace("&#39;", "'")
+    for table in page.section("Hardware limits"), page.section("Every case"):
+        assert (table.texts.count(flag), table.text.count(meaning)) == (1, 1)
     assert "noisy" not in page.text

@@ -3,9 +3,10 @@
 import re
 
 import pytest
-from report_pages import case, document, gather, make_page, row
+from report_pages import case, charts_of, document, gather, make_page, row
 
-from hipperf.report import charts, single_cases, tables
+from hipperf.report import curves, drawing, plots
+from hipperf.report.runs import Quantity
 
 BYTES = {"bytes": "B"}
 
@@ -22,10 +23,6 @@ def graphs(**more):
     ]
 
 
-def charts_of(*documents):
-    return charts.size_charts(gather(*documents))[0]
-
-
 def test_an_unknown_axis_and_metric_get_a_chart_and_a_table(tmp_path):
     page = make_page(tmp_path, document(graphs()))
     chart, _, table = page.text.rpartition("Every case")
@@ -33,7 +30,7 @@ def test_an_unknown_axis_and_metric_get_a_chart_and_a_table(tmp_path):
     assert "chain fan" in chart
     assert chart.count("10 100 1,000 nodes") == 2
     assert "upload_us (µs, lower is better)" in chart
-    assert "shape chain, fan nodes 10, 100, 1000" in table
+    assert "shape: chain, fan nodes: 10, 100, 1000" in table
     assert "upload_us (µs, lower is better)" in table
     assert page.texts.count("12.5") == 2
     assert not re.search(r"\d ?(B|KiB)\b", page.text)
@@ -43,15 +40,15 @@ def test_a_metric_is_the_median_of_its_rounds():
     rows = [case({"n": 1}, metrics=[metric("m", value)]) for value in (1, 9, 2, None)]
     [run] = gather(document(rows))
     [one] = run.cases.values()
-    assert list(one.metrics.values()) == [2]
+    assert one.figures[Quantity("m", "us", "lower")] == 2
 
 
 def test_a_metric_without_a_direction_is_plotted_only_if_it_varies():
     def metrics(n):
         return [metric("fixed", 1, "", "none"), metric("grows", n, "", "none"), metric("cost", 1)]
 
-    [chart] = charts_of(document([case({"n": n}, metrics=metrics(n)) for n in (1, 2)]))
-    labels = [quantity.label for quantity in chart.quantities]
+    [chart], _ = charts_of(document([case({"n": n}, metrics=metrics(n)) for n in (1, 2)]))
+    labels = [quantity.label for quantity in drawing.quantities(chart[0].cases)]
     assert labels == ["Time (µs)", "cost (µs, lower is better)", "grows"]
 
 
@@ -67,13 +64,13 @@ def test_of_two_amounts_the_richer_is_plotted_and_the_other_labels_the_curves(
     sizes, against, labels
 ):
     rows = [case({"copies": n, "bytes": size}, units=BYTES) for n in (1, 1000) for size in sizes]
-    [chart] = charts_of(document(rows))
-    assert (chart.against, chart.labels) == (against, labels)
+    [chart], _ = charts_of(document(rows))
+    assert (chart[0].against, curves.title_and_labels(chart)[1]) == (against, labels)
 
 
 def test_cases_of_one_program_with_different_amounts_get_charts_of_their_own():
     rows = [case({"family": "a", name: n}) for name in ("nodes", "streams") for n in (1, 2)]
-    assert [chart.against.name for chart in charts_of(document(rows))] == ["nodes", "streams"]
+    assert [chart[0].against.name for chart in charts_of(document(rows))[0]] == ["nodes", "streams"]
 
 
 def test_amounts_and_metrics_may_be_zero_negative_or_huge(tmp_path):
@@ -93,32 +90,32 @@ def test_a_program_with_only_kinds_gets_bars_unless_its_distributions_show_all(t
         for shape, value in (("chain", 7.5), ("fan", 2.5))
     ]
     timed_only = case({"api": "call"}, program="q", samples=samples)
-    gathered = gather(document([*rows, timed_only, *graphs(program="r")]))
-    assert list(single_cases.bars(gathered)[0]) == ["p"]
-    assert "7.5 2.5" in make_page(tmp_path, document(rows)).text.rpartition("Every case")[0]
+    bars = make_page(tmp_path, document([*rows, timed_only, *graphs(program="r")])).section("Bars")
+    assert {"p", "q", "r"} & set(bars.texts) == {"p"}
+    assert "7.5 2.5" in bars.text
 
 
 def test_on_a_full_page_every_program_gets_a_chart_and_peaks_come_first():
     rows = [
         case({"family": "link" if program == 5 else "x", "kind": f"k{kind}", "n": n}, program=name)
         for program, name in enumerate("abcdefghij")
-        for kind in range(charts.MAX_CURVES * charts.MAX_CHARTS_OF_PROGRAM)
+        for kind in range(curves.MAX_CURVES * curves.MAX_CHARTS_OF_PROGRAM)
         for n in (1, 2)
     ]
-    drawn, left_out = charts.size_charts(gather(document(rows)))
-    assert "".join(dict.fromkeys(chart.program for chart in drawn)) == "fabcdeghij"
-    assert (len(drawn), left_out) == (charts.MAX_CHARTS, 80 - charts.MAX_CHARTS)
+    drawn, left_out = charts_of(document(rows))
+    assert "".join(dict.fromkeys(chart[0].cases[0].program for chart in drawn)) == "fabcdeghij"
+    assert (len(drawn), left_out) == (plots.MAX_CHARTS, 80 - plots.MAX_CHARTS)
 
 
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_file_without_axes_is_overlaid_on_the_axes_of_a_newer_one(step):
     new = document(graphs())
     old = document([row(one["name"]) for one in graphs()])
-    [chart] = charts_of(*[old, new][::step])
-    assert [sorted(curve.points) for curve in chart.curves] == [[0, 1]] * 2
+    [chart], _ = charts_of(*[old, new][::step])
+    assert [[run.letter for run in curve.lines()] for curve in chart] == [["A", "B"]] * 2
 
 
-def test_the_axes_from_and_to_make_a_matrix_of_the_largest_size():
+def test_the_axes_from_and_to_make_a_matrix_of_the_largest_size(tmp_path):
     rows = [
         case(
             {"family": "peer-copy", "from": sender, "to": receiver, "bytes": size},
@@ -128,10 +125,10 @@ def test_the_axes_from_and_to_make_a_matrix_of_the_largest_size():
         for sender, receiver in ("01", "10")
         for size in (64, 2048)
     ]
-    [matrix] = tables.pair_matrices(gather(document(rows)))
-    assert (matrix.title, matrix.best) == ("peer-copy/2KiB", 2048)
-    assert set(matrix.cells) == {(0, 1), (1, 0)}
-    assert charts_of(document(rows))[0].labels == ["gpu0-to-gpu1", "gpu1-to-gpu0"]
+    page = make_page(tmp_path, document(rows))
+    matrices = page.section("GPU pairs").text
+    assert matrices.endswith("bandwidth. peer-copy/2KiB to 0 to 1 from 0 2,048 from 1 2,048")
+    assert "gpu0-to-gpu1 gpu1-to-gpu0" in page.section("Curves").text
 
 
 def test_axes_and_metrics_stay_text(tmp_path):

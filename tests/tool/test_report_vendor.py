@@ -6,10 +6,10 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from report_pages import case, document, gather, make_page, row
+from report_pages import case, charts_of, document, gather, make_page, row
 
 from hipperf import health
-from hipperf.report import canvas, changes, charts, drawing, facts, flags
+from hipperf.report import changes, drawing, wording
 from hipperf.results import reader
 
 ROOT = Path(__file__).parents[2]
@@ -36,7 +36,7 @@ def link(direction, bytes_per_second):
 
 
 def opening(page):
-    return page.text.partition("Is the GPU healthy?")[2].partition("System")[0]
+    return page.section("Is the GPU healthy?").text
 
 
 def test_the_page_opens_with_the_doctors_answer_and_its_findings(report):
@@ -44,7 +44,7 @@ def test_the_page_opens_with_the_doctors_answer_and_its_findings(report):
     checkup = health.examine(reader.from_document(slow, "slow"))
     [finding] = [check for check in checkup.checks if check.verdict == "bad"]
     text = opening(report(slow))
-    assert text.startswith(f" {checkup.answer} bad {finding.title}: {finding.figure}")
+    assert text.startswith(f"{checkup.answer} bad {finding.title}: {finding.figure}")
     assert f"Likely cause: {finding.cause} Next step: {finding.advice}" in text
     assert all(check.title in text for check in checkup.checks)
 
@@ -56,8 +56,7 @@ def test_each_run_has_its_own_answer_and_any_file_has_one(report):
         name, axes = f"doctor/memory/{kind}", {"family": "doctor", "variant": kind}
         healthy["benchmarks"].append(case(axes, name=name, bytes=2 << 30, bytes_per_second=1e12))
     page = report(healthy, link("H2D", 5e9), link("H2D", 55e9))
-    answers = [value for key, value in page.attributes if key == "class" and "answer-" in value]
-    assert answers == [f"answer answer-{verdict}" for verdict in ("ok", "bad", "undecided")]
+    assert re.findall(r'<section class="answer (\w*)">', page.html) == ["ok", "bad", ""]
 
 
 @pytest.mark.parametrize("options", [(), ("--axis", "direction=H2D")])
@@ -99,13 +98,13 @@ def test_the_page_names_the_driver_the_gpu_the_cpu_and_the_kernel(report):
     ],
 )
 def test_an_api_version_is_never_given_as_the_drivers_release(
-    platform, version, library, driver, runtime
+    report, platform, version, library, driver, runtime
 ):
     old = described(
         platform, driver_version=version, runtime_version=version, runtime_library=library
     )
-    found = facts.facts(gather(old))
-    assert (found.get("Driver", [None]), found.get("Runtime", [None])) == ([driver], [runtime])
+    next_text = dict(pairwise(filter(None, report(old).section("System").texts)))
+    assert (next_text.get("Driver"), next_text.get("Runtime")) == (driver, runtime)
 
 
 @pytest.mark.parametrize("junk", [None, "<script>", [[], -1], {"cpu": [], "watts": "x"}, 1e299])
@@ -149,17 +148,30 @@ def test_bars_and_pairs_of_gpus_show_their_change(report):
         return document([case({"from": "0", "to": "1"}, bytes_per_second=rate)])
 
     text = report(pair(40e9), pair(50e9)).text
-    assert "0 50 +25.0% 1" in text
+    assert "from 0 50 +25.0% from 1" in text
     assert "50 (+25.0%)" in text
 
 
-def test_only_the_largest_changes_are_listed_and_a_new_case_has_none():
+def test_only_the_largest_changes_are_listed_and_a_new_case_has_none(report):
     before = document([row(f"c{n}") for n in range(20)])
     after = document([row("new"), *(row(f"c{n}", 1000 * (2 + n)) for n in range(20))])
-    [summary] = changes.summaries(gather(before, after))
-    assert (summary.shared_cases, len(summary.slower)) == (20, 20)
-    assert [change.after.name for change in summary.listed] == [f"c{19 - n}" for n in range(8)]
-    assert [changes.percent(before, 1) for before in (None, 0, -1, 1.0001)] == ["", "", "", "0.0%"]
+    text = report(before, after).section("Changes from run A").text
+    assert "20 cases in common with A: 20 slower" in text
+    assert re.findall(r"c\d+", text) == [f"c{19 - n}" for n in range(8)]
+    assert changes.percent(0.9999) == "0.0%"
+
+
+@pytest.mark.parametrize("before", [0, -1])
+def test_a_metric_has_no_change_if_there_is_nothing_to_divide_by(report, before):
+    files = [document([case({"a": "b"}, metrics=[{"name": "m", "value": v}])]) for v in (before, 7)]
+    assert "7" in report(*files).section("Bars").texts
+
+
+def test_facts_that_differ_between_runs_come_first_and_are_shaded(report):
+    system = report(described(host_name="one"), described(host_name="two")).section("System")
+    assert system.text.startswith("Differs A B Host one two File")
+    assert "In every run GPU Model A" in system.text
+    assert system.attributes.count(("class", "text warn")) >= 2
 
 
 def test_a_flag_is_explained_beside_each_table_that_shows_it(report):
@@ -167,7 +179,11 @@ def test_a_flag_is_explained_beside_each_table_that_shows_it(report):
     rows.append(row("other", program="q", flags=["cached", "my-own"]))
     limits, _, cases = report(document(rows)).text.rpartition("Every case")
     of_p, _, of_q = cases.partition("q (1)")
-    meanings = [flags.MEANINGS["noisy"], flags.MEANINGS["cached"], "my-own : The program set"]
+    meanings = [
+        wording.FLAG_MEANINGS["noisy"],
+        wording.FLAG_MEANINGS["cached"],
+        "my-own: The program set",
+    ]
     found = [[meaning in part for meaning in meanings] for part in (limits, of_p, of_q)]
     assert found == [[True, False, False], [True, False, False], [False, True, True]]
 
@@ -177,7 +193,7 @@ def test_every_flag_that_the_programs_set_has_a_meaning():
     text = "\n".join(path.read_text() for path in sources if path.suffix in (".cpp", ".h"))
     calls = re.findall(r"(?:addFlag|flags\.emplace_back)\((.*)\);", text)
     used = {flag for call in calls for flag in re.findall(r'"([a-z][a-z-]*)"', call)}
-    assert {"noisy", "partly-cached", "streaming"} <= used <= flags.MEANINGS.keys()
+    assert {"noisy", "partly-cached", "streaming"} <= used <= wording.FLAG_MEANINGS.keys()
 
 
 @pytest.mark.parametrize(
@@ -192,10 +208,10 @@ def test_every_flag_that_the_programs_set_has_a_meaning():
 )
 def test_no_line_joins_points_that_are_far_apart(monkeypatch, amounts, unit, segments):
     figures = []
-    monkeypatch.setattr(canvas, "svg", figures.append)
+    monkeypatch.setattr(drawing, "svg", figures.append)
     one = document([case({"n": amount}, units={"n": unit}) for amount in amounts])
-    [chart], _ = charts.size_charts(gather(one, one))
-    drawing.size_chart(chart)
+    [chart], _ = charts_of(one, one)
+    drawing.curves(chart)
     first, second = figures[0].axes[0].lines
     places = first.get_xdata()
     assert [pair for pair in pairwise(places) if pair[0] < pair[1]] == segments

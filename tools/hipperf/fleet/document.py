@@ -19,11 +19,11 @@ from hipperf.fleet.ranking import Ranking, Standing
 from hipperf.render.document import (
     Card,
     Cards,
+    Cell,
     Column,
     Document,
     Kind,
     Lines,
-    Mark,
     Row,
     Section,
     Table,
@@ -73,10 +73,10 @@ def _cells(standing: Standing) -> list[str]:
     return ["-" if value is None else str(value) for value in values]
 
 
-def _mark(gpu: Gpu, name: str) -> Mark:
+def _mark(gpu: Gpu, name: str) -> Cell:
     check = gpu.checks.get(name)
     hint = f"{check.title}: {check.figure}" if check else ""
-    return Mark(*MARKS[check.verdict if check else "unknown"], hint)
+    return Cell(*MARKS[check.verdict if check else "unknown"], hint)
 
 
 def _table(group: Ranking, everything: bool) -> Table:

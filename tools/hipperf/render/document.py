@@ -33,12 +33,16 @@ class Column(NamedTuple):
     kind: Kind = Kind.TEXT
 
 
-class Mark(NamedTuple):
-    """A cell with one sign for the outcome of a check."""
+class Cell(NamedTuple):
+    """A text that a page colours. In a column of marks, it is one sign for a check's outcome."""
 
-    sign: str
-    tone: Tone
-    hint: str  # shown under the pointer
+    text: str
+    tone: Tone = ""
+    hint: str = ""  # shown under the pointer
+    share: float = 0  # a bar behind the text fills this much of the cell, up to 1
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Bar(NamedTuple):
@@ -51,7 +55,7 @@ class Bar(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
-    cells: Sequence[str | Mark | Bar]
+    cells: Sequence[str | Cell | Bar]
     tone: Tone = ""
     notes: Sequence[str] = ()
     command: str = ""  # a shell command that measures the finding again
@@ -86,6 +90,7 @@ class Lines:
     texts: Sequence[str]
     caption: str = ""
     prefix: str = ""  # begins each line on a terminal, for scripts to grep
+    is_remark: bool = False  # a page shows the sentences in grey
 
 
 @dataclass(frozen=True)
@@ -107,8 +112,39 @@ class Cards:
 
 
 @dataclass(frozen=True)
+class Banner:
+    """An answer or a warning that no reader may miss."""
+
+    sentence: str
+    tone: Tone
+    notes: Sequence[str] = ()
+
+
+class LegendEntry(NamedTuple):
+    text: str
+    colour: str  # as in CSS
+    dashes: Sequence[float] = ()  # the lengths of the line's dashes and gaps
+
+
+@dataclass(frozen=True)
+class Picture:
+    svg: str  # goes into the page as it is, so whatever draws it must escape users' text
+    caption: str = ""
+    legend: Sequence[LegendEntry] = ()
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Blocks under a title, which a click hides or shows."""
+
+    title: str
+    blocks: Sequence["Block"]
+    is_open: bool = True
+
+
+@dataclass(frozen=True)
 class Widget:
-    """A part that only a page can show, such as charts. The paths are within this package."""
+    """A part of a page that has scripts. The paths are within this package."""
 
     template: str
     style: str
@@ -116,7 +152,8 @@ class Widget:
     data: Callable[[], object]  # the scripts find it as JSON in the element #data
 
 
-Block = Lines | Table | Cards | Widget
+# Every format shows the first three, and only a page shows the others.
+Block = Lines | Table | Cards | Banner | Picture | Fold | Widget
 
 
 @dataclass(frozen=True)

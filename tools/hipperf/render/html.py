@@ -2,20 +2,22 @@
 
 import base64
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
 
 import jinja2
 
 from hipperf.errors import EXIT_BAD, EXIT_CANNOT_JUDGE, EXIT_OK
-from hipperf.render.document import Document, Kind, Widget
+from hipperf.render.document import Banner, Document, Section, Tone, Widget
 from hipperf.text import printable
 
-TONES = {EXIT_OK: "ok", EXIT_BAD: "bad", EXIT_CANNOT_JUDGE: "warn"}
+TONES: dict[int, Tone] = {EXIT_OK: "ok", EXIT_BAD: "bad", EXIT_CANNOT_JUDGE: "warn"}
 # A browser lays out only what is not folded, so a page of thousands of GPUs opens quickly.
 OPEN_ROWS = 100
 OPEN_LINES = 8
 OPEN_CARDS = 10
+UNLINKED_SECTIONS = 3  # A page with more begins with a link to each.
+UNBROKEN_CHARACTERS = 40  # A cell with more may take several lines.
 
 
 def _without_control_characters(value: object) -> object:
@@ -27,16 +29,10 @@ def _joined(paths: Sequence[str]) -> str:
     return "\n".join(files("hipperf").joinpath(path).read_text("utf-8") for path in paths)
 
 
-def fill(
-    template: str,
-    styles: Sequence[str] = (),
-    scripts: Sequence[str] = (),
-    filters: Mapping[str, Callable[..., object]] | None = None,
-    **values: object,
-) -> str:
-    """Fills a template that extends render/base.html. The paths are within this package.
+def page(title: str, sections: Sequence[Section], summary: str = "") -> str:
+    """`summary` follows the title in the browser's tab.
 
-    The page's content security policy lets the given scripts run, and nothing else.
+    The page's content security policy lets the widgets' scripts run, and nothing else.
     """
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("hipperf", "."),
@@ -47,28 +43,26 @@ def fill(
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters.update(filters or {})
-    script = _joined(scripts)
-    return environment.get_template(template).render(
-        values,
-        style=_joined(["render/base.css", *styles]),
+    environment.filters["kind"] = lambda value: type(value).__name__
+    blocks = [block for section in sections for block in section.blocks]
+    widgets = [block for block in blocks if isinstance(block, Widget)]
+    script = _joined([script for widget in widgets for script in widget.scripts])
+    return environment.get_template("render/document.html").render(
+        title=title,
+        summary=summary,
+        sections=sections,
+        style=_joined(["render/document.css", *(widget.style for widget in widgets)]),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        open_rows=OPEN_ROWS,
+        open_lines=OPEN_LINES,
+        open_cards=OPEN_CARDS,
+        unlinked_sections=UNLINKED_SECTIONS,
+        unbroken_characters=UNBROKEN_CHARACTERS,
     )
 
 
 def render(document: Document) -> str:
-    blocks = [block for section in document.sections for block in section.blocks]
-    widgets = [block for block in blocks if isinstance(block, Widget)]
-    return fill(
-        "render/document.html",
-        ["render/document.css", *(widget.style for widget in widgets)],
-        [script for widget in widgets for script in widget.scripts],
-        {"kind": lambda value: type(value).__name__},
-        document=document,
-        tone=TONES[document.verdict.exit_code],
-        Kind=Kind,
-        open_rows=OPEN_ROWS,
-        open_lines=OPEN_LINES,
-        open_cards=OPEN_CARDS,
-    )
+    verdict = document.verdict
+    answer = Banner(verdict.closing_line, TONES[verdict.exit_code], document.notes)
+    return page(document.title, [Section([answer]), *document.sections], verdict.tally)

@@ -1,44 +1,26 @@
-"""Chooses the round whose advice the page shows, and finds the cells where rounds disagree."""
+"""The section Advice. It shows the most typical round, and the cells where rounds disagree."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 from hipperf.grouping import grouped
+from hipperf.render.document import Block, Cell, Column, Fold, Lines, Row, Table, Tone
 from hipperf.report.runs import Run
-from hipperf.results.model import Advice, Mark
+from hipperf.report.wording import counted, remark
+from hipperf.results.model import Advice
 
+ABOUT = (
+    "A program draws its advice from all the cases of one round, even those that this page leaves "
+    "out. Cells are marked ✓ good, ✗ bad or ? unclear. A fraction in a cell is the share of rounds "
+    "that gave it."
+)
+SIGNS = {"": "", "good": "✓ ", "bad": "✗ ", "unclear": "? "}
+TONES: dict[str, Tone] = {"": "", "good": "ok", "bad": "bad", "unclear": "warn"}
 _FIGURE = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?%?")
 
-
-class Cell(NamedTuple):
-    text: str
-    mark: Mark
-
-    @property
-    def verdict(self) -> str:
-        """Returns what rounds must share to agree. A figure differs in every round anyway."""
-        text = "a figure" if _FIGURE.fullmatch(self.text) else self.text or "an empty cell"
-        return f"{text} ({self.mark})" if self.mark not in ("", text) else text
-
-
-Table = list[dict[tuple[str, str], Cell]]  # each row's cells, by the names of their row and column
-
-
-@dataclass(frozen=True)
-class Shown:
-    """One run's advice on one question."""
-
-    run: Run
-    item: Advice
-    table: Table
-    round_number: int  # counted from 1
-    rounds: int  # how many were compared
-    partial_rounds: int  # how many were left out
-    has_marks: bool  # in any round
-    disputes: dict[tuple[str, str], Counter[str]]  # how many rounds gave each verdict in a cell
+# The text and the mark of each cell, by the names of its row and its column.
+Cells = dict[tuple[str, str], tuple[str, str]]
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
@@ -61,55 +43,85 @@ def _naming_columns(items: list[Advice]) -> int:
     return most
 
 
-def _table(item: Advice, naming_columns: int) -> Table:
+def _cells(item: Advice, naming_columns: int) -> Cells:
     """Names the cells, because a round in which a case failed may lack a row or a column."""
     names = _distinct(
         " ".join(row[:naming_columns]) or f"row {number}"
         for number, row in enumerate(item.rows, start=1)
     )
-    columns = _distinct(item.columns)
-    return [
-        {
-            (name, column): Cell(item.rows[y][x], item.marks[y][x] if item.marks else "")
-            for x, column in enumerate(columns)
-        }
+    return {
+        (name, column): (item.rows[y][x], item.marks[y][x] if item.marks else "")
         for y, name in enumerate(names)
-    ]
+        for x, column in enumerate(_distinct(item.columns))
+    }
 
 
-def _shown(run: Run, given: list[Advice]) -> Shown:
+def _vote(cells: Cells, key: tuple[str, str]) -> str:
+    """Returns what rounds must share to agree. A figure differs in every round anyway."""
+    text, mark = cells.get(key, ("no such cell", ""))
+    text = "a figure" if _FIGURE.fullmatch(text) else text or "an empty cell"
+    return f"{text} ({mark})" if mark not in ("", text) else text
+
+
+def _table(item: Advice, cells: Cells, disputes: dict[tuple[str, str], Counter[str]]) -> Table:
+    rows: dict[str, list[Cell]] = {}
+    for key, (text, mark) in cells.items():
+        if votes := disputes.get(key):
+            text += f" ({votes[_vote(cells, key)]}/{votes.total()})"
+        rows.setdefault(key[0], []).append(Cell(SIGNS[mark] + text, TONES[mark]))
+    return Table(list(map(Column, item.columns)), list(map(Row, rows.values())), "rows")
+
+
+def _dispute(key: tuple[str, str], votes: Counter[str]) -> str:
+    (winner, most), *others = votes.most_common()
+    rest = ", ".join(f"{vote} in {count}" for vote, count in others)
+    return f"{', '.join(key)}: {winner} in {counted(most, 'round')}, {rest}."
+
+
+def _of_run(given: list[Advice]) -> Iterator[Block]:
+    """`given` is one run's advice on one question, from each round."""
     items = [item for item in given if not item.partial] or given[:1]
     naming_columns = _naming_columns(items)
-    tables = [_table(item, naming_columns) for item in items]
-    rounds = [{key: cell for row in table for key, cell in row.items()} for table in tables]
-    marked = dict.fromkeys(key for cells in rounds for key, cell in cells.items() if cell.mark)
-    verdicts = [
-        {key: cells[key].verdict if key in cells else "no such cell" for key in marked}
-        for cells in rounds
-    ]
-    votes = {key: Counter(own[key] for own in verdicts) for key in marked}
-    agreement = [sum(votes[key][verdict] for key, verdict in own.items()) for own in verdicts]
+    rounds = [_cells(item, naming_columns) for item in items]
+    marked = dict.fromkeys(key for cells in rounds for key, (_, mark) in cells.items() if mark)
+    votes = {key: Counter(_vote(cells, key) for cells in rounds) for key in marked}
+    disputes = {key: own for key, own in votes.items() if len(own) > 1}
+    agreement = [sum(votes[key][_vote(cells, key)] for key in marked) for cells in rounds]
     chosen = agreement.index(max(agreement))
+    item = items[chosen]
+
     # Round numbers repeat in files that were joined, and then only the position tells them apart.
-    numbers_repeat = len({item.round for item in items}) < len(items)
-    return Shown(
-        run=run,
-        item=items[chosen],
-        table=tables[chosen],
-        round_number=1 + (chosen if numbers_repeat else items[chosen].round),
-        rounds=len(items),
-        partial_rounds=len(given) - len(items),
-        has_marks=bool(marked),
-        disputes={key: counts for key, counts in votes.items() if len(counts) > 1},
-    )
+    numbers_repeat = len({one.round for one in items}) < len(items)
+    source = f"This is the advice of round {1 + (chosen if numbers_repeat else item.round)}"
+    if item.partial:
+        source += ", which repeated only some cases."
+    elif len(items) == 1:
+        source = f"{source}." if len(given) > 1 else ""
+    elif disputes:
+        source += ", which agrees best with the others."
+    elif marked:
+        source += f". All {len(items)} rounds with this advice agree in the marked cells."
+    else:
+        source += f". It has no marked cells, so the {len(items)} rounds are not compared."
+    if left_out := len(given) - len(items):
+        source += f" Left out: {counted(left_out, 'further round')} of only some cases."
+
+    yield Lines(item.answers)
+    yield _table(item, rounds[chosen], disputes)
+    yield remark(f"Rule: {item.rule}")
+    yield remark(source)
+    lines = [_dispute(key, own) for key, own in disputes.items()]
+    yield Lines(lines, f"Marked cells in which the {len(items)} rounds disagree")
 
 
-def by_program(runs: list[Run]) -> dict[str, dict[str, list[Shown]]]:
-    """Returns each run's advice, by program and then by question."""
-    programs: dict[str, dict[str, list[Shown]]] = {}
+def blocks(runs: list[Run]) -> Iterator[Block]:
+    questions: dict[tuple[str, str], list[Block]] = {}
     for run in runs:
         items = (item for file in run.files for item in file.advice)
-        questions = grouped(items, lambda item: (item.program, item.question))
-        for (program, question), given in questions.items():
-            programs.setdefault(program, {}).setdefault(question, []).append(_shown(run, given))
-    return dict(sorted(programs.items()))
+        for key, given in grouped(items, lambda item: (item.program, item.question)).items():
+            heading = Lines([run.lettered(run.label)] if run.letter else [])
+            questions.setdefault(key, []).extend([heading, *_of_run(given)])
+    if questions:
+        yield remark(ABOUT)
+    for program, question in sorted(questions, key=lambda key: key[0]):
+        yield Fold(f"{program}: {question}", questions[program, question])

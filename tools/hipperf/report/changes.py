@@ -1,94 +1,99 @@
 """How the figures of overlaid runs differ from those of the first run."""
 
-import math
 import statistics
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from hipperf.report.canvas import figure_label
-from hipperf.report.runs import Case, Run, positive
+from hipperf.render.document import Block, Cell, Column, Kind, Lines, Row, Table, Tone
+from hipperf.report.runs import BANDWIDTH, TIME, Quantity, Run, RunCase, positive
+from hipperf.report.wording import counted, explained_flags, figure, remark
 
 MAX_LISTED = 8  # of the slower cases of a run, and again of its faster ones
 NOTABLE_RATIO = 1.05  # a smaller change is neither listed nor coloured
+TONES: dict[str, Tone] = {"slower": "bad", "faster": "ok", "": ""}
+METHOD = (
+    "A case that moves bytes is compared by its bandwidth, and any other by its time. These are "
+    "plain differences between medians. To tell them from noise, use hipperf compare."
+)
 
 
-def percent(before: float | None, after: float | None) -> str:
-    """Returns a change such as "+2.5%", or an empty text if there is nothing to divide by."""
-    if after is None or before is None or not positive(before):
+def percent(ratio: float | None) -> str:
+    """Spells 1.025 as "+2.5%"."""
+    if ratio is None:
         return ""
-    change = round(100 * (after / before - 1), 1)
+    change = round(100 * (ratio - 1), 1)
     return f"{change:+,.1f}%" if change else "0.0%"
 
 
-@dataclass(frozen=True)
-class Change:
+def ratio_to_first(case: RunCase, quantity: Quantity) -> float | None:
+    """Returns None in the first run itself, and if there is nothing to divide by."""
+    before = positive(case.before.figures.get(quantity)) if case.before else None
+    return case.figures[quantity] / before if before and quantity in case.figures else None
+
+
+class RunChange(NamedTuple):
     """One case in the first run and in a later one, by bandwidth if it has one, or else by time."""
 
-    before: Case
-    after: Case
-
-    @property
-    def is_of_bandwidth(self) -> bool:
-        return bool(self.before.gigabytes_per_second and self.after.gigabytes_per_second)
-
-    def _figure(self, case: Case) -> float:
-        return (case.gigabytes_per_second if self.is_of_bandwidth else None) or case.microseconds
-
-    def label_of(self, case: Case) -> str:
-        return f"{figure_label(self._figure(case))} {'GB/s' if self.is_of_bandwidth else 'µs'}"
-
-    @property
-    def percent(self) -> str:
-        return percent(self._figure(self.before), self._figure(self.after))
+    cases: tuple[RunCase, RunCase]
+    quantity: Quantity
+    ratio: float
 
     @property
     def slowdown(self) -> float:
-        """Returns how many times slower the later run is."""
-        ratio = self._figure(self.after) / self._figure(self.before)
-        return 1 / ratio if self.is_of_bandwidth else ratio
+        return 1 / self.ratio if self.quantity == BANDWIDTH else self.ratio
 
     @property
     def direction(self) -> str:
-        if abs(math.log(self.slowdown)) < math.log(NOTABLE_RATIO):
-            return ""
-        return "slower" if self.slowdown > 1 else "faster"
+        if self.slowdown >= NOTABLE_RATIO:
+            return "slower"
+        return "faster" if self.slowdown <= 1 / NOTABLE_RATIO else ""
 
 
-def of_case(first: Run, case: Case) -> Change | None:
-    """Returns None for a case of the first run itself, and for one that the first run lacks."""
-    before = first.cases.get(case.name)
-    if before is None or before is case:
-        return None
-    is_measurable = positive(before.microseconds) and positive(case.microseconds)
-    return Change(before, case) if is_measurable else None
+def _change(case: RunCase) -> RunChange | None:
+    for quantity in (BANDWIDTH, TIME):
+        if case.before and (ratio := positive(ratio_to_first(case, quantity))):
+            return RunChange((case.before, case), quantity, ratio)
+    return None
 
 
-@dataclass(frozen=True)
-class Summary:
-    """All the changes of one run."""
-
-    run: Run
-    shared_cases: int
-    median_time: str  # the median change in time, in percent
-    slower: list[Change]  # the largest change comes first, here and in `faster`
-    faster: list[Change]
-
-    @property
-    def listed(self) -> list[Change]:
-        return self.slower[:MAX_LISTED] + self.faster[:MAX_LISTED]
+def cell(case: RunCase | None) -> Cell:
+    change = _change(case) if case else None
+    return Cell(percent(change.ratio), TONES[change.direction]) if change else Cell("")
 
 
-def _summary(first: Run, run: Run) -> Summary:
-    changes = [change for case in run.cases.values() if (change := of_case(first, case))]
-    changes.sort(key=lambda change: -abs(math.log(change.slowdown)))
-    slowdowns = [change.slowdown for change in changes]
-    return Summary(
-        run=run,
-        shared_cases=len(changes),
-        median_time=percent(1, statistics.median(slowdowns)) if changes else "",
-        slower=[change for change in changes if change.direction == "slower"],
-        faster=[change for change in changes if change.direction == "faster"],
+def _row(change: RunChange) -> Row:
+    (before, after), quantity = change.cases, change.quantity
+    figures = [f"{figure(case.figures[quantity])} {quantity.unit}" for case in change.cases]
+    flags = " ".join(dict.fromkeys(before.flags + after.flags))
+    return Row([after.name, *figures, cell(after), change.direction, flags])
+
+
+def _of_run(run: Run) -> Iterator[Block]:
+    changes = [change for case in run.cases.values() if (change := _change(case))]
+    if not changes:
+        yield Lines([f"{run.letter} has no measured case in common with A."])
+        return
+    changes.sort(key=lambda change: change.slowdown)
+    slower = [change for change in reversed(changes) if change.direction == "slower"]
+    faster = [change for change in changes if change.direction == "faster"]
+    listed = slower[:MAX_LISTED] + faster[:MAX_LISTED]
+    median = statistics.median(change.slowdown for change in changes)
+    summary = (
+        f"{run.letter} has {counted(len(changes), 'case')} in common with A: {len(slower)} slower "
+        f"and {len(faster)} faster by {NOTABLE_RATIO - 1:.0%} or more. "
+        f"The median change in time is {percent(median)}."
     )
+    if len(listed) < len(slower) + len(faster):
+        summary += " These are the largest changes:"
+    numbers = [Column(title, Kind.NUMBER) for title in ("A", run.letter, "Change")]
+    columns = [Column("Case"), *numbers, Column(""), Column("Flags")]
+    yield Lines([summary])
+    yield Table(columns, list(map(_row, listed)), "changes")
+    yield explained_flags(case for change in listed for case in change.cases)
 
 
-def summaries(runs: list[Run]) -> list[Summary]:
-    return [_summary(runs[0], run) for run in runs[1:]]
+def blocks(runs: list[Run]) -> Iterator[Block]:
+    if len(runs) > 1:
+        yield remark(METHOD)
+    for run in runs[1:]:
+        yield from _of_run(run)

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=arguments.source,
         metavar="FILE",
-        help=f"result files; those that hold the same cases are overlaid, up to {runs.MAX_RUNS}",
+        help=f"result files; those with the same cases are overlaid, up to {len(runs.LETTERS)}",
     )
     parser.add_argument(
         "-o",

@@ -2,7 +2,9 @@
 
 import re
 import shlex
+from collections.abc import Iterator
 
+from hipperf.render.document import Block, Cell, Column, Row, Table
 from hipperf.report.runs import Run
 from hipperf.results.model import Json, Results, number
 
@@ -26,7 +28,7 @@ def _listed(*parts: object) -> str | None:
     return ", ".join(str(part) for part in parts if part) or None
 
 
-def api_version(platform: str, encoded: object) -> str | None:
+def _api_version(platform: str, encoded: object) -> str | None:
     """Decodes a version as the runtime reports it: 13000 is CUDA 13.0, 60241134 HIP 6.2.41134."""
     version = int(number(encoded, below=2**31) or 0)
     if version and platform == "nvidia":
@@ -43,7 +45,7 @@ def _driver(file: Results) -> str:
     of_library = library and f"{library[1]} by the library's name"
     release = context.get("driver_release") or of_library or f"release {_NOT_RECORDED}"
     is_nvidia = context["platform"] == "nvidia"
-    supported = api_version("nvidia", context.get("driver_version")) if is_nvidia else None
+    supported = _api_version("nvidia", context.get("driver_version")) if is_nvidia else None
     return f"{release}, supports {supported}" if supported else str(release)
 
 
@@ -82,7 +84,7 @@ def _gpu(file: Results) -> dict[str, object]:
         "GPU's NUMA node": device.get("numa_node"),
         "GPU at the start": _state(_section(file.context, "gpu_state")),
         "Driver": _driver(file) if file.is_gpu else None,
-        "Runtime": api_version(file.context["platform"], file.context.get("runtime_version")),
+        "Runtime": _api_version(file.context["platform"], file.context.get("runtime_version")),
         "Runtime library": file.context.get("runtime_library") or None,
     }
 
@@ -119,8 +121,15 @@ def _measuring(run: Run) -> dict[str, object]:
     }
 
 
-def facts(runs: list[Run]) -> dict[str, list[object]]:
-    """Returns each fact that some run has, with its value in every run."""
-    columns = [_gpu(run.files[0]) | _machine(run.files[0]) | _measuring(run) for run in runs]
-    rows = {name: [column[name] for column in columns] for name in columns[0]}
-    return {name: row for name, row in rows.items() if any(value is not None for value in row)}
+def blocks(runs: list[Run]) -> Iterator[Block]:
+    """Lists the facts that differ between the runs, and then those that hold for all."""
+    of_runs = [_gpu(run.files[0]) | _machine(run.files[0]) | _measuring(run) for run in runs]
+    differing, shared = [], []
+    for name in of_runs[0]:
+        texts = ["" if facts[name] is None else str(facts[name]) for facts in of_runs]
+        if len(set(texts)) > 1:
+            differing.append(Row([name, *(Cell(text, "warn") for text in texts)]))
+        elif texts[0]:
+            shared.append(Row([name, texts[0]]))
+    yield Table([Column("Differs"), *(Column(run.letter) for run in runs)], differing, "facts")
+    yield Table([Column("In every run" if len(runs) > 1 else ""), Column("")], shared, "facts")

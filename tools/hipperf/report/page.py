@@ -1,65 +1,89 @@
-"""Fills the page's template."""
+"""Puts the page together from its sections."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Iterator
 
-from hipperf.grouping import grouped
+from hipperf.health import Check
 from hipperf.render import html
-from hipperf.report import (
-    advice,
-    answers,
-    canvas,
-    changes,
-    charts,
-    drawing,
-    facts,
-    flags,
-    single_cases,
-    tables,
+from hipperf.render.document import (
+    Banner,
+    Block,
+    Card,
+    Cards,
+    Column,
+    Fold,
+    Row,
+    Section,
+    Table,
+    Tone,
 )
-from hipperf.report.runs import Run
-from hipperf.results.axes import listing
-from hipperf.results.model import Results
+from hipperf.report import advice, answers, changes, facts, pairs, plots, tables
+from hipperf.report.runs import Run, all_cases
+from hipperf.report.wording import NOT_A_GPU, remark
+from hipperf.results.model import DISTURBANCES, Results
+
+TONES: dict[str, Tone] = {"ok": "ok", "warn": "warn", "bad": "bad"}
 
 
-def render(runs: list[Run], whole_files: Sequence[Results] = ()) -> str:
-    """`whole_files` are the runs' files as they were before a selection narrowed them."""
-    filters: dict[str, Callable[..., object]] = {
-        "figure": canvas.figure_label,
-        "listing": listing,
-        "explained": flags.explained,
-        "change": partial(changes.of_case, runs[0]),
-    }
-    size_charts, more_charts = charts.size_charts(runs)
-    distributions, more_distributions = single_cases.distributions(runs)
-    bars, more_bars = single_cases.bars(runs)
+def _opening(runs: list[Run]) -> Iterator[Block]:
+    yield remark("hipperf measures how fast a GPU and its runtime move data and launch work.")
     files = [file for run in runs for file in run.files]
-    return html.fill(
-        "report/page.html",
-        ["report/page.css"],
-        filters=filters,
-        runs=runs,
-        is_gpu=files[0].is_gpu,
-        devices=", ".join(dict.fromkeys(file.device["name"] for file in files)),
-        incomplete=[file for file in files if file.incomplete_reason],
-        disturbances=tables.disturbances(case for run in runs for case in run.cases.values()),
-        answers=answers.of_runs(runs, whole_files),
-        facts=facts.facts(runs),
-        changes=changes.summaries(runs),
-        notable=f"{changes.NOTABLE_RATIO - 1:.0%}",
-        failures=tables.gaps(runs, "failed"),
-        skips=tables.gaps(runs, "skipped"),
-        advice=advice.by_program(runs),
-        peaks=tables.peaks(runs),
-        charts=grouped(size_charts, lambda chart: chart.program),
-        more_charts=more_charts,
-        max_joined_ratio=charts.MAX_JOINED_RATIO,
-        bars=bars,
-        more_bars=more_bars,
-        distributions=distributions,
-        more_distributions=more_distributions,
-        matrices=tables.pair_matrices(runs),
-        cases=tables.cases_by_program(runs),
-        canvas=canvas,
-        drawing=drawing,
-    )
+    if not files[0].is_gpu:
+        source = "These figures come from the host platform, which runs on a CPU."
+        yield Banner(f"{source} They are not a GPU's.", "bad")
+    for file in files:
+        if file.incomplete_reason:
+            yield Banner(f"{file.source} is incomplete: {file.incomplete_reason}", "bad")
+    flags = {flag for case in all_cases(runs) for flag in case.flags}
+    for flag, meaning in DISTURBANCES.items():
+        if flag in flags:
+            where = f"They are flagged {flag} under Every case."
+            yield Banner(f"Some cases were measured while {meaning}.", "bad", [where])
+
+
+def _finding(check: Check) -> Card:
+    parts = {"Expected": check.expected, "Likely cause": check.cause, "Next step": check.advice}
+    lines = [f"{name}: {text}" for name, text in parts.items() if text]
+    return Card(f"{check.verdict} {check.title}: {check.figure}", lines, TONES[check.verdict])
+
+
+def _listed(title: str, checks: list[Check], is_open: bool) -> Iterator[Block]:
+    rows = [Row([check.title, check.figure, check.expected]) for check in checks]
+    if rows:
+        table = Table([Column("Check"), Column("Found"), Column("Expected")], rows, "checks")
+        yield Fold(f"{title} ({len(rows)})", [table], is_open)
+
+
+def _health(runs: list[Run], whole_files: list[Results]) -> Iterator[Block]:
+    for one in answers.of_runs(runs, whole_files):
+        run, checkup = one.run, one.checkup
+        notes = [run.label] if run.letter else []
+        yield Banner(run.lettered(checkup.answer), TONES.get(checkup.verdict, ""), notes)
+        yield Cards(list(map(_finding, one.checks("bad", "warn"))), "findings")
+        yield from _listed("Checks that passed", one.checks("ok"), is_open=len(runs) == 1)
+        yield from _listed("Checks that could not be made", one.checks("unknown"), is_open=False)
+
+
+def render(runs: list[Run], whole_files: list[Results]) -> str:
+    """`whole_files` are the runs' files as they were before a selection narrowed them."""
+    contents = {
+        "": _opening(runs),
+        "Is the GPU healthy?": _health(runs, whole_files),
+        "System": facts.blocks(runs),
+        "Failures": tables.unmeasured(runs, has_failed=True),
+        "Changes from run A": changes.blocks(runs),
+        "Hardware limits": tables.limits(runs),
+        "Advice": advice.blocks(runs),
+        "GPU pairs": pairs.blocks(runs),
+        "Curves": plots.of_curves(runs),
+        "Bars": plots.of_bars(runs),
+        "Latency distributions": plots.of_distributions(runs),
+        "Skips": tables.unmeasured(runs, has_failed=False),
+        "Every case": tables.every_case(runs),
+    }
+    sections = []
+    for title, content in contents.items():
+        if blocks := list(content):
+            mark = remark(f"({NOT_A_GPU})" if title and not whole_files[0].is_gpu else "")
+            sections.append(Section([mark, *blocks], title))
+    devices = ", ".join(dict.fromkeys(file.device["name"] for file in whole_files))
+    return html.page(f"Report on {devices}", sections)

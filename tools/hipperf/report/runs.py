@@ -2,155 +2,99 @@
 
 import statistics
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
 from hipperf.results.axes import PEAK_FAMILIES
-from hipperf.results.model import DISTURBANCES, Better, Measurement, Results, Unmeasured, number
+from hipperf.results.model import DISTURBANCES, Measurement, Results, Unmeasured, number
 from hipperf.results.reader import check_same_kind
 
-MAX_RUNS = 6  # because no more line styles can be told apart
+LETTERS = "ABCDEF"  # of the runs. No more line styles can be told apart.
+LARGEST_PLOTTED = 1e24
 
 
 def positive(value: object) -> float | None:
     """Returns the value if a logarithmic scale can show it, and otherwise None."""
-    return number(value, above=1e-9, below=1e24)
+    return number(value, above=1e-9, below=LARGEST_PLOTTED)
 
 
-def plottable(value: float) -> bool:
-    return abs(value) < 1e24
-
-
-class MetricKind(NamedTuple):
-    """A metric without its value."""
+class Quantity(NamedTuple):
+    """What a figure measures: the time, the bandwidth or a metric."""
 
     name: str
     unit: str
-    better: Better
+    better: str = ""  # "lower", "higher" or "none" for a metric
 
     @property
     def label(self) -> str:
         """Returns a heading such as "upload_us (µs, lower is better)"."""
         notes = ["µs" if self.unit == "us" else self.unit] if self.unit else []
-        notes += [] if self.better == "none" else [f"{self.better} is better"]
+        notes += [f"{self.better} is better"] if self.better in ("lower", "higher") else []
         return f"{self.name} ({', '.join(notes)})" if notes else self.name
 
 
-@dataclass(frozen=True)
-class Limit:
-    name: str
-    gigabytes_per_second: float
+TIME = Quantity("Time", "µs")
+BANDWIDTH = Quantity("Bandwidth", "GB/s")
 
 
 @dataclass(frozen=True)
-class Case:
-    """One case of one run. Each figure is the median over the rounds."""
+class RunCase:
+    """One case of one run."""
 
     name: str  # as Run.name_of gives it
-    program: str
-    microseconds: float
-    gigabytes_per_second: float | None
-    limit: Limit | None
-    flags: tuple[str, ...]
+    run: "Run"
     rounds: list[Measurement]
-    description: Measurement  # the row that gives the case its axes
-    metrics: dict[MetricKind, float]
+    description: Measurement  # the row that gives the case its program and its axes
+    figures: dict[Quantity, float]  # each is the median over the rounds
+    before: "RunCase | None"  # the same case in the first run, if this is a later one
 
-    def metric(self, kind: MetricKind) -> float | None:
-        return self.metrics.get(kind)
+    @property
+    def program(self) -> str:
+        return self.description.program
 
     @property
     def is_peak(self) -> bool:
         return self.description.axes.get("family") in PEAK_FAMILIES
 
     @property
-    def share_of_limit(self) -> float | None:
-        if self.limit is None or self.gigabytes_per_second is None:
-            return None
-        return self.gigabytes_per_second / self.limit.gigabytes_per_second
+    def flags(self) -> list[str]:
+        """Returns the flags that half of the rounds have, and a disturbance of any round."""
+        counts = Counter(flag for one in self.rounds for flag in one.flags)
+        half = len(self.rounds) / 2
+        return [flag for flag, count in counts.items() if count >= half or flag in DISTURBANCES]
+
+    @property
+    def limit(self) -> tuple[str, float] | None:
+        """Returns the name of the hardware's limit, and its GB/s."""
+        limit = self.rounds[0].limit
+        if limit and positive(limit.bytes_per_second) and BANDWIDTH in self.figures:
+            return limit.name, limit.bytes_per_second / 1e9
+        return None
 
     def samples_us(self) -> list[float]:
-        values = (value for one in self.rounds for value in one.samples)
-        return [time / 1e3 for time in map(positive, values) if time]
-
-    def p99_us(self) -> float | None:
-        tails = [tail for one in self.rounds if (tail := positive(one.p99))]
-        return statistics.median(tails) / 1e3 if tails else None
+        return [time / 1e3 for one in self.rounds for time in one.samples if positive(time)]
 
 
-def _limit(row: Measurement) -> Limit | None:
-    if row.limit and (rate := positive(row.limit.bytes_per_second)):
-        return Limit(row.limit.name, rate / 1e9)
-    return None
-
-
-def _metrics(rounds: list[Measurement]) -> dict[MetricKind, float]:
-    values: dict[MetricKind, list[float]] = {}
-    for metric in (metric for one in rounds for metric in one.metrics):
-        if metric.value is not None and plottable(metric.value):
-            kind = MetricKind(metric.name, metric.unit, metric.better)
-            values.setdefault(kind, []).append(metric.value)
-    return {kind: statistics.median(own) for kind, own in values.items()}
-
-
-def _flags(rounds: list[Measurement]) -> tuple[str, ...]:
-    """Returns the flags that half of the rounds have, and a disturbance of any round."""
-    counts = Counter(flag for one in rounds for flag in one.flags)
-    return tuple(
-        flag for flag, count in counts.items() if 2 * count >= len(rounds) or flag in DISTURBANCES
-    )
-
-
-def _case(name: str, rounds: list[Measurement]) -> Case:
-    first = rounds[0]
-    rates = [rate for one in rounds if (rate := positive(one.bytes_per_second))]
-    return Case(
-        name=name,
-        program=first.program,
-        microseconds=statistics.median(one.median for one in rounds) / 1e3,
-        gigabytes_per_second=statistics.median(rates) / 1e9 if rates else None,
-        limit=_limit(first),
-        flags=_flags(rounds),
-        rounds=rounds,
-        description=first,
-        metrics=_metrics(rounds),
-    )
-
-
-def _setting(result: Results) -> list[object]:
-    software = ("driver_release", "driver_version", "runtime_library", "environment")
-    return [result.context.get(key) for key in ("host_name", "device", "labels", *software)]
-
-
-def _keys(result: Results) -> set[tuple[str, str]]:
-    return {(row.program, row.name) for row in result.rows}
-
-
-def _overlap(one: Results, other: Results) -> bool:
-    """A crash is recorded under the program's name, and may stand for any of its cases."""
-    return any(
-        not _keys(first).isdisjoint(
-            (row.program, name) for row in second.rows for name in (row.name, row.program)
-        )
-        for first, second in ((one, other), (other, one))
-    )
-
-
-@dataclass
+@dataclass(eq=False)
 class Run:
     """One file, or the files that different programs wrote on one GPU."""
 
-    letter: str
-    files: list[Results] = field(default_factory=list)
-    cases: dict[str, Case] = field(default_factory=dict)
-    shared_names: set[str] = field(default_factory=set)  # used by two programs in some run
+    number: int
+    files: list[Results]
+    letter: str  # empty if the page has no other run
+    shared_names: set[str]  # the names that two programs use in some run
+    cases: dict[str, RunCase] = field(default_factory=dict, repr=False)
 
     def name_of(self, row: Measurement | Unmeasured) -> str:
         """Returns a name that tells the case from all others, and is the same in every run."""
         return f"{row.name} in {row.program}" if row.name in self.shared_names else row.name
+
+    def lettered(self, text: str) -> str:
+        return f"{self.letter}: {text}" if self.letter else text
 
     @property
     def label(self) -> str:
@@ -158,50 +102,86 @@ class Run:
         path = Path(self.files[0].source)
         return f"{Path(path.parent.name, path.name)}{more}"
 
-    def is_continued_by(self, result: Results) -> bool:
-        same_setting = _setting(self.files[0]) == _setting(result)
-        return same_setting and not any(_overlap(file, result) for file in self.files)
+
+def all_cases(runs: list[Run]) -> list[RunCase]:
+    """Returns the cases of all runs, with those of one name next to each other."""
+    names = dict.fromkeys(name for run in runs for name in run.cases)
+    return [run.cases[name] for name in names for run in runs if name in run.cases]
 
 
-def _shared_names(run: Run) -> set[str]:
-    keys = {key for file in run.files for key in _keys(file)}
-    crashes = {(row.program, row.program) for file in run.files for row in file.failed}
+def metrics_of(cases: Iterable[RunCase]) -> list[Quantity]:
+    return list(dict.fromkeys(one for case in cases for one in case.figures if one.better))
+
+
+def _figures(rounds: list[Measurement]) -> dict[Quantity, float]:
+    values = {TIME: [one.median / 1e3 for one in rounds]}
+    for one in rounds:
+        if rate := positive(one.bytes_per_second):
+            values.setdefault(BANDWIDTH, []).append(rate / 1e9)
+        for metric in one.metrics:
+            if metric.value is not None and abs(metric.value) < LARGEST_PLOTTED:
+                quantity = Quantity(metric.name, metric.unit, metric.better)
+                values.setdefault(quantity, []).append(metric.value)
+    return {quantity: statistics.median(own) for quantity, own in values.items()}
+
+
+def _setting(file: Results) -> list[object]:
+    software = ("driver_release", "driver_version", "runtime_library", "environment")
+    return [file.context.get(key) for key in ("host_name", "device", "labels", *software)]
+
+
+def _keys(file: Results) -> set[tuple[str, str]]:
+    return {(row.program, row.name) for row in file.rows}
+
+
+def _repeats(one: Results, other: Results) -> bool:
+    """A crash is recorded under the program's name, and may stand for any of its cases."""
+    crashes = {(row.program, row.program) for row in other.rows}
+    return not _keys(one).isdisjoint(_keys(other) | crashes)
+
+
+def _files_by_run(files: list[Results]) -> list[list[Results]]:
+    """A file joins the latest run that has its setting and none of its cases."""
+    runs: list[list[Results]] = []
+    for file in files:
+        check_same_kind(files[0], file)
+        for run in reversed(runs):
+            is_repeat = any(_repeats(file, other) or _repeats(other, file) for other in run)
+            if _setting(run[0]) == _setting(file) and not is_repeat:
+                run.append(file)
+                break
+        else:
+            if len(runs) == len(LETTERS):
+                raise UserError(f"{file.source}: a page overlays at most {len(LETTERS)} runs")
+            runs.append([file])
+    return runs
+
+
+def _shared_names(files: list[Results]) -> set[str]:
+    keys = {key for file in files for key in _keys(file)}
+    crashes = {(row.program, row.program) for file in files for row in file.failed}
     uses = Counter(name for _, name in keys - crashes)
     return {name for name, count in uses.items() if count > 1}
 
 
-def _collect_cases(runs: list[Run]) -> None:
-    shared_names = {name for run in runs for name in _shared_names(run)}
-    for run in runs:
-        run.shared_names = shared_names
-        rows = (row for file in run.files for rows in file.cases.values() for row in rows)
-        run.cases = {name: _case(name, own) for name, own in grouped(rows, run.name_of).items()}
-
-
-def _agree_on_axes(runs: list[Run]) -> None:
-    """Gives a case the same axes in every run, so that its curves are overlaid.
-
-    Axes that a program declared are preferred to those that the migration made from a name.
-    """
-    cases = [case for run in runs for case in run.cases.values()]
-    cases.sort(key=lambda case: not case.description.migrated)
-    descriptions = {case.name: case.description for case in cases}
-    for run in runs:
-        run.cases = {
-            name: replace(case, description=descriptions[name]) for name, case in run.cases.items()
-        }
-
-
 def gather(files: list[Results]) -> list[Run]:
-    runs: list[Run] = []
-    for result in files:
-        check_same_kind(files[0], result)
-        run = next((run for run in reversed(runs) if run.is_continued_by(result)), None)
-        if run is None:
-            if len(runs) == MAX_RUNS:
-                raise UserError(f"{result.source}: a page overlays at most {MAX_RUNS} runs")
-            runs.append(run := Run(chr(ord("A") + len(runs))))
-        run.files.append(result)
-    _collect_cases(runs)
-    _agree_on_axes(runs)
+    groups = _files_by_run(files)
+    shared_names = {name for group in groups for name in _shared_names(group)}
+    runs = [
+        Run(place, group, LETTERS[place] if len(groups) > 1 else "", shared_names)
+        for place, group in enumerate(groups)
+    ]
+
+    def measurements(files: list[Results]) -> list[Measurement]:
+        return [row for file in files for rows in file.cases.values() for row in rows]
+
+    # A case has the same axes in every run, so that its curves are overlaid. Axes that a program
+    # declared are preferred to those that the migration made from a name.
+    rows = sorted(measurements(files), key=lambda row: not row.migrated)
+    descriptions = {runs[0].name_of(row): row for row in rows}
+    for run in runs:
+        for name, rounds in grouped(measurements(run.files), run.name_of).items():
+            before = runs[0].cases.get(name)
+            figures = _figures(rounds)
+            run.cases[name] = RunCase(name, run, rounds, descriptions[name], figures, before)
     return runs

@@ -1,168 +1,96 @@
-"""The parts of the page that are tables."""
+"""The sections that list cases: hardware limits, failures, skips and every case."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
 from hipperf.grouping import grouped
-from hipperf.report.facts import facts as facts  # it was released under this name
-from hipperf.report.figures import metric_kinds
-from hipperf.report.runs import Case, MetricKind, Run
-from hipperf.results.axes import PEAK_FAMILIES, gpu_pair, labels, values_by_axis
-from hipperf.results.model import DISTURBANCES, Measurement, Row, Unmeasured
+from hipperf.render.document import Block, Card, Cards, Cell, Column, Fold, Kind, Lines, Row, Table
+from hipperf.report import changes
+from hipperf.report.runs import BANDWIDTH, TIME, Quantity, Run, RunCase, all_cases, metrics_of
+from hipperf.report.wording import counted, explained_flags, figure, remark
+from hipperf.results.axes import PEAK_FAMILIES, gpu_pair, listing, values_by_axis
 
 MAX_PEAKS = 16
 MAX_METRIC_COLUMNS = 24
-Outcome = tuple[Measurement | Unmeasured, Case | str]
-_WAYS = {"one": "One way, ", "both": "Both ways, "}
+MAX_AXIS_VALUES = 40
+ABOUT_LIMITS = (
+    "Each bar is a share of the theoretical limit: clock times bus width for the memory, and speed "
+    "times lanes for PCIe, where packet overhead keeps every transfer below it. H2D is host to "
+    "device, and D2H is the reverse. Either a copy engine or a kernel moves the bytes. A case "
+    "marked traffic counts the bytes read plus the bytes written."
+)
 
 
-@dataclass(frozen=True)
-class CaseTable:
-    """Every case of one program."""
-
-    rows: list[tuple[str, list[Case | None]]]  # a name, and the case of that name in each run
-    cases: list[Case]  # of all runs
-    axes: dict[str, list[str]]  # the values of each axis
-    metrics: list[MetricKind]
-    more_metrics: int  # how many have no column
+def _share_of_limit(case: RunCase) -> Cell:
+    if not case.limit:
+        return Cell("")
+    name, rate = case.limit
+    share = case.figures[BANDWIDTH] / rate
+    return Cell(f"{share:.0%} of {name}", share=share)
 
 
-@dataclass
-class PairMatrix:
-    """The cases between pairs of GPUs. A cell is a case, "skipped" or "failed"."""
-
-    title: str
-    run: Run
-    cells: dict[tuple[int, int], Case | str] = field(default_factory=dict)
-
-    @property
-    def gpus(self) -> list[int]:
-        return sorted({gpu for pair in self.cells for gpu in pair})
-
-    @property
-    def best(self) -> float:
-        cases = [cell for cell in self.cells.values() if isinstance(cell, Case)]
-        return max((case.gigabytes_per_second or 0 for case in cases), default=0)
-
-
-@dataclass(frozen=True)
-class Gap:
-    """The cases of one program that have no figure for the same reason."""
-
-    run: Run
-    program: str
-    reason: str
-    names: list[str]
+def limits(runs: list[Run]) -> Iterator[Block]:
+    """Lists the cases that are written to reach a limit. Pairs of GPUs have their own section."""
+    peaks = [one for one in all_cases(runs) if one.is_peak and not gpu_pair(one.description.axes)]
+    peaks.sort(key=lambda case: PEAK_FAMILIES.index(case.description.axes["family"]))
+    names = list(dict.fromkeys(case.name for case in peaks))[:MAX_PEAKS]
+    peaks = [case for case in peaks if case.name in names and case.limit]
+    rows = []
+    for case in peaks:
+        name, rate = case.run.lettered(case.name), f"{figure(case.figures[BANDWIDTH])} GB/s"
+        flags = " ".join(case.flags)
+        rows.append(Row([name, rate, changes.cell(case), _share_of_limit(case), flags]))
+    if rows:
+        kinds = (Kind.TEXT, Kind.NUMBER, Kind.NUMBER, Kind.TEXT, Kind.TEXT)
+        yield remark(ABOUT_LIMITS)
+        yield Table([Column("", kind) for kind in kinds], rows, "cases")
+        yield explained_flags(peaks)
 
 
-def _unmeasured(run: Run, section: str) -> list[Unmeasured]:
-    return [entry for file in run.files for entry in getattr(file, section)]
-
-
-def _pair_outcomes(run: Run) -> list[Outcome]:
-    """Returns what became of each case between two GPUs. A failure in any round is a failure."""
-    outcomes: dict[str, Outcome] = {}
-    outcomes |= {run.name_of(entry): (entry, "skipped") for entry in _unmeasured(run, "skipped")}
-    outcomes |= {
-        name: (case.description, case)
-        for name, case in run.cases.items()
-        if case.gigabytes_per_second
-    }
-    outcomes |= {run.name_of(entry): (entry, "failed") for entry in _unmeasured(run, "failed")}
-    return [(row, outcome) for row, outcome in outcomes.values() if gpu_pair(row.axes)]
-
-
-def _without_sweeps(outcomes: list[Outcome]) -> list[Outcome]:
-    """Keeps only the largest amounts of a sweep, because its curves show the others.
-
-    The families that measure a limit keep every size: they have just one unless the user asks.
-    """
-
-    def kind(row: Measurement | Unmeasured) -> tuple[str, ...]:
-        amounts = [name for name, value in row.axes.items() if not isinstance(value, str)]
-        return row.program, *labels(row, ["from", *amounts])
-
-    def amounts(row: Row) -> list[float]:
-        return [value for value in row.axes.values() if not isinstance(value, str)]
-
-    alike = grouped((row for row, _ in outcomes), kind)
-    largest = {key: max(map(amounts, rows)) for key, rows in alike.items()}
-    return [
-        (row, outcome)
-        for row, outcome in outcomes
-        if row.axes.get("family") in PEAK_FAMILIES or amounts(row) == largest[kind(row)]
-    ]
-
-
-def _matrix_title(row: Row) -> str:
-    hidden = ["from", "family"] if row.axes.get("family") in PEAK_FAMILIES else ["from"]
-    return _WAYS.get(str(row.axes.get("ways")), "") + "/".join(labels(row, hidden))
-
-
-def pair_matrices(runs: list[Run]) -> list[PairMatrix]:
-    """Returns a matrix for each set of cases that differ only in their axes `from` and `to`."""
-    matrices: dict[tuple[str, str], PairMatrix] = {}
+def unmeasured(runs: list[Run], has_failed: bool) -> Iterator[Block]:
+    """Groups the failed cases, or else the skipped ones, by their program and reason."""
+    cards = []
     for run in runs:
-        for row, outcome in _without_sweeps(_pair_outcomes(run)):
-            title = _matrix_title(row)
-            if row.name in run.shared_names:
-                title += f" in {row.program}"
-            matrix = matrices.setdefault((title, run.letter), PairMatrix(title, run))
-            first, second = int(row.axes["from"]), int(row.axes["to"])
-            matrix.cells[first, second] = outcome
-            if row.axes.get("ways") == "both":
-                matrix.cells.setdefault((second, first), outcome)
-    # A machine with one GPU skips every pair, which the list of skips already says.
-    return [one for one in matrices.values() if any(c != "skipped" for c in one.cells.values())]
+        rows = (row for file in run.files for row in (file.failed if has_failed else file.skipped))
+        for (program, reason), own in grouped(rows, lambda row: (row.program, row.reason)).items():
+            names = list(dict.fromkeys(row.name for row in own))
+            headline = run.lettered(f"{program}, {counted(len(names), 'case')}: {reason}")
+            cards.append(Card(headline, names, "bad" if has_failed else ""))
+    if cards:
+        yield Cards(cards, "reasons")
 
 
-def gaps(runs: list[Run], section: str) -> list[Gap]:
-    """Groups the cases of a section, "skipped" or "failed", by their program and reason."""
-    return [
-        Gap(run, program, reason, list(dict.fromkeys(entry.name for entry in entries)))
-        for run in runs
-        for (program, reason), entries in grouped(
-            _unmeasured(run, section), lambda entry: (entry.program, entry.reason)
-        ).items()
+def _cells_of_run(case: RunCase | None, metrics: list[Quantity]) -> list[str]:
+    if case is None:
+        return [""] * (4 + len(metrics))
+    time, rate, *others = (figure(case.figures.get(one)) for one in [TIME, BANDWIDTH, *metrics])
+    return [time, rate, _share_of_limit(case).text, *others, " ".join(case.flags)]
+
+
+def _of_program(runs: list[Run], cases: list[RunCase]) -> Fold:
+    metrics = metrics_of(cases)
+    metrics, left_out = metrics[:MAX_METRIC_COLUMNS], metrics[MAX_METRIC_COLUMNS:]
+    titles = [f"{run.letter} change" for run in runs[1:]]
+    for run in runs:
+        own = ["µs", "GB/s", "Of limit", *(metric.label for metric in metrics), "Flags"]
+        titles += map(run.lettered, own)
+    rows = []
+    for name in dict.fromkeys(case.name for case in cases):
+        in_runs = [run.cases.get(name) for run in runs]
+        figures = [text for case in in_runs for text in _cells_of_run(case, metrics)]
+        rows.append(Row([name, *map(changes.cell, in_runs[1:]), *figures]))
+    axes = values_by_axis(case.description for case in cases).items()
+    blocks: list[Block] = [
+        Lines([f"{name}: {listing(values, MAX_AXIS_VALUES)}" for name, values in axes], "Axes"),
+        remark(f"{len(left_out)} more metrics are only in the result file." if left_out else ""),
+        explained_flags(cases),
+        Table([Column("Case"), *(Column(title, Kind.NUMBER) for title in titles)], rows, "cases"),
     ]
+    return Fold(f"{cases[0].program} ({len(rows)})", blocks, is_open=False)
 
 
-def _case_table(runs: list[Run], names: list[str]) -> CaseTable:
-    rows = [(name, [run.cases.get(name) for run in runs]) for name in names]
-    cases = [case for _, row in rows for case in row if case]
-    metrics = metric_kinds(cases)
-    return CaseTable(
-        rows=rows,
-        cases=cases,
-        axes=values_by_axis(case.description for case in cases),
-        metrics=metrics[:MAX_METRIC_COLUMNS],
-        more_metrics=len(metrics[MAX_METRIC_COLUMNS:]),
-    )
-
-
-def cases_by_program(runs: list[Run]) -> dict[str, CaseTable]:
-    programs = {name: case.program for run in runs for name, case in run.cases.items()}
-    names = grouped(programs, programs.__getitem__)
-    return {program: _case_table(runs, names[program]) for program in sorted(names)}
-
-
-def peaks(runs: list[Run]) -> list[tuple[Run, Case]]:
-    """Returns the cases that are written to reach a limit. Pairs of GPUs have their own tables."""
-    places = {
-        name: PEAK_FAMILIES.index(case.description.axes["family"])
-        for run in runs
-        for name, case in run.cases.items()
-        if case.is_peak and not gpu_pair(case.description.axes)
-    }
-    return [
-        (run, case)
-        for name in sorted(places, key=places.__getitem__)[:MAX_PEAKS]
-        for run in runs
-        if (case := run.cases.get(name)) and case.share_of_limit
-    ]
-
-
-def disturbances(cases: Iterable[Case]) -> dict[str, str]:
-    """Returns the meaning of each disturbance that one of the cases is flagged with."""
-    flags = {flag for case in cases for flag in case.flags}
-    return {flag: meaning for flag, meaning in DISTURBANCES.items() if flag in flags}
+def every_case(runs: list[Run]) -> Iterator[Block]:
+    programs = grouped(all_cases(runs), lambda case: case.program)
+    if programs and len(runs) > 1:
+        yield remark("Change is from run A: in GB/s if the case moves bytes, and otherwise in µs.")
+    for program in sorted(programs):
+        yield _of_program(runs, programs[program])

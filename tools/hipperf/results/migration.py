@@ -1,6 +1,6 @@
 """Gives axes and metrics to the rows of files that were written before those keys existed.
 
-This is the only module that takes case names apart or knows a program by its name. For example,
+This is the only module that takes case names apart. For example,
 hipMemcpy/H2D/pinned/4KiB becomes family=hipMemcpy, direction=H2D, part3=pinned and bytes=4096.
 """
 
@@ -11,13 +11,6 @@ from functools import lru_cache
 from hipperf.results.axes import BYTE_UNITS, DIRECTIONS
 from hipperf.results.model import Axes, Better, Measurement, Metric, Unmeasured
 
-# The report of a migrated file starts with these programs.
-LEADING_PROGRAMS = (
-    "hipPerfTransferStrategy",
-    "hipPerfMemBandwidth",
-    "hipPerfLaunchLatency",
-    "hipPerfMemcpy1D",
-)
 # A counter's name ends with its unit.
 _SUFFIXES: dict[str, tuple[str, Better]] = {
     "_ns": ("ns", "lower"),
