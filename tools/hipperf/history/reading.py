@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -179,7 +179,7 @@ def _placed(lines: dict[str, str], files: list[File]) -> dict[str, float]:
     for path in lines:
         place = bisect(named, (_in_name_order(path), 0))
         # Names are trusted if the nearest five steps between them all go forward in time.
-        is_placed = all(is_in_order[max(place - 2, 0) :][:5]) and np.mean(is_in_order) > 0.8
+        is_placed = all(is_in_order[max(place - 2, 0) :][:5]) and fmean(is_in_order) > 0.8
         if named and not place:  # A first name may as well begin another series of names.
             is_placed = is_placed and _pattern(_in_name_order(path)) == _pattern(named[0][0])
         found[path] = dates[place + 1] if is_placed else math.inf
