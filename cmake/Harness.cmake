@@ -62,6 +62,7 @@ set_target_properties(hipperf_core hipperf_harness PROPERTIES UNITY_BUILD ON UNI
 set_source_files_properties("${src}/test_common.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # These spend seconds in templates and are never timed, so optimizing them only slows the build.
-set(untimed_sources cli/command_line cli/selection doctor/health output/privacy output/run_record)
+set(untimed_sources
+  cli/command_line cli/selection doctor/result_text output/privacy output/run_record)
 list(TRANSFORM untimed_sources REPLACE ".+" "${src}/\\0.cpp")
 set_source_files_properties(${untimed_sources} PROPERTIES COMPILE_OPTIONS -O0)

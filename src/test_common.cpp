@@ -8,6 +8,7 @@
 
 #include "cli/command_line.h"
 #include "cli/numbers.h"
+#include "doctor/judge.h"
 #include "output/console.h"
 #include "output/privacy.h"
 #include "perf/capabilities.h"
@@ -111,6 +112,10 @@ int parseStandardArguments(int argc, char* argv[], bool failOnUndefinedArg) {
     if (failOnUndefinedArg && !parsed.unknown.empty()) {
       const std::string shown = perf::shownUnknownArgument(argv[parsed.unknown.front()]);
       throw perf::UsageError("Bad argument '" + shown + "'");
+    }
+    // Every program can judge a file, so `hipperf run` needs no hipPerfDoctor among its programs.
+    if (!parsed.options.judgePath.empty() || parsed.options.showLimits) {
+      std::exit(perf::doctor::judgeOrShowLimits(parsed.options));
     }
     perf::platform::translateVariables();
     perf::setOptions(parsed.options);

@@ -31,6 +31,9 @@ struct Options {
   std::optional<double> maxSeconds;
   double timeoutSeconds = 120;
   std::string jsonPath;
+  std::string judgePath;
+  std::string limitsPath;
+  bool showLimits = false;
   bool display = true;
   bool progress = false;
   int device = 0;
@@ -65,9 +68,9 @@ std::optional<size_t> takeIterationsOption();
 
 namespace HipTest {
 
-// Reads the options that every program has. It exits after --help or --version, and with code 2 on
-// bad usage. If `failOnUndefinedArg` is false, it moves unknown arguments to argv[1] onwards. It
-// returns their count plus one.
+// Reads the options that every program has. It exits after --help, --version, --judge or
+// --show-limits, and with code 2 on bad usage. If `failOnUndefinedArg` is false, it moves unknown
+// arguments to argv[1] onwards. It returns their count plus one.
 int parseStandardArguments(int argc, char* argv[], bool failOnUndefinedArg);
 
 }  // namespace HipTest

@@ -14,7 +14,7 @@
 #include "../support/transfers/link_bandwidth.h"
 #include "perf/detail/checkup.h"
 
-// The rules in tools/hipperf/data/health.json find these cases by their names.
+// The checks in src/doctor/ find these cases by their names.
 namespace {
 
 using perf::Case;

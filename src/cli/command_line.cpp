@@ -144,6 +144,12 @@ class Parser {
         "Give up when a case makes no progress (120)");
     add("--json", options.jsonPath, nonEmptyText("PATH", "a path"),
         "Result file, or -; %d date, %h host, %p program, %r rank");
+    add("--judge", options.judgePath, nonEmptyText("FILE", "a path"),
+        "Judge a result file's health again; --json saves it");
+    add("--limits", options.limitsPath, nonEmptyText("FILE", "a path"),
+        "Your own bounds for the health checks");
+    addFlag("--show-limits", options.showLimits, true,
+            "Print those bounds, as --limits reads them");
     addFlag("-S,--no-display", options.display, false, "Print no result lines");
     addFlag("-P,--progress", options.progress, true, "Show progress even without a terminal");
     add("-g,--gpu", options.device, integer(0, INT_MAX), "The device to measure (0)", "gpuDevice");

@@ -25,11 +25,11 @@ std::string checkupBanner(const Device& device) {
 
 void conclude(CheckupReadings readings, RunLog& log, DisturbanceWatch& watch) {
   watch.addReadings(readings);
-  const Checkup checkup = log.addCheckup(readings);
+  const doctor::Checkup checkup = log.addCheckup(readings);
   // Each case without a figure has printed a line of its own.
   const size_t taken = std::min(linesOfScreen, linesAroundChecks + log.unmeasuredCount());
   if (options().display) {
-    for (const std::string& line : checkupLines(checkup, linesOfScreen - taken)) {
+    for (const std::string& line : doctor::checkupLines(checkup, linesOfScreen - taken)) {
       printLine(line);
     }
   }

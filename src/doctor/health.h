@@ -1,29 +1,29 @@
-// Applies the health rules of tools/hipperf/data/health.json to a result file (docs/doctor.md).
-// tools/hipperf/health does the same in Python, and a test keeps the two in agreement.
+// Judges a GPU's health from a result file.
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
-namespace perf {
+#include "doctor/checks.h"
+
+namespace perf::doctor {
 
 struct Check {
   std::string name;
   std::string title;
-  std::string verdict;  // ok, warn, bad or unknown
-  std::string figure;
-  std::string expected;
-  std::string cause;   // the likely cause of a finding, or empty
-  std::string advice;  // the next thing to try
+  Finding finding;
 };
 
 struct Checkup {
   std::vector<Check> checks;
   std::string verdict;  // ok, warn, bad or undecided
-  std::string answer;
+  std::string answer;   // the verdict as a sentence
+  std::map<std::string, double> changedBounds;
+  uint32_t checksum = 0;  // of the evidence
 };
 
-// `resultFile` is the text of one program's result file.
-Checkup examine(const std::string& resultFile);
+Checkup examine(const Evidence& file, const Bounds& bounds);
 
-}  // namespace perf
+}  // namespace perf::doctor

@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "doctor/checkup_screen.h"
+#include "doctor/result_text.h"
+#include "doctor/text_file.h"
 #include "machine/launcher.h"
 #include "machine/libraries.h"
 #include "machine/machine.h"
@@ -16,23 +19,9 @@ namespace {
 
 constexpr const char* unfinished = "the program had not finished";
 
-int printAnswer(const Checkup& checkup) {
-  if (checkup.verdict == "bad") {
-    printFailed(checkup.answer);
-    return exitFailed;
-  }
-  if (checkup.verdict == "undecided") {
-    printLine("SKIPPED: " + checkup.answer);
-    return exitSkipped;
-  }
-  printLine(checkup.answer);
-  printPassed();
-  return exitPassed;
-}
-
 }  // namespace
 
-RunLog::RunLog(const Options& options) {
+RunLog::RunLog(const Options& options) : bounds_(options.limitsPath) {
   if (isStandardOutput(options.jsonPath)) {
     jsonStream_ = reserveStandardOutput();
   } else if (!options.jsonPath.empty()) {
@@ -84,10 +73,10 @@ void RunLog::addAdvice(const Advice& advice) {
   record_.advice.push_back(advice);
 }
 
-Checkup RunLog::addCheckup(const CheckupReadings& readings) {
+doctor::Checkup RunLog::addCheckup(const CheckupReadings& readings) {
   const std::lock_guard lock(mutex_);
   record_.context.checkupReadings = readings;
-  return record_.checkup.emplace(examine(toJson(record_, unfinished)));
+  return checkup_.emplace(doctor::examine(doctor::evidenceIn(toJson(record_, "")), bounds_));
 }
 
 size_t RunLog::unmeasuredCount() {
@@ -130,7 +119,16 @@ void RunLog::write(const std::string& text, bool hasFigures) {
 void RunLog::save(const std::string& incompleteReason) {
   if ((file_ || jsonStream_ != nullptr) && saving_) {
     const double start = CPerfCounter::Now();
-    write(toJson(record_, incompleteReason), !record_.results.empty() && !record_.context.smoke);
+    std::string text = toJson(record_, incompleteReason);
+    // Judging an early save would only make such saves rarer. A self-test has nothing to judge.
+    if (incompleteReason != unfinished && !record_.context.smoke) {
+      try {
+        text = doctor::withFindings(text, doctor::examine(doctor::evidenceIn(text), bounds_));
+      } catch (const doctor::BadFile& error) {
+        printWarning(format("the result file gets no findings: %s", error.what()));
+      }
+    }
+    write(text, !record_.results.empty() && !record_.context.smoke);
     // Waiting 50 times as long as this save took keeps saving under 2% of the run, however many
     // cases there are.
     nextSave_ = CPerfCounter::Now() + 50 * (CPerfCounter::Now() - start);
@@ -152,8 +150,8 @@ int RunLog::finish() {
   record_.context.libraries.merge(loadedLibraries());
   save(verdict);
   saving_ = false;
-  if (record_.checkup) {
-    return printAnswer(*record_.checkup);
+  if (checkup_) {
+    return doctor::printAnswer(*checkup_);
   }
   if (failures > 0) {
     printFailed(verdict);

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 
+#include "doctor/health.h"
 #include "output/result_file.h"
 #include "output/run_record.h"
 #include "perf/options.h"
@@ -14,7 +15,7 @@ namespace perf {
 
 class RunLog {
  public:
-  // Throws UsageError if the result file cannot be written.
+  // Throws UsageError if the result file cannot be written, or the file of --limits is unfit.
   explicit RunLog(const Options& options);
 
   // Starts saving the result file. Nothing is written earlier, so a run that finds no
@@ -29,13 +30,17 @@ class RunLog {
   void addAdvice(const Advice& advice);
 
   // Judges the run so far by the health rules. finish() then gives that verdict.
-  Checkup addCheckup(const CheckupReadings& readings);
+  doctor::Checkup addCheckup(const CheckupReadings& readings);
+  const doctor::Bounds& bounds() const { return bounds_; }
   // Returns the number of cases that were skipped or have failed.
   size_t unmeasuredCount();
 
   // For --list: writes the selected cases to the result file, if there is one.
   void saveCatalogue(const Context& context, const std::vector<Name>& cases,
                      const std::vector<int>& selected);
+
+  // For --judge: writes this text to the result file, if there is one.
+  void write(const std::string& text, bool hasFigures);
 
   // Writes the file, prints the verdict and returns the exit code.
   int finish();
@@ -48,12 +53,13 @@ class RunLog {
   void dropFromPending(std::optional<int> index);
   void saveEarly();
   void save(const std::string& incompleteReason);
-  void write(const std::string& text, bool hasFigures);
 
   std::mutex mutex_;
   std::optional<ResultFile> file_;
   FILE* jsonStream_ = nullptr;  // the standard output, until the JSON has been written to it
+  doctor::Bounds bounds_;
   RunRecord record_;
+  std::optional<doctor::Checkup> checkup_;  // Only hipPerfDoctor exits by its findings.
   std::optional<Unmeasured> caseInProgress_;
   double nextSave_ = 0;  // a reading of CPerfCounter::Now
   bool saving_ = false;

@@ -8,8 +8,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int formatVersion = 1;
-
 // Converts to nanoseconds, and rounds to picoseconds to keep the file short.
 double nanoseconds(double seconds) { return std::round(seconds * 1e12) / 1e3; }
 
@@ -255,12 +253,6 @@ Json adviceJson(const Advice& advice, const std::string& program) {
           {"rule", advice.rule}};
 }
 
-Json checkJson(const Check& check, const std::string& /*program*/) {
-  return {{"name", check.name},     {"title", check.title},       {"verdict", check.verdict},
-          {"figure", check.figure}, {"expected", check.expected}, {"cause", check.cause},
-          {"advice", check.advice}};
-}
-
 // Bytes that are not UTF-8 are replaced, because paths and environment variables may hold any.
 std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -274,12 +266,6 @@ std::string rowsText(const std::vector<Row>& rows, const std::string& program, C
     text += (&row == rows.data() ? "\n" : ",\n") + dump(convert(row, program), -1);
   }
   return text + "\n]";
-}
-
-std::string checkupText(const Checkup& checkup) {
-  return ",\n\"findings\": " + rowsText(checkup.checks, "", checkJson) +
-         ",\n\"verdict\": " + dump(checkup.verdict, -1) +
-         ",\n\"answer\": " + dump(checkup.answer, -1);
 }
 
 }  // namespace
@@ -313,8 +299,7 @@ std::string toJson(const RunRecord& record, const std::string& incompleteReason)
          ",\n\"benchmarks\": " + passes +
          ",\n\"skipped\": " + rowsText(record.skipped, program, unmeasuredJson) +
          ",\n\"failed\": " + rowsText(record.failures, program, unmeasuredJson) +
-         ",\n\"advice\": " + rowsText(record.advice, program, adviceJson) +
-         (record.checkup ? checkupText(*record.checkup) : "") + "\n}\n";
+         ",\n\"advice\": " + rowsText(record.advice, program, adviceJson) + "\n}\n";
 }
 
 }  // namespace perf

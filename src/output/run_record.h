@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "doctor/health.h"
 #include "machine/build.h"
 #include "machine/machine.h"
 #include "machine/sensors.h"
@@ -15,6 +14,8 @@
 #include "perf/result.h"
 
 namespace perf {
+
+constexpr int formatVersion = 1;
 
 // What only hipPerfDoctor reads, during its run and at the end of it.
 struct CheckupReadings {
@@ -69,7 +70,6 @@ struct RunRecord {
   std::vector<Unmeasured> failures;
   std::vector<Unmeasured> pending;  // the selected cases that have not ended, in order
   std::vector<Advice> advice;
-  std::optional<Checkup> checkup;
 };
 
 // Returns the text of the result file. An empty `incompleteReason` says that the run is complete.

@@ -6,14 +6,12 @@ import shutil
 import struct
 import subprocess
 from dataclasses import asdict
-from pathlib import Path
 
 import pytest
 from programs import BUILD, ROOT, preloading, run
 
-from hipperf import health
 from hipperf.cli import main
-from hipperf.results import reader
+from hipperf.results import health, reader
 from hipperf.run.record import Record
 
 DOCTOR = "hipPerfDoctor"
@@ -47,6 +45,11 @@ HEALTHY_TREE = {
 TOO_HOT = struct.pack("<HBB108xQ", 120, 1, 3, 1 << 33)
 
 
+def numa_nodes(count):
+    """The variables that give hwloc a made-up machine in place of this one."""
+    return {"HWLOC_COMPONENTS": "synthetic,stop", "HWLOC_SYNTHETIC": f"node:{count} pu:2"}
+
+
 def made_up_tree(root, changes):
     for name, content in (HEALTHY_TREE | changes).items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -54,7 +57,7 @@ def made_up_tree(root, changes):
     (root / GPU / "driver").symlink_to("../amdgpu")
     (root / "sys/bus/pci/devices").mkdir(parents=True)
     (root / "sys/bus/pci/devices/ffff:00:00.0").symlink_to(root / GPU)
-    return {"HIPPERF_HOST_ROOT": str(root)}
+    return {"HIPPERF_HOST_ROOT": str(root)} | numa_nodes(1)
 
 
 def checks_of(done):
@@ -62,12 +65,10 @@ def checks_of(done):
 
 
 def findings_of(done):
-    """Leaves out what this machine's own CPUs and NUMA nodes give."""
+    """Leaves out what this machine's own CPUs give."""
     found = {name: check["verdict"] for name, check in checks_of(done).items() if check["cause"]}
     if len(os.sched_getaffinity(0)) < 2 and "only one" in checks_of(done)["cpu-quota"]["cause"]:
         del found["cpu-quota"]
-    if Path("/sys/devices/system/node/node1").exists():
-        found.pop("numa", None)
     return found
 
 
@@ -82,11 +83,12 @@ def assert_shown(done, name):
 
 
 def test_on_the_host_platform_it_passes_and_says_that_this_is_no_gpu():
-    done = run(DOCTOR)
+    done = run(DOCTOR, env=numa_nodes(1))
     assert done.code == 0
     assert done.lines[-2:] == [done.result["answer"], "PASSED!"]
     assert "which is no GPU. Nothing is bad" in done.result["answer"]
     assert len(done.lines) == 4 + sum(3 if c["cause"] else 1 for c in done.result["findings"])
+    assert checks_of(done)["numa"]["verdict"] == "ok"
     assert checks_of(done)["link-to-gpu"]["verdict"] == "ok"
     assert all(row["verified"] for row in done.rows)
     assert done.result["context"]["machine"]["kernel"] == os.uname().release
@@ -137,7 +139,7 @@ def test_a_slow_link_is_bad_and_named_and_the_command_agrees():
     assert done.lines[-2].endswith("These checks are bad: link to GPU, link from GPU.")
     assert (done.result["verdict"], done.result["context"]["complete"]) == ("bad", True)
     assert_shown(done, "link-to-gpu")
-    checkup = health.examine(reader.from_document(done.result, "file"))
+    checkup = health.checkup_of(reader.from_document(done.result, "file"))
     assert [asdict(check) for check in checkup.checks] == done.result["findings"]
 
 
@@ -149,11 +151,10 @@ def test_a_slow_link_is_bad_and_named_and_the_command_agrees():
         ("corrupt:hipMemcpyAsync", {}, 1, "verification", "doctor/link/H2D: "),
         ("", {"HIP_LAUNCH_BLOCKING": "1"}, 1, "variables", "HIP_LAUNCH_BLOCKING=1"),
         ("", {"HSA_ENABLE_SDMA": "0"}, 77, "variables", "HSA_ENABLE_SDMA=0"),
-        ("", {"HWLOC_SYNTHETIC": "node:2 pu:1"}, 77, "numa", "several NUMA nodes"),
+        ("", numa_nodes(2), 77, "numa", "several NUMA nodes"),
     ],
 )
-def test_a_fault_or_a_variable_is_found(fault, env, code, name, cause, monkeypatch):
-    monkeypatch.delenv("HWLOC_COMPONENTS")
+def test_a_fault_or_a_variable_is_found(fault, env, code, name, cause):
     done = run(DOCTOR, *NO_FIGURE, fault=fault, env=env)
     assert done.code == code
     assert cause in checks_of(done)[name]["cause"]
@@ -171,6 +172,7 @@ def test_a_healthy_set_up_is_read_and_has_no_finding(tmp_path):
     figures = {name: c["figure"] for name, c in checks_of(done).items() if c["verdict"] == "ok"}
     assert figures.items() >= {
         ("link-width", "x16"),
+        ("numa", "GPU on node 0"),
         ("link-speed", "16.0 GT/s under load"),
         ("power-cap", "750 W"),
         ("ecc", "0, and 3 corrected"),
@@ -300,13 +302,14 @@ def test_all_gpus_says_once_why_it_cannot_start(words, env, code, message):
     assert (done.code, done.out.count(message)) == (code, 1)
 
 
-def test_a_bad_verdict_does_not_fail_a_run_which_keeps_the_readings(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv(*made_up_tree(tmp_path, SLOW).popitem())
+def test_a_bad_verdict_fails_a_run_which_keeps_the_readings(tmp_path, monkeypatch, capsys):
+    for name, value in made_up_tree(tmp_path, SLOW).items():
+        monkeypatch.setenv(name, value)
     path = tmp_path / "run.json"
     programs = f"hipPerfDotProduct,{DOCTOR}"
     words = "--programs", programs, "--rounds", "1", "--quick", "-o", str(path)
-    assert main(["run", str(BUILD), *words, "--", "--iterations", "1"]) == 0
-    assert health.examine(reader.read(path)).answer.endswith("bad: link speed.")
+    assert main(["run", str(BUILD), *words, "--", "--iterations", "1"]) == 1
+    assert health.checkup_of(reader.read(path)).answer.endswith("bad: link speed.")
     assert "warn: hipPerfDoctor says: " in capsys.readouterr().err
 
 

@@ -3,6 +3,8 @@
 import json
 import random
 
+from judging import judged
+
 from hipperf.cli import main
 
 CASES = [f"case/{number}" for number in range(20)]
@@ -23,7 +25,6 @@ def result(rank, slowdown=lambda case, round: 1, rounds=3, noise=0.01, seed=0, *
         "id": rank % 4,
         "pci_address": f"0000:{rank % 4}a:00.0",
         "numa_node": rank % 4 // 2,
-        "link": {"lanes": 16, "max_lanes": 16},
     } | context.pop("device", {})
     defaults = {"hipperf_format": 1, "platform": "amd", "host_name": f"node{rank // 4}"}
     return {"context": defaults | {"rank": rank, "device": device} | context, "benchmarks": rows}
@@ -49,7 +50,10 @@ class Fleet:
             self.save(rank, result(rank, **settings))
 
     def save(self, name, document):
-        self.path(name).write_text(json.dumps(document))
+        """Only a file with readings gets findings, because that takes a process."""
+        context = document["context"]
+        has_readings = context.keys() & {"checkup", "environment"} or "link" in context["device"]
+        self.path(name).write_text(json.dumps(judged(document) if has_readings else document))
 
     def path(self, rank):
         return self.folder / f"{rank}.json"

@@ -25,6 +25,7 @@ def test_a_healthy_fleet_passes(fleet):
 
 def test_a_slow_gpu_is_named_with_its_place(fleet):
     link = {"link": {"lanes": 8, "max_lanes": 16}}
+    fleet.write(*range(12), device={"link": {"lanes": 16, "max_lanes": 16}})
     fleet.write(6, slowdown=lambda case, _: 2 if case in CASES[:3] else 1, device=link)
     lines = fleet.run()[1]
     assert fleet.tally() == (1, "FAILED: 1 slow, 11 ok")

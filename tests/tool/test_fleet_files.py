@@ -25,7 +25,7 @@ def save(fleet, name, rank=6, factor=1, date=NOW, cases=CASES, failed=(), **sett
     document = result(rank, slowdown=lambda *_: factor, date=date, **settings)
     document["benchmarks"] = [row for row in document["benchmarks"] if row["name"] in cases]
     document["failed"] = [{"name": case, "program": "p", "reason": "wrong"} for case in failed]
-    fleet.path(name).write_text(json.dumps(document))
+    fleet.save(name, document)
 
 
 @pytest.mark.parametrize("date", [JANUARY, EARLIER, None])

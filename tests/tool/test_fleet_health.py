@@ -5,9 +5,11 @@ import re
 
 import pytest
 from fleets import Fleet, result
+from judging import judge
 from report_pages import Page, row
 
 from hipperf.fleet import findings, ranking
+from hipperf.results.model import HEALTH_KEYS
 
 LINK = {"lanes": 16, "max_lanes": 16, "slot_lanes": 16, "bytes_per_second": 64e9}
 NOW, EARLIER = "2026-06-01T12:00:00+00:00", "2026-06-01T11:00:00+00:00"
@@ -32,7 +34,7 @@ def save(fleet, *ranks, rate=55, link=LINK, name="{}", **settings):
     for rank in ranks:
         document = result(rank, device={"link": link}, **settings)
         document["benchmarks"] += link_rows(rate + rank % 10 / 10) if rate else []
-        fleet.path(name.format(rank)).write_text(json.dumps(document))
+        fleet.save(name.format(rank), document)
 
 
 def test_a_fault_that_all_gpus_share_fails_them_and_is_named_once(fleet):
@@ -80,17 +82,94 @@ def test_the_checks_are_of_the_newest_figures(fleet, then, now, code):
     assert fleet.run()[0] == code
 
 
-@pytest.mark.parametrize(("rate", "code"), [(2, 1), (400, 0)])
-def test_the_files_of_a_gpu_are_examined_together(fleet, rate, code):
-    """A narrow PCIe link is no fault if another program shows that the data takes a faster one."""
-    link = LINK | {"lanes": 1, "bytes_per_second": 4e9}
-    save(fleet, *range(4), rate=None, link=link, date=NOW)
-    assert fleet.run()[0] == 1
+@pytest.mark.parametrize("date", [NOW, EARLIER])
+@pytest.mark.parametrize(("rate", "code"), [(13, 1), (55, 0)])
+def test_each_file_of_a_gpu_adds_its_checks(fleet, date, rate, code):
+    save(fleet, *range(4), rate=None, date=NOW)
     for rank in range(4):
-        document = result(rank, device={"link": link}, date=EARLIER)
-        document["benchmarks"] = link_rows(rate)
-        fleet.path(f"link-{rank}").write_text(json.dumps(document))
-    assert fleet.run()[0] == code
+        document = result(rank, device={"link": LINK}, date=date)
+        fleet.save(f"link-{rank}", document | {"benchmarks": link_rows(rate)})
+    found = fleet.document()
+    checks = {one["name"]: one["verdict"] for one in found["groups"][0]["gpus"][0]["checks"]}
+    assert (found["exit_code"], checks["link-to-gpu"]) == (code, "bad" if code else "ok")
+
+
+def test_a_newer_reading_of_an_idle_link_does_not_clear_a_narrow_one_under_load(fleet):
+    save(fleet, *range(4), date=NOW)
+    for rank in range(4):
+        readings = {"lanes": 8 if rank == 2 else 16, "uncorrected_errors": 0}
+        document = result(rank, device={"link": LINK}, date=EARLIER, checkup=readings)
+        fleet.save(f"doctor-{rank}", document | {"benchmarks": [row("doctor/allocation")]})
+    assert fleet.verdicts() == (1, {2: "unhealthy"})
+
+
+def edit(path, change):
+    path.write_text(json.dumps(change(json.loads(path.read_text()))))
+
+
+def without(*keys):
+    return lambda document: {key: value for key, value in document.items() if key not in keys}
+
+
+AS_OF_AN_EARLIER_RUN = without(*HEALTH_KEYS)
+AS_OF_AN_EARLIER_DOCTOR = without("judged")
+
+
+@pytest.mark.parametrize(
+    ("as_before", "rate", "before", "after"),
+    [
+        (AS_OF_AN_EARLIER_RUN, 55, "UNDECIDED: 4 unchecked", "PASSED: 4 ok"),
+        (AS_OF_AN_EARLIER_RUN, 13, "UNDECIDED: 4 unchecked", "FAILED: 4 unhealthy"),
+        (AS_OF_AN_EARLIER_DOCTOR, 55, "UNDECIDED: 4 unchecked", "PASSED: 4 ok"),
+        (AS_OF_AN_EARLIER_DOCTOR, 13, "FAILED: 4 unhealthy", "FAILED: 4 unhealthy"),
+    ],
+)
+def test_older_files_pass_only_after_their_upgrade(fleet, as_before, rate, before, after):
+    save(fleet, *range(4), rate=rate)
+    for path in fleet.folder.iterdir():
+        edit(path, as_before)
+    assert fleet.tally()[1] == before
+    assert ("hipPerfDoctor --judge FILE" in fleet.run()[1][-1]) == ("unchecked" in before)
+    for path in fleet.folder.iterdir():
+        judge("--judge", path, "--json", path)
+    assert fleet.tally()[1] == after
+
+
+def test_an_older_file_is_still_judged_on_speed(fleet):
+    save(fleet, *range(4))
+    save(fleet, 2, slowdown=lambda *_: 3)
+    edit(fleet.path(2), AS_OF_AN_EARLIER_RUN)
+    assert fleet.verdicts() == (1, {2: "slow"})
+
+
+def test_files_with_only_times_pass_on_speed_and_say_so(fleet):
+    fleet.write(*range(4))
+    code, lines = fleet.run()
+    assert (code, "The health of 4 was not judged" in lines[-1]) == (0, True)
+
+
+def test_findings_do_not_vouch_for_rows_that_were_changed_since(fleet):
+    save(fleet, *range(4))
+    for path in fleet.folder.iterdir():
+        edit(path, lambda file: file | {"benchmarks": file["benchmarks"][:-6] + link_rows(13)})
+    assert fleet.tally() == (125, "UNDECIDED: 4 unchecked")
+
+
+def test_an_older_files_readings_stand_until_they_are_taken_again(fleet):
+    save(fleet, *range(4), date=NOW)
+    save(fleet, 2, date=EARLIER, checkup={"uncorrected_errors": 3}, name="old")
+    edit(fleet.path("old"), AS_OF_AN_EARLIER_RUN)
+    assert fleet.verdicts() == (125, {2: "unchecked"})
+    save(fleet, *range(4), date=NOW, checkup={"uncorrected_errors": 0})
+    assert fleet.verdicts() == (0, {})
+
+
+def test_a_file_beside_its_upgraded_copy_is_no_further_round(fleet):
+    save(fleet, *range(4), rounds=2)
+    save(fleet, 2, rounds=2, slowdown=lambda *_: 3)
+    save(fleet, 2, rounds=2, slowdown=lambda *_: 3, name="0-original")
+    edit(fleet.path("0-original"), AS_OF_AN_EARLIER_RUN)
+    assert fleet.verdicts() == (125, {2: "suspect"})
 
 
 def make_page(fleet):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from judging import judged
 from programs import BUILD
 
 from hipperf.cli import main
@@ -66,7 +67,7 @@ def test_the_documented_acceptance_run_checks_ecc_and_the_links_speed(tmp_path, 
     assert {"uncorrected_errors", "gigatransfers_per_second"} <= context["checkup"].keys()
     context["checkup"] |= {"uncorrected_errors": 2, "gigatransfers_per_second": 2.5}
     context["device"]["link"] = {"gigatransfers_per_second": 32}
-    path.write_text(json.dumps(document))
+    path.write_text(json.dumps(judged(document)))
     assert main(["fleet", str(path), "--format", "json"]) == 1
     [group] = json.loads(capsys.readouterr().out)["groups"]
     bad = {fault["name"] for fault in group["faults"] if fault["verdict"] == "bad"}

@@ -1,16 +1,14 @@
-"""The health rules, on made-up result files. The programs and the command must agree on each."""
+"""The doctor's checks and their bounds, on made-up result files."""
 
-import json
 import random
-import subprocess
+import re
 from dataclasses import astuple
 
 import pytest
-from programs import BUILD
+from judging import judge, judged
+from programs import ROOT
 
-from hipperf import health
-from hipperf.health.facts import PLACEHOLDER
-from hipperf.results import reader
+from hipperf.results import health, reader
 
 CUDA = "/usr/lib/libcuda.so"
 # The keys are paths in the context, or the names of cases with their GB/s or microseconds.
@@ -74,6 +72,7 @@ IDLE_RADEON = AMD | {"/device/architecture": "gfx1030", "/device/link/lanes": 1}
 IDLE_RADEON |= {"/device/link/bytes_per_second": 63e9 / 16}
 NO_LOAD = {"/checkup/lanes": None, "doctor/link/H2D": None, "doctor/link/D2H": None}
 NO_LIMITS = {"/device/memory_bytes_per_second": None, "/device/link/bytes_per_second": None}
+H200_AT_95 = {"/device/name": "NVIDIA H200", "doctor/memory/read": 950}
 COHERENT = {"doctor/link/H2D": 400, "doctor/link/D2H": 300, "doctor/link/both": 400}
 
 
@@ -104,8 +103,14 @@ def document(changes):
     return {"context": context, "benchmarks": rows, "failed": failed}
 
 
-def examine(changes):
-    return health.examine(reader.from_document(document(changes), "file"))
+def checkup_of(file, *words):
+    checkup = health.checkup_of(reader.from_document(judged(file, *words), "file"))
+    assert checkup.is_current
+    return checkup
+
+
+def examine(changes, *words):
+    return checkup_of(document(changes), *words)
 
 
 def check_of(name, changes):
@@ -226,12 +231,12 @@ def test_a_finding_names_its_cause_and_what_to_try(name, verdict, cause, changes
     assert check.title in checkup.answer or checkup.verdict != verdict
 
 
-def test_every_finding_of_the_rules_is_tested_above():
+def test_every_finding_of_the_checks_is_tested_above():
+    """Counts the calls that give a fault in the source, and the different causes that were seen."""
+    source = "".join(path.read_text() for path in ROOT.glob("src/doctor/*_checks.cpp"))
     seen = {check_of(name, changes).cause for name, _, _, changes in FINDINGS}
-    for rule in health.rules()["checks"]:
-        for cause in (outcome["cause"] for outcome in rule["outcomes"] if "cause" in outcome):
-            words = PLACEHOLDER.sub("\n", cause).split("\n")
-            assert any(all(part in one for part in words) for one in seen), cause
+    kinds = {re.sub(r"(?<=^With )\S+|(?<=^The library )\S+", "", cause) for cause in seen}
+    assert len(kinds) == len(re.findall(r"\.(bad|warn|with)\(", source))
 
 
 @pytest.mark.parametrize(("name", "verdict", "changes"), NO_FINDINGS)
@@ -281,7 +286,56 @@ def test_the_other_programs_cases_serve_too_and_the_best_round_counts():
     assert check_of("link-to-gpu", changes).verdict == "bad"
     file = document(changes)
     file["benchmarks"].append(row_of("link/H2D/engine/512MiB", 54, {"round": 1}))
-    assert health.examine(reader.from_document(file, "file")).verdict == "ok"
+    assert checkup_of(file).verdict == "ok"
+
+
+def test_a_run_that_did_not_finish_does_not_pass():
+    assert examine({"/complete": False}).answer.endswith("the run did not finish. Run it again.")
+    assert examine({"/complete": False, "doctor/link/H2D": 5}).verdict == "bad"
+
+
+# Each line gives a check a worse verdict than the default bound does.
+STRICTER = [
+    ("memory.warn_percent = 86", "memory-read", "warn", {}),
+    ("memory.h100_warn_percent = 96", "memory-read", "warn", H200_AT_95),
+    ("memory.bad_percent = 86", "memory-write", "bad", {}),
+    ("memory.floor_gb_per_s = 900", "memory-read", "bad", NO_LIMITS),
+    ("link.warn_percent = 88", "link-to-gpu", "warn", {}),
+    ("link.bad_percent = 88", "link-from-gpu", "bad", {}),
+    ("link.ranks_bad_percent = 44", "link-to-gpu", "bad", HALF_RATE | {"/world_size": 8}),
+    ("link.floor_gb_per_s = 56", "link-to-gpu", "bad", NO_LIMITS),
+    ("link.host_bad_percent = 60", "link-to-gpu", "bad", HOST | HALF_RATE),
+    ("both_ways.warn_ratio = 1.7", "link-both-ways", "warn", {}),
+    ("both_ways.bad_ratio = 1.7", "link-both-ways", "bad", {}),
+    ("peer.warn_percent = 95", "peer-links", "warn", {}),
+    ("peer.bad_percent = 95", "peer-links", "bad", {}),
+    ("launch.warn_us = 3", "launch", "warn", {}),
+    ("launch.warn_percent = 30", "launch", "warn", {}),
+    ("launch.bad_us = 3", "launch", "bad", {}),
+    ("wait.warn_us = 9", "synchronization", "warn", {}),
+    ("wait.bad_us = 9", "synchronization", "bad", {}),
+    ("overlap.warn_percent = 90", "overlap", "warn", {"doctor/overlap/two-streams": 1800}),
+    ("allocation.warn_ms = 0.05", "allocation", "warn", {}),
+    ("allocation.bad_ms = 0.05", "allocation", "bad", {}),
+    ("cpus.warn_count = 16", "cpu-quota", "warn", {}),
+    ("power_cap.warn_percent = 99", "power-cap", "warn", {"/gpu_state/power_cap_watts": 680}),
+]
+
+
+@pytest.mark.parametrize(("line", "name", "verdict", "changes"), STRICTER)
+def test_each_bound_can_be_set_and_is_then_named(tmp_path, line, name, verdict, changes):
+    (tmp_path / "limits").write_text(line)
+    checkup = examine(changes, "--limits", tmp_path / "limits")
+    assert check_of(name, changes).verdict != verdict
+    assert {check.name: check.verdict for check in checkup.checks}[name] == verdict
+    assert checkup.answer.endswith(f"These bounds are not the defaults: {line}.")
+
+
+def test_the_listed_bounds_are_those_above_and_change_nothing(tmp_path):
+    listing = judge("--show-limits").stdout
+    assert re.findall(r"^([\w.]+) =", listing, re.M) == [line.split()[0] for line, *_ in STRICTER]
+    (tmp_path / "limits").write_text(listing)
+    assert judged(document({}), "--limits", tmp_path / "limits") == judged(document({}))
 
 
 def random_changes(generator):
@@ -297,15 +351,9 @@ def random_changes(generator):
     return changes
 
 
-def test_the_programs_and_the_command_give_the_same_words():
+def test_any_values_give_findings_that_fit_the_file_and_quote_no_unknown_number():
     generator = random.Random(1)
-    trials = [{}, *(changes for *_, changes in FINDINGS + NO_FINDINGS)]
-    trials += [random_changes(generator) for _ in range(100)]
-    files = "".join(json.dumps(document(changes)) + "\n" for changes in trials)
-    done = subprocess.run(
-        [BUILD / "tests/unit/examine"], input=files, capture_output=True, text=True, check=True
-    )
-    for changes, line in zip(trials, done.stdout.splitlines(), strict=True):
+    for changes in (random_changes(generator) for _ in range(100)):
         checkup = examine(changes)
-        texts = [text for check in checkup.checks for text in astuple(check)]
-        assert line.split("\t") == [checkup.verdict, checkup.answer, *texts], changes
+        assert (checkup.verdict == "bad") == any(one.verdict == "bad" for one in checkup.checks)
+        assert not re.search(r"nan\b|inf\b", str(checkup)), changes

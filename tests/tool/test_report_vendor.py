@@ -6,11 +6,11 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from judging import judged
 from report_pages import case, charts_of, document, gather, make_page, row
 
-from hipperf import health
 from hipperf.report import changes, drawing, wording
-from hipperf.results import reader
+from hipperf.results import health, reader
 
 ROOT = Path(__file__).parents[2]
 PCIE = {"name": "PCIe", "bytes_per_second": 63e9}
@@ -32,7 +32,15 @@ def link(direction, bytes_per_second):
     name = f"link/{direction}/engine/512MiB"
     one = document([case(axes, name=name, bytes_per_second=bytes_per_second)])
     one["context"]["device"]["link"] = {"bytes_per_second": 63e9}
-    return one
+    return judged(one)
+
+
+def memory_rows():
+    keys = {"bytes": 2 << 30, "bytes_per_second": 1e12}
+    return [
+        case({"family": "doctor", "variant": kind}, name=f"doctor/memory/{kind}", **keys)
+        for kind in ("read", "write")
+    ]
 
 
 def opening(page):
@@ -41,7 +49,7 @@ def opening(page):
 
 def test_the_page_opens_with_the_doctors_answer_and_its_findings(report):
     slow = link("H2D", 5e9)
-    checkup = health.examine(reader.from_document(slow, "slow"))
+    checkup = health.checkup_of(reader.from_document(slow, "slow"))
     [finding] = [check for check in checkup.checks if check.verdict == "bad"]
     text = opening(report(slow))
     assert text.startswith(f"{checkup.answer} bad {finding.title}: {finding.figure}")
@@ -51,11 +59,8 @@ def test_the_page_opens_with_the_doctors_answer_and_its_findings(report):
 
 def test_each_run_has_its_own_answer_and_any_file_has_one(report):
     healthy = link("H2D", 55e9)
-    healthy["benchmarks"] += link("D2H", 55e9)["benchmarks"]
-    for kind in "read", "write":
-        name, axes = f"doctor/memory/{kind}", {"family": "doctor", "variant": kind}
-        healthy["benchmarks"].append(case(axes, name=name, bytes=2 << 30, bytes_per_second=1e12))
-    page = report(healthy, link("H2D", 5e9), link("H2D", 55e9))
+    healthy["benchmarks"] += link("D2H", 55e9)["benchmarks"] + memory_rows()
+    page = report(judged(healthy), link("H2D", 5e9), link("H2D", 55e9))
     assert re.findall(r'<section class="answer (\w*)">', page.html) == ["ok", "bad", ""]
 
 
@@ -64,6 +69,17 @@ def test_the_answer_covers_all_files_of_a_run_even_on_a_narrowed_page(report, op
     assert "bad link from GPU" in opening(
         report(link("H2D", 55e9), link("D2H", 5e9), options=options)
     )
+
+
+def test_a_file_without_findings_says_so_and_keeps_the_other_files_from_a_pass(report):
+    whole = link("H2D", 55e9)
+    whole["benchmarks"] += link("D2H", 55e9)["benchmarks"] + memory_rows()
+    other = whole | {"benchmarks": [row("a")]}  # with findings that do not fit its rows
+    assert "Nothing is bad in any of the 2 files" in opening(report(judged(whole), judged(other)))
+    for files in [other], [judged(whole), other]:
+        text = opening(report(*files))
+        assert "health was not judged" in text
+        assert "Run hipPerfDoctor --judge FILE --json FILE" in text
 
 
 def test_the_page_names_the_driver_the_gpu_the_cpu_and_the_kernel(report):

@@ -14,8 +14,3 @@ target_compile_definitions(unit_tests PRIVATE MOCK_NVML="$<TARGET_FILE:mock_nvml
 
 add_test(NAME unit_tests COMMAND unit_tests --gtest_brief=1)
 set_tests_properties(unit_tests PROPERTIES LABELS unit TIMEOUT 120)
-
-# tests/tool/test_health.py runs this.
-add_executable(examine tools/examine.cpp)
-target_include_directories(examine PRIVATE "${PROJECT_SOURCE_DIR}/src")
-target_link_libraries(examine PRIVATE hipperf_core)

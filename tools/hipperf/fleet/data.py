@@ -28,6 +28,7 @@ def _gpu(standing: Standing) -> Json:
         "absent_cases": [case._asdict() for case in standing.absent_cases],
         "erratic_cases": [case._asdict() for case in standing.erratic_cases],
         "absent_checks": standing.absent_checks,
+        "unchecked_files": gpu.unchecked_files,
         "judged_share": standing.judged_share,
         "checks": [asdict(check) for check in gpu.checks.values()],
     }

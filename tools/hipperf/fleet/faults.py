@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hipperf.fleet.gpus import Gpu
 from hipperf.fleet.hosts import fold
 from hipperf.grouping import grouped
-from hipperf.health import Check
+from hipperf.results.health import Check
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from hipperf.fleet.gpus import MIN_ROUNDS, UNOPTIMIZED, Model
 from hipperf.fleet.ranking import MIN_GPUS, VERDICTS, Ranking, Standing
-from hipperf.health import Check
 from hipperf.results.dates import day
+from hipperf.results.health import UPGRADE_STEP, Check
 from hipperf.results.model import DISTURBANCES, CaseKey
 from hipperf.verdict import DEFAULT_MUST_CATCH, Headlines, Subject, Verdict
 
@@ -24,6 +24,7 @@ MEANINGS = {
     "suspect": "it seems slow, but in too few rounds to tell",
     "mismatched": "its driver differs from that of the others",
     "unranked": "too few other GPUs ran the same cases",
+    "unchecked": "its health was not judged, because a file has no current findings",
     "incomplete": "it lacks cases, rounds or checks that the others have",
     "noisy": "a doubling would have been missed in too many of its cases",
     "ok": "no check is bad, and it keeps up with the others",
@@ -34,6 +35,7 @@ NEXT_STEPS = {
     "suspect": f"Run the suspect nodes again, with --rounds {MIN_ROUNDS} or more.",
     "mismatched": "Install one driver on all nodes, or judge each driver's nodes apart.",
     "unranked": f"Run the same cases on {MIN_GPUS} or more GPUs of each model.",
+    "unchecked": f"Their health was not judged. {UPGRADE_STEP}",
     "incomplete": "Run the same command on every node.",
     "noisy": "Run the same command on every node while it is idle, with more rounds.",
 }
@@ -71,6 +73,8 @@ class Findings:
             percent = math.floor(round(100 * min(shares), 6))
             cases = "every warm case" if percent == 100 else f"{percent}% or more of the warm cases"
             verdict.scope = f"On each GPU that is ok, {loss} would have been caught in {cases}."
+        if count := sum(one.verdict == "ok" and not one.gpu.is_checked for one, _ in gpus):
+            verdict.scope += f" The health of {count} was not judged: their files hold only times."
         return verdict
 
     @property
@@ -133,6 +137,7 @@ def details(
     if standing.verdict == "noisy":
         lines.append(f"a doubling would show in only {standing.judged_share:.0%} of the warm cases")
     lists = {
+        "its health was not judged in {} of its files": gpu.unchecked_files,
         "much slower in some rounds of {} cases": [labels[c] for c in standing.erratic_cases],
         "lacks {} of its peers' cases, or rounds of them": [
             labels[c] for c in standing.absent_cases

@@ -8,8 +8,7 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from hipperf import health
-from hipperf.results import reader
+from hipperf.results import health, reader
 from hipperf.results.dates import DAY, recorded_date
 from hipperf.results.model import CaseKey, Results, is_unoptimized, number
 
@@ -17,6 +16,7 @@ MAX_AGE = 7 * DAY
 MIN_ROUNDS = 3
 UNOPTIMIZED = "unoptimized"  # counts as a disturbance of every row
 WHOLE_RUN = CaseKey("", "")  # stands for a run that did not finish
+VERIFICATION = "verification"  # the check of failed cases, which a fleet follows case by case
 MASKS = (
     "ROCR_VISIBLE_DEVICES",
     "HIP_VISIBLE_DEVICES",
@@ -91,6 +91,9 @@ class Gpu:
     cold_rounds: Counter[CaseKey]
     disturbed: dict[CaseKey, list[str]]  # the flags of the case's disturbed rows
     checks: dict[str, health.Check]  # by name
+    is_checked: bool  # a file has current findings
+    unchecked_files: list[str]  # those that have none, and in which a check might find a fault
+    readings: frozenset[str]  # the keys of what only the doctor reads, such as ECC errors
     is_partition: bool = False  # another device is on the same card
     # Only joined files have the rest. These are the rounds of older files, the newest first.
     earlier_times: dict[CaseKey, list[float]] = field(default_factory=dict)
@@ -178,10 +181,6 @@ def _selector(result: Results) -> str:
     return entries[device].strip() if device is not None and device < len(entries) else str(device)
 
 
-def examine(result: Results) -> dict[str, health.Check]:
-    return {check.name: check for check in health.examine(result).checks}
-
-
 def summarize(result: Results) -> Gpu:
     context, device, keys = result.context, result.device, _keys(result)
     times: dict[CaseKey, list[float]] = {}
@@ -206,6 +205,9 @@ def summarize(result: Results) -> Gpu:
     uuid, version = _text(device, "uuid") or "", _count(context, "driver_version")
     facts = {key: number(_at(context.get(holder), key)) for key, holder in FACTS.items()}
     architecture = _text(device, "architecture") or ""
+    checkup = health.checkup_of(result)
+    lacks_findings = not (checkup.is_current or health.has_only_times(result))
+    readings = context["checkup"] if isinstance(context.get("checkup"), dict) else {}
     return Gpu(
         model=Model(context["platform"], device["name"], result.is_quick, architecture),
         runs=[Run(recorded_date(context), _count(context, "world_size"), place, programs)],
@@ -222,5 +224,8 @@ def summarize(result: Results) -> Gpu:
         times=times,
         cold_rounds=cold_rounds,
         disturbed=disturbed,
-        checks=examine(result),
+        checks={check.name: check for check in checkup.checks},
+        is_checked=checkup.is_current,
+        unchecked_files=[result.source] if lacks_findings else [],
+        readings=frozenset(key for key in readings if readings[key] is not None),
     )

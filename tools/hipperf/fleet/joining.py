@@ -10,7 +10,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from hipperf.fleet.gpus import MIN_ROUNDS, WHOLE_RUN, Gpu
+from hipperf.fleet.gpus import MIN_ROUNDS, VERIFICATION, WHOLE_RUN, Gpu
 from hipperf.fleet.jobs import are_close
 from hipperf.grouping import grouped
 from hipperf.results.model import CaseKey
@@ -47,11 +47,18 @@ def _part(file: Gpu) -> Key:
     return file.model.quick, function, file.is_partition and function == "0" and file.selector
 
 
+def _is_copy(file: Gpu, other: Gpu) -> bool:
+    """A file without findings may also lie beside the copy that hipPerfDoctor --judge saved."""
+    if other.is_checked and not file.is_checked:
+        file = replace(file, checks=other.checks, is_checked=True)
+    return replace(file, files=other.files, unchecked_files=other.unchecked_files) == other
+
+
 def _without_copies(files: list[Gpu]) -> list[Gpu]:
     """A copy of a file, such as the one that `gzip --keep` makes, is no further round."""
     kept: list[Gpu] = []
-    for file in files:
-        if not any(replace(file, files=other.files) == other for other in kept):
+    for file in sorted(files, key=lambda file: not file.is_checked):
+        if not any(_is_copy(file, other) for other in kept):
             kept.append(file)
     return kept
 
@@ -77,11 +84,18 @@ def _redone(file: Gpu, newer: list[Gpu]) -> set[CaseKey]:
     return redone
 
 
-def _has_uncleared_check(file: Gpu, newer: list[Gpu]) -> bool:
+def _were_checks_redone(file: Gpu, newer: list[Gpu]) -> bool:
     """One check may rest on the readings of another, so newer files must have made them all."""
-    return bool(file.checks_that_are("bad")) and not all(
-        any(other.has_made(name) for other in newer) for name in file.checks if file.has_made(name)
-    )
+    made = filter(file.has_made, file.checks)
+    return all(any(other.has_made(name) for other in newer) for name in made)
+
+
+def _may_show_fault(file: Gpu, newer: list[Gpu]) -> bool:
+    """Without findings, any of a file's readings may be a fault until it has been taken again."""
+    if file.checks_that_are("bad") and not _were_checks_redone(file, newer):
+        return True
+    is_read_again = any(other.is_checked and file.readings <= other.readings for other in newer)
+    return bool(file.unchecked_files) and not is_read_again
 
 
 class _Joined:
@@ -95,6 +109,8 @@ class _Joined:
             newest,
             runs=[],
             files=[],
+            checks={},
+            unchecked_files=[],
             failures={},
             skipped={},
             times={},
@@ -103,7 +119,19 @@ class _Joined:
             earlier_dates={},
             replaced_files=[],
         )
-        self.current_files: list[str] = []  # those that the doctor's checks rest on
+
+    def _add_checks(self, file: Gpu, newer: list[Gpu]) -> None:
+        """A worse verdict stands until newer files have made all of this file's checks again."""
+        checks, is_redone = self.gpu.checks, _were_checks_redone(file, newer)
+        for name, check in file.checks.items():
+            if name == VERIFICATION and newer:
+                continue  # gpu.failures has those of its failures that are not cleared
+            if is_redone:
+                check = next((one.checks[name] for one in newer if one.has_made(name)), check)
+            if name not in checks or check.gravity > checks[name].gravity:
+                checks[name] = check
+        self.gpu.is_checked |= file.is_checked
+        self.gpu.unchecked_files.extend(file.unchecked_files)
 
     def add(self, file: Gpu) -> None:
         gpu, newer = self.gpu, [other for other in self._files if other.date > file.date]
@@ -120,8 +148,8 @@ class _Joined:
             gpu.facts, gpu.driver = file.facts | gpu.facts, gpu.driver or file.driver
             repeated = (case for case in file.times if self._dates[case] > file.date)
             confirming = [case for case in repeated if len(gpu.rounds(case)) < MIN_ROUNDS]
-        if fresh or not newer or _has_uncleared_check(file, newer):
-            self.current_files.extend(file.files)
+        if fresh or not newer or _may_show_fault(file, newer):
+            self._add_checks(file, newer)
         elif not (failures or disturbed or confirming):
             gpu.replaced_files.extend(file.files)
             return
@@ -141,8 +169,7 @@ class _Joined:
         self.gpu.replaced_files.extend(file.files)
 
 
-def join(files: list[Gpu], max_age: float) -> list[tuple[Gpu, list[str]]]:
-    """Returns each GPU with the files that its checks rest on, the newest first."""
+def join(files: list[Gpu], max_age: float) -> list[Gpu]:
     files = sorted(files, key=lambda file: -file.date)
     _mark_partitions(files)
     gpus: list[_Joined] = []
@@ -165,4 +192,4 @@ def join(files: list[Gpu], max_age: float) -> list[tuple[Gpu, list[str]]]:
                 by_slot.setdefault(slot, owner)
                 if file.uuid:
                     by_uuid[uuid] = owner
-    return [(one.gpu, one.current_files) for one in gpus]
+    return [one.gpu for one in gpus]

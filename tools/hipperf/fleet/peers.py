@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hipperf.fleet.gpus import Gpu, Model
 from hipperf.grouping import grouped
-from hipperf.health import Check
+from hipperf.results.health import Check
 
 DRIVER = "peer-driver"
 PARTITION_MEMORY_SHARE = 0.55  # a partition has half of the card's memory, or less

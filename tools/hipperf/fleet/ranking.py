@@ -16,7 +16,7 @@ import numpy as np
 
 from hipperf.fleet import limits, missing, peers
 from hipperf.fleet.faults import Fault, gather
-from hipperf.fleet.gpus import MAX_AGE, MIN_ROUNDS, Gpu, Model
+from hipperf.fleet.gpus import MAX_AGE, MIN_ROUNDS, VERIFICATION, Gpu, Model
 from hipperf.fleet.jobs import SAME_JOB_SECONDS
 from hipperf.fleet.limits import BLATANT, GROSS
 from hipperf.results.model import CaseKey
@@ -35,6 +35,7 @@ VERDICTS = (
     "suspect",
     "mismatched",
     "unranked",
+    "unchecked",
     "incomplete",
     "noisy",
     "ok",
@@ -187,6 +188,7 @@ class _Expectations:
         for gpu in examples:
             self._rounds |= Counter({c: min(len(t), MIN_ROUNDS) for c, t in gpu.times.items()})
         self._checks = {c.name: c.title for gpu in examples for c in gpu.checks_that_are("ok")}
+        self._checks.pop(VERIFICATION, None)
 
     def cases_of(self, gpu: Gpu) -> set[CaseKey]:
         """Returns the cases that a GPU must have. A few that only a minority ran are not asked."""
@@ -243,6 +245,7 @@ def _verdict(standing: Standing, of_speed: set[str]) -> str:
         "disturbed": gpu.disturbed,
         "stale": standing.stale_cases or standing.missed_job,
         "mismatched": any(check.name == peers.DRIVER for check in gpu.checks_that_are("warn")),
+        "unchecked": gpu.unchecked_files,
         "incomplete": standing.absent_cases or standing.absent_checks,
         "ok": True,
     }

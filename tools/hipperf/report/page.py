@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from hipperf.health import Check
 from hipperf.render import html
 from hipperf.render.document import (
     Banner,
@@ -19,6 +18,7 @@ from hipperf.render.document import (
 from hipperf.report import advice, answers, changes, facts, pairs, plots, tables
 from hipperf.report.runs import Run, all_cases
 from hipperf.report.wording import NOT_A_GPU, remark
+from hipperf.results.health import Check
 from hipperf.results.model import DISTURBANCES, Results
 
 TONES: dict[str, Tone] = {"ok": "ok", "warn": "warn", "bad": "bad"}

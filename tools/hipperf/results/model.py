@@ -1,5 +1,6 @@
 """The typed model of a result file. `reader` reads files into it."""
 
+import dataclasses
 import json
 import re
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ DISTURBANCES = {
     "shared": "another process was using the GPU",
     "throttled": "the GPU's clocks were held down",
 }
+HEALTH_KEYS = ("findings", "verdict", "answer", "judged")
 
 
 class CaseKey(NamedTuple):
@@ -156,6 +158,8 @@ class Results:
     skipped: list[Unmeasured]
     failed: list[Unmeasured]
     advice: tuple[Advice, ...] = ()
+    # Those of HEALTH_KEYS that the file has. Only hipperf.results.health knows if they still hold.
+    stored_health: Json = dataclasses.field(default_factory=dict)
 
     @property
     def is_gpu(self) -> bool:

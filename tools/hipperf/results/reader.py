@@ -13,7 +13,7 @@ from hipperf.errors import UserError
 from hipperf.files import inputs
 from hipperf.grouping import grouped
 from hipperf.results import migration
-from hipperf.results.model import Advice, Json, Measurement, Results, Unmeasured
+from hipperf.results.model import HEALTH_KEYS, Advice, Json, Measurement, Results, Unmeasured
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = inputs.MAX_FILE_BYTES
@@ -38,6 +38,10 @@ class _Outline(msgspec.Struct):
     skipped: list[msgspec.Raw] = []
     failed: list[msgspec.Raw] = []
     advice: list[Any] = []
+    findings: Any = None
+    verdict: Any = None
+    answer: Any = None
+    judged: Any = None
 
 
 _DECODERS = {kind: msgspec.json.Decoder(kind) for kind in (Measurement, Unmeasured)}
@@ -154,7 +158,8 @@ def from_document(document: Any, source: str) -> Results:
         advice = tuple(map(_advice, _field(document, "advice", list, "the file", [])))
     except ValueError as error:
         raise UserError(f"{source}: damaged: {error}") from error
-    return Results(source, privacy.shown_context(context), cases, skipped, failed, advice)
+    health = {key: document[key] for key in HEALTH_KEYS if document.get(key) is not None}
+    return Results(source, privacy.shown_context(context), cases, skipped, failed, advice, health)
 
 
 def _is_too_deep(content: bytes) -> bool:

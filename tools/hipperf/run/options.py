@@ -18,6 +18,7 @@ NOT_PASSED_ON = {
     "--json": "hipperf names the programs' files itself",
     "--filter": "give it before the --",
     **dict.fromkeys(["--list", "--help", "-h", "--version"], "it measures nothing"),
+    **dict.fromkeys(["--judge", "--show-limits"], "it measures nothing; give it to hipPerfDoctor"),
     "--smoke": "it measures nothing; use `hipperf smoke`",
 }
 

@@ -8,7 +8,9 @@ from hipperf import privacy
 from hipperf.files import inputs
 from hipperf.files.output import OutputFile
 from hipperf.grouping import grouped
-from hipperf.results.model import Json
+from hipperf.results.model import HEALTH_KEYS, Json
+from hipperf.run import judging
+from hipperf.run.pairs import Job
 from hipperf.text import printable
 
 SECTIONS = ("benchmarks", "skipped", "failed")
@@ -28,8 +30,15 @@ class Record:
         self.rows: dict[str, list[Json]] = {section: [] for section in SECTIONS}
         self.advice: list[Json] = []
         self.cut_short = ""  # why the run ended early, if it did so by its own decision
-        self.bad_health = ""  # the doctor's answer, if it found something bad in some round
+        self._bad_checkup: Json = {}  # the doctor's findings, if they were bad in some round
+        self._health: Json = {}  # the findings of the whole run, once it has been judged
         self._next_save = 0.0
+
+    @property
+    def bad_health(self) -> str:
+        """Returns the answer, if something is bad in the whole run or was in one of its rounds."""
+        bad = (one for one in (self._health, self._bad_checkup) if one.get("verdict") == "bad")
+        return str(next(bad, {}).get("answer", ""))
 
     def add(self, document: Json, round_number: int, partial: bool = False) -> None:
         """`partial` says that the process was asked to repeat only some of the run's cases."""
@@ -40,8 +49,8 @@ class Record:
         }
         if readings := document["context"].get("checkup"):  # only hipPerfDoctor takes these
             self.machine["checkup"] = _worst_readings(self.machine.get("checkup", {}), readings)
-        if document.get("verdict") == "bad":
-            self.bad_health = str(document.get("answer"))
+        if is_bad_checkup(document):
+            self._bad_checkup = {key: document.get(key) for key in HEALTH_KEYS}
         for section, rows in self.rows.items():
             rows += [row | {"round": round_number} for row in document.get(section, [])]
         keys = {"round": round_number} | ({"partial": True} if partial else {})
@@ -70,6 +79,11 @@ class Record:
         ]
         return {"context": context, **self.rows, "benchmarks": benchmarks, "advice": self.advice}
 
+    def judge(self, program: Job | None, unfinished: str) -> None:
+        """Makes the findings that the next save stores. No row may be added after this."""
+        if self.file and self.machine:
+            self._health = judging.findings(program, self.document(unfinished), self._bad_checkup)
+
     def save(self, unfinished: str = "") -> None:
         """Writes the result file. If no program has started, an existing file is left alone."""
         if not (self.file and self.machine):
@@ -77,7 +91,8 @@ class Record:
         asked = self.file.path
         if is_spared := self._would_lose_figures and not self.rows["benchmarks"]:
             self.file.spare_existing_file()
-        self.file.write(_text(self.document(unfinished)))
+        health = self._health or judging.unjudged(UNFINISHED, self._bad_checkup)
+        self.file.write(_text(self.document(unfinished) | health))
         if is_spared:
             note = f"note: this run has no figures, so it is {self.file.path} and not {asked}"
             print(printable(note), file=sys.stderr)
@@ -90,6 +105,11 @@ class Record:
         if start >= self._next_save and (self.rows["benchmarks"] or not self._would_lose_figures):
             self.save(UNFINISHED)
             self._next_save = start + 200 * (time.monotonic() - start)
+
+
+def is_bad_checkup(document: Json) -> bool:
+    """Says whether hipPerfDoctor wrote this file, and found something bad."""
+    return document.get("verdict") == "bad" and "checkup" in document["context"]
 
 
 def _worst_readings(earlier: Json, later: Json) -> Json:
@@ -107,7 +127,9 @@ def _worst_readings(earlier: Json, later: Json) -> Json:
 def _text(document: Json) -> str:
     """Returns the JSON text with one row on each line, as in a program's own file."""
     parts = [f'"context": {json.dumps(document["context"], indent=2)}']
-    for section in (*SECTIONS, "advice"):
+    for section in (*SECTIONS, "advice", "findings"):
         rows = ",".join("\n" + json.dumps(row, separators=(",", ":")) for row in document[section])
         parts.append(f'"{section}": [{rows}\n]')
+    others = (key for key in HEALTH_KEYS if key in document and key != "findings")
+    parts += [f'"{key}": {json.dumps(document[key])}' for key in others]
     return "{\n" + ",\n".join(parts) + "\n}\n"

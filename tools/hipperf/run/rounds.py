@@ -30,6 +30,8 @@ def saving(sides: list[Series]) -> Iterator[Stop]:
             unfinished = stop.reason
         finally:
             for side in sides:
+                judges = (one.health_judge for one in (side, *sides) if one.health_judge)
+                side.record.judge(next(judges, None), unfinished)
                 side.record.save(unfinished)
 
 

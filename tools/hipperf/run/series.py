@@ -17,10 +17,11 @@ from hipperf.processes.stopping import Stop
 from hipperf.results import reader
 from hipperf.results.model import DISTURBANCES, Json, is_unoptimized
 from hipperf.results.selection import AxisChoice
+from hipperf.run import judging
 from hipperf.run.catalogue import listed_cases
 from hipperf.run.pairs import Job
 from hipperf.run.progress import Progress
-from hipperf.run.record import Record
+from hipperf.run.record import Record, is_bad_checkup
 
 SHARED_KEYS = ("hipperf_format", "platform", "is_gpu", "date", "host_name", "device", "quick")
 NO_GPU = "No GPU!"
@@ -46,6 +47,7 @@ class Series:
     compared_variables: set[str] = field(default_factory=set)
     longest_seconds: dict[str, float] = field(default_factory=dict)  # of each program's processes
     has_hung: bool = False
+    health_judge: Job | None = None  # a program whose file showed that it knows --judge
     _unselected: list[Path] = field(default_factory=list)  # programs with no matching case
     _said: set[str] = field(default_factory=set)
 
@@ -81,6 +83,9 @@ class Series:
                 for row in document["benchmarks"]:
                     row.update(row_keys or {})
                 self.record.add(document, round_number, partial)
+                if "judged" in document and not self.health_judge:
+                    command = [str(self.programs[program]), *self.arguments]  # with any --limits
+                    self.health_judge = Job(command, self.variables, judging.LIMIT_SECONDS)
                 for warning in _warnings(document):
                     self._say_once(warning, f"warn: {warning}", progress)
             if not stop.requested:
@@ -205,7 +210,7 @@ def _warnings(document: Json) -> Iterator[str]:
     for flag, cause in DISTURBANCES.items():
         if flag in flags:
             yield f"{cause}, so some rows have the flag `{flag}` and will not be judged"
-    if document.get("verdict") == "bad":
+    if is_bad_checkup(document):
         yield f"hipPerfDoctor says: {document.get('answer')}"
     if is_unoptimized(document["context"]):
         yield "the programs were built without optimization, so their figures are too slow"
@@ -215,7 +220,7 @@ def _accounts_for(document: Json, ending: Ending) -> bool:
     """Says whether the program ran to its end, so that its file lists every chosen case."""
     if ending.timed_out:
         return False
-    if ending.code == EXIT_BAD and document.get("verdict") == "bad":
+    if ending.code == EXIT_BAD and is_bad_checkup(document):
         return True  # hipPerfDoctor's verdict is about the machine, and not about the run
     if ending.code == EXIT_BAD:
         # A program that its watchdog ended has a failed case too, but never ran the later ones.

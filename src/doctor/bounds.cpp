@@ -1,0 +1,144 @@
+#include "doctor/bounds.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <set>
+#include <sstream>
+
+#include "doctor/evidence.h"
+#include "doctor/text_file.h"
+#include "perf/detail/text.h"
+#include "perf/errors.h"
+#include "perf/units.h"
+
+namespace perf::doctor {
+namespace {
+
+struct Bound {
+  const char* name;
+  double byDefault;
+  const char* meaning;
+};
+
+// Users' files hold these names, so a name must not change.
+constexpr Bound allBounds[] = {
+    // Half of the bus gives under 50% on any card. The lowest published shares of healthy cards are
+    // 54% and 60%, and the two cards named here reach 96%. One channel of DDR4 exceeds the floor.
+    {"memory.warn_percent", 70, "The least share of the memory's clock x its bus"},
+    {"memory.h100_warn_percent", 90, "An H100 80GB HBM3 or an H200 must reach this share too"},
+    {"memory.bad_percent", 50, "Under this share it is bad"},
+    {"memory.floor_gb_per_s", 5, "Under this it is bad, where no limit is known"},
+    // Packets cost 12% or more, so half of the lanes give under 45%.
+    {"link.warn_percent", 70, "The least share of the link's speed x its lanes"},
+    {"link.bad_percent", 45, "Under this share it is bad"},
+    {"link.ranks_bad_percent", 15, "Ranks that copy at once are bad only down from this share"},
+    {"link.floor_gb_per_s", 2, "Under this it is bad, where no limit is known"},
+    {"link.host_bad_percent", 25, "On the host platform, the least share of a plain copy"},
+    // Each direction has its own wires, and directions that take turns gain nothing.
+    {"both_ways.warn_ratio", 1.05, "The least gain of both directions over the faster one"},
+    {"both_ways.bad_ratio", 0.5, "Under this gain it is bad"},
+    // A detour through the host crosses a link twice, and so reaches half.
+    {"peer.warn_percent", 50, "The least share of the link to the host"},
+    {"peer.bad_percent", 10, "Under this share it is bad"},
+    // These warn at about five times what an H100 or an H200 takes.
+    {"launch.warn_us", 20, "The longest call that launches an empty kernel"},
+    {"launch.warn_percent", 85, "The largest share of a launch and its wait"},
+    {"launch.bad_us", 200, "Over this time it is bad"},
+    {"wait.warn_us", 50, "The longest launch and wait"},
+    {"wait.bad_us", 500, "Over this time it is bad"},
+    {"overlap.warn_percent", 50, "The least that a copy and a kernel hide of the shorter"},
+    {"allocation.warn_ms", 5, "The longest hipMalloc of 16 MiB"},
+    {"allocation.bad_ms", 100, "Over this time it is bad"},
+    {"cpus.warn_count", 2, "The fewest usable CPUs, and the least quota"},
+    {"power_cap.warn_percent", 95, "The least share of the card's default cap"},
+};
+
+const Bound* boundNamed(const std::string& name) {
+  const auto* found = std::find_if(std::begin(allBounds), std::end(allBounds),
+                                   [&](const Bound& bound) { return bound.name == name; });
+  return found != std::end(allBounds) ? found : nullptr;
+}
+
+std::string withoutSpaceAround(const std::string& text) {
+  const size_t first = text.find_first_not_of(" \t\r");
+  return first == std::string::npos
+             ? ""
+             : text.substr(first, text.find_last_not_of(" \t\r") + 1 - first);
+}
+
+// Returns the bound that a line sets, and its value.
+std::pair<const Bound*, double> settingIn(const std::string& line) {
+  const size_t equals = line.find('=');
+  if (equals == std::string::npos) {
+    throw BadFile("a line must read NAME = NUMBER");
+  }
+  const std::string name = withoutSpaceAround(line.substr(0, equals));
+  const std::string text = withoutSpaceAround(line.substr(equals + 1));
+  const Bound* bound = boundNamed(name);
+  if (bound == nullptr) {
+    throw BadFile(format("no bound is named '%.60s'; --show-limits lists them", name.c_str()));
+  }
+  const int most = matches(name, "_percent$") ? 100 : 1'000'000;
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);
+  if (text.empty() || end != text.c_str() + text.size() || !(value >= 0 && value <= most)) {
+    throw BadFile(
+        format("%s takes a number from 0 to %d, not '%.60s'", bound->name, most, text.c_str()));
+  }
+  return {bound, value};
+}
+
+}  // namespace
+
+Bounds::Bounds(const std::string& path) {
+  if (path.empty()) {
+    return;
+  }
+  int lineNumber = 0;
+  try {
+    // Each process of --all-gpus or of `hipperf run` reads the file, and would find a pipe empty.
+    if (std::error_code absent; std::filesystem::is_other(path, absent)) {
+      throw BadFile("not a regular file");
+    }
+    std::istringstream lines(readTextFile(path, 1_MiB));
+    std::set<const Bound*> seen;
+    for (std::string line; std::getline(lines, line);) {
+      ++lineNumber;
+      line = withoutSpaceAround(line.substr(0, line.find('#')));
+      if (line.empty()) {
+        continue;
+      }
+      const auto [bound, value] = settingIn(line);
+      if (!seen.insert(bound).second) {
+        throw BadFile(format("%s is set twice", bound->name));
+      }
+      if (value != bound->byDefault) {
+        changed_[bound->name] = value;
+      }
+    }
+  } catch (const BadFile& error) {
+    const std::string place = lineNumber > 0 ? format(", line %d", lineNumber) : "";
+    throw UsageError(oneLine(
+        format("Bad limits argument: %s%s: %s", path.c_str(), place.c_str(), error.what())));
+  }
+}
+
+double Bounds::operator[](const std::string& name) const {
+  const Bound* bound = boundNamed(name);
+  if (bound == nullptr) {
+    throw Failure("a check asks for a bound that is not in the table: " + name);
+  }
+  return changed_.count(name) > 0 ? changed_.at(name) : bound->byDefault;
+}
+
+std::string Bounds::listing() const {
+  std::string text = "# The bounds of the health checks. Edit a copy, and give it to --limits.";
+  for (const Bound& bound : allBounds) {
+    const std::string setting = format("%s = %.15g", bound.name, (*this)[bound.name]);
+    text += format("\n%-30s # %s", setting.c_str(), bound.meaning);
+  }
+  return text;
+}
+
+}  // namespace perf::doctor

@@ -1,0 +1,52 @@
+"""Has one of the programs judge the GPU's health from a run's whole file.
+
+Every program has the doctor's checks and its --judge, which starts no runtime.
+"""
+
+import json
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from hipperf.processes.process import json_option, run_process
+from hipperf.processes.stopping import Stop
+from hipperf.results import health
+from hipperf.results.model import HEALTH_KEYS, Json
+from hipperf.run.pairs import Job
+
+LIMIT_SECONDS = 120
+# These are most of a file, and no check reads them.
+BULKY_KEYS = ("samples", "slices")
+
+
+def _judged_by(judge: Job, document: Json) -> Json:
+    rows = [
+        {key: value for key, value in row.items() if key not in BULKY_KEYS}
+        for row in document["benchmarks"]
+    ]
+    with tempfile.TemporaryDirectory(prefix="hipperf-") as folder:
+        given, judged = Path(folder, "run.json"), Path(folder, "judged.json")
+        given.write_text(json.dumps(document | {"benchmarks": rows}))
+        command = [*judge.command, "--judge", str(given), *json_option(judged)]
+        ending = run_process(command, judge.variables, judge.limit_seconds, Stop(), lambda: None)
+        if not judged.exists():
+            raise ValueError(ending.complaint or f"the program ended with code {ending.code}")
+        saved = json.loads(judged.read_bytes())
+    return {key: saved[key] for key in HEALTH_KEYS}
+
+
+def unjudged(why: str, earlier: Json) -> Json:
+    """Returns the keys by which a file says that it was not judged, with any earlier faults."""
+    checkup = health.not_judged(why, earlier)
+    findings = list(map(asdict, checkup.checks))
+    return {"findings": findings, "verdict": checkup.verdict, "answer": checkup.answer}
+
+
+def findings(judge: Job | None, document: Json, earlier: Json) -> Json:
+    """Returns the keys that hold the file's findings. A failure here must not cost its figures."""
+    if not judge:
+        return unjudged("none of the programs could do so, as in an older build", earlier)
+    try:
+        return _judged_by(judge, document)
+    except (OSError, ValueError, KeyError) as error:
+        return unjudged(f"{Path(judge.command[0]).name} --judge failed: {error}", earlier)
