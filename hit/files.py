@@ -17,7 +17,7 @@ UNKNOWN_TO_COMPILER = {"host": ((".cu", ".hip"), "c++"), "amd": ((".c++",), "hip
 def _is_provided(path: Path, provided: Collection[Path]) -> bool:
     """Whether the library that every target links already holds the source at this real path."""
     # Unlike pathlib's tests, those of os.path do not raise on an overlong name.
-    if os.path.isfile(path):  # noqa: PTH113
+    if os.path.isfile(path):
         return path in provided
     # In a tree outside this repository, ../../src/test_common.cpp names a file that is not there.
     return any(path.parts[-2:] == known.parts[-2:] for known in provided)
@@ -87,7 +87,7 @@ def _own_sources(
         path = locate(folder, source)
         if _is_provided(path, provided):
             continue
-        if not os.path.isfile(path):  # noqa: PTH113
+        if not os.path.isfile(path):
             raise HitError(target.where, f"missing source '{source}'")
         files[path] = None
     if not files and target.command is None:

@@ -13,8 +13,9 @@ import numpy as np
 from hipperf.cli import main
 from hipperf.history import findings, judging, machines, reading, robust
 from hipperf.history.detection import detect
-from hipperf.history.model import CaseKey, Figure, Status, Table, Traits
+from hipperf.history.model import Figure, NightlyTable, Status, Traits
 from hipperf.results.dates import DAY
+from hipperf.results.model import CaseKey
 from hipperf.results.reader import from_document
 
 HERE = Path(__file__).parent
@@ -61,7 +62,7 @@ class Recording:
     def changes(self, logs):
         """Returns what `hipperf history` finds in these nights, without writing them to files."""
         figures = [Figure(case) for case in self.cases]
-        table = Table(figures, self.traits, np.exp(robust.of_rounds(logs)), logs.shape[2])
+        table = NightlyTable(figures, self.traits, np.exp(robust.of_rounds(logs)), logs.shape[2])
         return detect(table, 0.03)
 
     def exit_code(self, logs):

@@ -6,7 +6,7 @@ import pytest
 from ci_readers import COMMENT_LIMIT, Comment, outcomes
 from fleets import Fleet
 
-from hipperf.fleet import document, findings, ranking, reading
+from hipperf.fleet import document, findings, joining, ranking
 from hipperf.render import markdown
 
 
@@ -51,7 +51,7 @@ def test_the_markdown_of_a_fleet_has_a_table_for_each_model(fleet, tmp_path):
 def test_the_markdown_of_a_huge_fleet_has_every_kind_of_finding(fleet):
     fleet.write(0, 1, 2)
     fleet.write(3, slowdown=lambda case, round: 2)
-    [group] = ranking.rank(reading.load([fleet.folder])[0], 0.1)
+    [group] = ranking.rank(joining.load([fleet.folder])[0], 0.1)
     group = replace(group, standings=group.standings[:1] * 500)
     found = findings.Findings([group] * 3, ["n: no result"] * 5000, ["f: cut"])
     text = markdown.render(document.of(found, False))

@@ -14,7 +14,7 @@ from test_compare import NOISY, STEADY, document, scaled
 from hipperf.ab import sweep
 from hipperf.cli import main
 from hipperf.compare.document import of as document_of
-from hipperf.compare.model import Comparison, Entry, Finding
+from hipperf.compare.model import CaseVerdict, Comparison, Entry
 from hipperf.render.delivery import FORMATS
 from hipperf.results.context import Difference
 
@@ -32,7 +32,7 @@ def compare(old, new, *options):
     return main(["compare", "old.json", "new.json", *options])
 
 
-def case(name, verdict=Finding.SLOWER, change=1.0, **more):
+def case(name, verdict=CaseVerdict.SLOWER, change=1.0, **more):
     row = Entry(name, "p", verdict, 8, 8, 1e3, 2e3, change, (change, change), "", f"./p {name}")
     return replace(row, detectable=0.05, **more)
 
@@ -126,8 +126,8 @@ def test_junit_has_groups_metrics_and_equal_names_as_tests_of_their_own():
     rows = [
         case("p", group="program"),
         case("a", metric="p99"),
-        case("a", Finding.NOISY, part_of="p"),
-        case("a", Finding.SAME, 0, program="q"),
+        case("a", CaseVerdict.NOISY, part_of="p"),
+        case("a", CaseVerdict.SAME, 0, program="q"),
     ]
     found = read_junit(render("junit", comparison(rows, notes=["Not from a GPU."]), False))
     assert {key: outcome for key, (outcome, _) in found.items()} == {
@@ -154,7 +154,7 @@ def test_ab_writes_junit_and_a_page(tmp_path):
 
 
 def test_a_slower_value_of_a_sweep_neither_fails_nor_passes():
-    values = {"2": comparison([case("a"), case("b", Finding.SAME, 0)])}
+    values = {"2": comparison([case("a"), case("b", CaseVerdict.SAME, 0)])}
     assert outcomes(render("junit", sweep.Sweep("V", "1", values), False)) == {
         "a": "skipped",
         "b": "passed",
@@ -163,7 +163,7 @@ def test_a_slower_value_of_a_sweep_neither_fails_nor_passes():
 
 
 def test_a_huge_comparison_keeps_its_worst_findings_and_some_of_everything(capsys):
-    rows = [case("é" * 70_000, Finding.FAILED, reason="|" * 70_000, command="./p")]
+    rows = [case("é" * 70_000, CaseVerdict.FAILED, reason="|" * 70_000, command="./p")]
     rows += [case(f"case/{number}") for number in range(1500)]
     huge = comparison(rows, [Difference("driver", "😀" * 70_000, None)], ["Not from a GPU."])
     text = render("markdown", huge, False)
@@ -192,8 +192,8 @@ def test_a_huge_sweep_keeps_its_largest_changes():
 @pytest.mark.parametrize("is_sweep", [False, True])
 def test_the_page_has_every_case_as_text_and_needs_no_network(is_sweep):
     evil = '"><script src=//x>\x1b\udce9'
-    rows = [case(evil, Finding.FAILED, -1.0, reason=evil, program=evil, part_of=evil)]
-    rows += [case(f"slow/{number}") for number in range(30)] + [case("calm", Finding.SAME, 0)]
+    rows = [case(evil, CaseVerdict.FAILED, -1.0, reason=evil, program=evil, part_of=evil)]
+    rows += [case(f"slow/{number}") for number in range(30)] + [case("calm", CaseVerdict.SAME, 0)]
     outcome = replace(comparison(rows, [Difference(evil, evil, None)], [evil]), old=evil)
     if is_sweep:
         html = render("html", sweep.Sweep(evil, evil, {evil: outcome}), False)

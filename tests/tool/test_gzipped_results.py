@@ -55,8 +55,8 @@ def test_every_cut_and_any_damaged_byte_is_refused(tmp_path):
 def test_the_size_limit_holds_for_the_unpacked_text(tmp_path, monkeypatch):
     path = tmp_path / "r.json.gz"
     path.write_bytes(PACKED)
-    monkeypatch.setattr(reader, "MAX_FILE_BYTES", len(TEXT.encode()))
+    monkeypatch.setattr("hipperf.files.inputs.MAX_FILE_BYTES", len(TEXT.encode()))
     assert reader.read(path).names == {"copy/µ"}
-    monkeypatch.setattr(reader, "MAX_FILE_BYTES", len(TEXT.encode()) - 1)
+    monkeypatch.setattr("hipperf.files.inputs.MAX_FILE_BYTES", len(TEXT.encode()) - 1)
     with pytest.raises(UserError, match="unpacks to more than"):
         reader.read(path)

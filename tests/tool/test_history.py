@@ -9,7 +9,9 @@ from histories import CASES, Nights, Recording, certain, day, step
 
 from hipperf.cli import _parse
 from hipperf.history import robust
-from hipperf.history.model import CaseKey, Shape
+from hipperf.history.model import Shape
+from hipperf.results.model import CaseKey
+from hipperf.stats import medians
 
 
 @pytest.fixture
@@ -269,7 +271,7 @@ def test_statistics_of_many_series_match_numpy_on_each(seed):
         assert (sizes[column], errors[column] ** 2) == pytest.approx((slope, covariance[0, 0]))
         alone = robust.cleaned(values[known, None], np.array([0.1]))
         assert clean[known, column] == pytest.approx(alone[:, 0])
-    assert robust.medians(matrix) == pytest.approx(np.nanmedian(matrix, axis=0))
+    assert medians(matrix) == pytest.approx(np.nanmedian(matrix, axis=0))
 
 
 def test_histories_with_the_noise_of_an_h200():

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 from histories import CASES, Nights, day, step
 
-from hipperf.history.model import CaseKey
 from hipperf.render.delivery import WITHOUT_CSV
+from hipperf.results.model import CaseKey
 
 STEP = (1, [("regression", "step", day(12), 8)])
 

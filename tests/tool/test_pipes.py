@@ -135,7 +135,7 @@ def test_a_file_whose_name_is_a_dash():
 
 @pytest.mark.parametrize("words", [["compare", "old.json"], ["fleet"], ["fleet", ".", "--hosts"]])
 def test_an_endless_pipe_and_a_packed_one_meet_the_limit(capsys, monkeypatch, words):
-    monkeypatch.setattr(reader, "MAX_FILE_BYTES", 2 << 20)
+    monkeypatch.setattr("hipperf.files.inputs.MAX_FILE_BYTES", 2 << 20)
     monkeypatch.setattr(hosts, "MAX_HOST_LIST_BYTES", 2 << 20)
     with piped(b" " * 65536, times=10**9) as word:
         assert main([*words, word]) != 0

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from hipperf.compare.model import Comparison, Entry, Finding
+from hipperf.compare.model import CaseVerdict, Comparison, Entry
 from hipperf.compare.sequential import LADDER
 from hipperf.grouping import grouped
 from hipperf.results.model import CaseKey
@@ -36,12 +36,12 @@ class Need:
 
 
 def _is_open(comparison: Comparison, case: Entry, rounds: int) -> bool:
-    if case.verdict is Finding.DISTURBED:
+    if case.verdict is CaseVerdict.DISTURBED:
         return rounds < ROUNDS_WHILE_DISTURBED
-    if case.verdict in (Finding.SAME, Finding.FASTER):
+    if case.verdict in (CaseVerdict.SAME, CaseVerdict.FASTER):
         too_coarse = comparison.is_too_coarse and not (case.is_cold or comparison.would_catch(case))
         return case.p_value < 1 or too_coarse
-    return case.verdict in (Finding.NOISY, Finding.TOO_FEW_ROUNDS)
+    return case.verdict in (CaseVerdict.NOISY, CaseVerdict.TOO_FEW_ROUNDS)
 
 
 def _rounds_to_clear(case: Entry, rounds: int, min_effect: float) -> float:

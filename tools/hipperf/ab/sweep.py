@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hipperf.compare import data, document, wording
-from hipperf.compare.model import REGRESSIONS, Comparison, Entry, Finding
+from hipperf.compare.model import REGRESSIONS, CaseVerdict, Comparison, Entry
 from hipperf.compare.subjects import verdict_of
 from hipperf.errors import EXIT_CANNOT_JUDGE
 from hipperf.render.document import Column, Document, Lines, Records, Row, Section, Table
@@ -13,8 +13,8 @@ from hipperf.results.model import CaseKey
 from hipperf.verdict import Headlines, State, Verdict
 
 HEADLINES = Headlines("Sweep done", "Some value fails", "Cannot judge")
-FINDINGS = (*REGRESSIONS, Finding.FASTER)
-TIMED_FINDINGS = (Finding.SLOWER, Finding.FASTER)
+FINDINGS = (*REGRESSIONS, CaseVerdict.FASTER)
+TIMED_FINDINGS = (CaseVerdict.SLOWER, CaseVerdict.FASTER)
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ class Sweep:
             value
             for value, comparison in self.comparisons.items()
             if not comparison.flaws
-            and not comparison.count(Finding.FAILED, Finding.STILL_FAILING, Finding.VANISHED)
+            and not comparison.count(
+                CaseVerdict.FAILED, CaseVerdict.STILL_FAILING, CaseVerdict.VANISHED
+            )
         }
 
     def best(self, key: CaseKey) -> str | None:
@@ -54,7 +56,7 @@ class Sweep:
         gains = {
             value: case.change or 0
             for value, case in self.cases[key].items()
-            if case.verdict is Finding.FASTER and value in self._sound_values
+            if case.verdict is CaseVerdict.FASTER and value in self._sound_values
         }
         return min(gains, key=gains.__getitem__, default=None)
 
@@ -71,7 +73,7 @@ class Sweep:
                 whole.clear("values compared", own.tally)
             for subject in own.subjects:
                 subject = replace(subject, group=f"{subject.group} with {setting}", pool=value)
-                if subject.state is State.FAILED and subject.word != Finding.FAILED.value:
+                if subject.state is State.FAILED and subject.word != CaseVerdict.FAILED.value:
                     subject.state, subject.is_covered = State.NOT_JUDGED, True
                 verdict.subjects.append(subject)
         return verdict

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from hipperf.compare import data, wording
-from hipperf.compare.model import REGRESSIONS, UNDECIDED, Comparison, Entry, Finding
+from hipperf.compare.model import REGRESSIONS, UNDECIDED, CaseVerdict, Comparison, Entry
 from hipperf.compare.subjects import verdict_of
 from hipperf.grouping import grouped
 from hipperf.render.document import (
@@ -30,17 +30,17 @@ COLUMNS = [
     Column("Case"),
 ]
 MEANINGS = {
-    Finding.FAILED: "the case or its program fails in NEW, and did not in OLD, or not as often",
-    Finding.VANISHED: "OLD measured the case, but NEW skipped it or lacks it",
-    Finding.SLOWER: "it became worse by more than the minimum effect",
-    Finding.NOISY: "the rounds differ too much to show a change or to rule one out",
-    Finding.TOO_FEW_ROUNDS: "the change is listed, but not judged",
-    Finding.DISTURBED: "the GPU was shared or throttled, so the case was not judged",
-    Finding.STILL_FAILING: "the case fails on both sides, always or at times",
-    Finding.FASTER: "it became better by more than the minimum effect",
-    Finding.ADDED: "only NEW measured the case",
-    Finding.SKIPPED: "neither side measured the case",
-    Finding.SAME: "the time changed by less than the minimum effect",
+    CaseVerdict.FAILED: "the case or its program fails in NEW, and did not in OLD, or not as often",
+    CaseVerdict.VANISHED: "OLD measured the case, but NEW skipped it or lacks it",
+    CaseVerdict.SLOWER: "it became worse by more than the minimum effect",
+    CaseVerdict.NOISY: "the rounds differ too much to show a change or to rule one out",
+    CaseVerdict.TOO_FEW_ROUNDS: "the change is listed, but not judged",
+    CaseVerdict.DISTURBED: "the GPU was shared or throttled, so the case was not judged",
+    CaseVerdict.STILL_FAILING: "the case fails on both sides, always or at times",
+    CaseVerdict.FASTER: "it became better by more than the minimum effect",
+    CaseVerdict.ADDED: "only NEW measured the case",
+    CaseVerdict.SKIPPED: "neither side measured the case",
+    CaseVerdict.SAME: "the time changed by less than the minimum effect",
 }
 LEGEND = (
     "A change is in time, so +5% means that a case takes 5% longer. In a bar, the dot is the "
@@ -49,10 +49,10 @@ LEGEND = (
 )
 
 
-def _tone(finding: Finding) -> Tone:
+def _tone(finding: CaseVerdict) -> Tone:
     if finding in REGRESSIONS:
         return "bad"
-    return "warn" if finding in UNDECIDED else "ok" if finding is Finding.FASTER else ""
+    return "warn" if finding in UNDECIDED else "ok" if finding is CaseVerdict.FASTER else ""
 
 
 def _bars(cases: list[Entry], min_effect: float) -> Iterator[Bar | str]:
@@ -96,9 +96,9 @@ def table(comparison: Comparison, everything: bool) -> Table:
 
 def _notes(comparison: Comparison) -> Iterator[str]:
     yield from comparison.notes
-    if cold := [c.name for c in comparison.cases if c.is_cold and c.verdict is Finding.NOISY]:
+    if cold := [c.name for c in comparison.cases if c.is_cold and c.verdict is CaseVerdict.NOISY]:
         yield f"Cold cases vary more, and these were not judged: {listing(cold, 3)}."
-    if comparison.count(Finding.VANISHED) > wording.MAX_LISTED_OF_A_KIND:
+    if comparison.count(CaseVerdict.VANISHED) > wording.MAX_LISTED_OF_A_KIND:
         yield "If NEW was meant to run only a part of OLD, name that part with --filter."
 
 

@@ -7,7 +7,7 @@ from statistics import median
 
 from hipperf import stats
 from hipperf.compare.evidence import LEAST_PAIRED_SHARE, Pair, Rounds
-from hipperf.compare.model import Finding
+from hipperf.compare.model import CaseVerdict
 from hipperf.results.model import CaseKey, Measurement
 from hipperf.stats import Shift
 
@@ -94,11 +94,11 @@ def readings(pairs: dict[CaseKey, Pair]) -> list[Reading]:
 
 def changed(
     tested: list[Reading],
-    timed: dict[CaseKey, Finding],
+    timed: dict[CaseKey, CaseVerdict],
     min_effect: float,
     alpha: float,
     least_rounds: int = 0,
-) -> Iterator[tuple[Reading, Finding]]:
+) -> Iterator[tuple[Reading, CaseVerdict]]:
     """Yields the metrics that are worse or better, unless they only follow their case's time.
 
     `timed` says which cases are already reported as slower or faster.
@@ -106,8 +106,8 @@ def changed(
     margin = margin_for(min_effect)
     for reading in (one for one in tested if min(one.rounds) >= least_rounds):
         for verdict, p_value, bound in (
-            (Finding.SLOWER, Shift.p_above, margin),
-            (Finding.FASTER, Shift.p_below, -margin),
+            (CaseVerdict.SLOWER, Shift.p_above, margin),
+            (CaseVerdict.FASTER, Shift.p_below, -margin),
         ):
             shifts = [reading.shift]
             if timed.get(reading.key) is verdict:

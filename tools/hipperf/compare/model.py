@@ -11,7 +11,7 @@ from hipperf.results.model import CaseKey
 from hipperf.verdict import DEFAULT_MUST_CATCH, QUORUM_PERCENT
 
 
-class Finding(Enum):
+class CaseVerdict(Enum):
     """What a comparison can find about a case, with the worst first."""
 
     FAILED = "failed"
@@ -27,9 +27,14 @@ class Finding(Enum):
     SAME = "same"
 
 
-REGRESSIONS = (Finding.FAILED, Finding.VANISHED, Finding.SLOWER)
-UNDECIDED = (Finding.NOISY, Finding.TOO_FEW_ROUNDS, Finding.DISTURBED, Finding.STILL_FAILING)
-UNCHANGED_OR_FASTER = (Finding.SAME, Finding.FASTER)
+REGRESSIONS = (CaseVerdict.FAILED, CaseVerdict.VANISHED, CaseVerdict.SLOWER)
+UNDECIDED = (
+    CaseVerdict.NOISY,
+    CaseVerdict.TOO_FEW_ROUNDS,
+    CaseVerdict.DISTURBED,
+    CaseVerdict.STILL_FAILING,
+)
+UNCHANGED_OR_FASTER = (CaseVerdict.SAME, CaseVerdict.FASTER)
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Entry:
 
     name: str
     program: str
-    verdict: Finding
+    verdict: CaseVerdict
     old_rounds: int
     new_rounds: int
     old_ns: float | None
@@ -108,7 +113,7 @@ class Comparison:
     must_catch: float | None = None  # the loss that --must-catch names, as a fraction
     flaws: tuple[Flaw, ...] = ()
 
-    def count(self, *verdicts: Finding) -> int:
+    def count(self, *verdicts: CaseVerdict) -> int:
         return sum(case.verdict in verdicts for case in self.cases)
 
     @property
@@ -130,8 +135,8 @@ class Comparison:
     @cached_property
     def coverage(self) -> Coverage:
         cases = [case for case in self.cases if case.is_case and not case.is_optional]
-        same = [case for case in cases if case.verdict is Finding.SAME]
-        faster = [case for case in cases if case.verdict is Finding.FASTER]
+        same = [case for case in cases if case.verdict is CaseVerdict.SAME]
+        faster = [case for case in cases if case.verdict is CaseVerdict.FASTER]
         return Coverage(
             cases=len(cases),
             cleared=len(same) + len(faster),
@@ -170,10 +175,10 @@ class Comparison:
             for case in self.cases
             if not case.group
             and (
-                case.verdict in (Finding.SLOWER, Finding.TOO_FEW_ROUNDS)
+                case.verdict in (CaseVerdict.SLOWER, CaseVerdict.TOO_FEW_ROUNDS)
                 or case.part_of
-                or (case.warning and case.verdict is not Finding.STILL_FAILING)
-                or (case.verdict is Finding.NOISY and self.looks_slower(case))
+                or (case.warning and case.verdict is not CaseVerdict.STILL_FAILING)
+                or (case.verdict is CaseVerdict.NOISY and self.looks_slower(case))
                 or (self.is_too_coarse and case.detectable and not self.would_catch(case))
             )
         )

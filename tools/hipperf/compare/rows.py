@@ -5,7 +5,7 @@ import math
 from hipperf.compare.evidence import Pair
 from hipperf.compare.groups import Group
 from hipperf.compare.metrics import NANOSECONDS, Reading
-from hipperf.compare.model import Entry, Finding
+from hipperf.compare.model import CaseVerdict, Entry
 from hipperf.compare.warning_signs import least_noticed
 from hipperf.compare.wording import LARGEST_STATED_LOSS
 from hipperf.results.model import CaseKey, Measurement
@@ -33,7 +33,7 @@ def _why_alone(rows: list[Measurement]) -> str:
 def case_row(
     key: CaseKey,
     pair: Pair,
-    verdict: Finding,
+    verdict: CaseVerdict,
     reason: str,
     shift: Shift | None,
     log_detectable: float | None,
@@ -46,7 +46,7 @@ def case_row(
     is_cold = any("cold" in row.flags for row in rows)
     if (
         is_cold
-        and verdict is Finding.NOISY
+        and verdict is CaseVerdict.NOISY
         and (log_detectable or 0) > math.log1p(LARGEST_STATED_LOSS)
     ):
         log_detectable = None
@@ -70,7 +70,8 @@ def case_row(
         part_of=part_of,
         is_cold=is_cold,
         noticeable=_fraction(least_noticed(shift)) if shift else math.inf,
-        is_optional=verdict is Finding.ADDED or (verdict is Finding.SKIPPED and not old.failures),
+        is_optional=verdict is CaseVerdict.ADDED
+        or (verdict is CaseVerdict.SKIPPED and not old.failures),
         pairs=len(pair.ratios),
         alone="" if pair.ratios else _why_alone(rows),
     )
@@ -83,7 +84,7 @@ def group_row(group: Group, commands: Commands) -> Entry:
     return Entry(
         name=group.name,
         program=programs[0] if len(programs) == 1 else "",
-        verdict=Finding.SLOWER,
+        verdict=CaseVerdict.SLOWER,
         old_rounds=group.rounds[0],
         new_rounds=group.rounds[1],
         old_ns=math.exp(group.old.center),
@@ -98,7 +99,7 @@ def group_row(group: Group, commands: Commands) -> Entry:
     )
 
 
-def metric_row(reading: Reading, verdict: Finding, commands: Commands) -> Entry:
+def metric_row(reading: Reading, verdict: CaseVerdict, commands: Commands) -> Entry:
     program, name = reading.key
     factor = NANOSECONDS.get(reading.unit)
     values = f"from {reading.old:.6g} to {reading.new:.6g} {reading.unit}".rstrip()

@@ -3,17 +3,17 @@
 import math
 
 from hipperf.compare import wording
-from hipperf.compare.model import REGRESSIONS, UNCHANGED_OR_FASTER, Comparison, Entry, Finding
+from hipperf.compare.model import REGRESSIONS, UNCHANGED_OR_FASTER, CaseVerdict, Comparison, Entry
 from hipperf.errors import EXIT_CANNOT_JUDGE, EXIT_OK
 from hipperf.verdict import QUORUM_PERCENT, Headlines, Need, Subject, Verdict
 
 TITLE = "hipperf comparison"
 HEADLINES = Headlines("No regression found", "Regression", "Cannot judge")
 REMEDIES = {
-    Finding.DISTURBED: "Measure again when the GPU is free and cool.",
-    Finding.STILL_FAILING: "Mend the cases that fail, or leave them out with --filter.",
-    Finding.ADDED: "Measure the same cases on both sides, or choose some with --filter.",
-    Finding.SKIPPED: "See why cases were skipped, or leave them out with --filter.",
+    CaseVerdict.DISTURBED: "Measure again when the GPU is free and cool.",
+    CaseVerdict.STILL_FAILING: "Mend the cases that fail, or leave them out with --filter.",
+    CaseVerdict.ADDED: "Measure the same cases on both sides, or choose some with --filter.",
+    CaseVerdict.SKIPPED: "See why cases were skipped, or leave them out with --filter.",
 }
 
 
@@ -22,7 +22,7 @@ def _remedy(comparison: Comparison, case: Entry) -> str:
         return "Some cases are probably slower, but short of rounds: raise --budget."
     if case.verdict in REMEDIES:
         return REMEDIES[case.verdict]
-    if case.verdict is Finding.TOO_FEW_ROUNDS:
+    if case.verdict is CaseVerdict.TOO_FEW_ROUNDS:
         return f"A verdict needs {comparison.rounds_needed} rounds a side: see --rounds."
     if case.warning:
         return "Some cases look much slower: measure them with more rounds."
@@ -37,7 +37,7 @@ def _word(comparison: Comparison, case: Entry) -> str:
     """Returns what the closing line counts the entry as, such as "slower" or "groups slower"."""
     word = case.verdict.value
     if case.is_case:
-        return "cold" if case.is_cold and case.verdict is Finding.NOISY else word
+        return "cold" if case.is_cold and case.verdict is CaseVerdict.NOISY else word
     alike = [one for one in comparison.cases if one.verdict is case.verdict and not one.is_case]
     count = sum(bool(one.group) == bool(case.group) for one in alike)
     return f"{'group' if case.group else 'metric'}{'s' if count > 1 else ''} {word}"
@@ -46,7 +46,7 @@ def _word(comparison: Comparison, case: Entry) -> str:
 def _judge(comparison: Comparison, case: Entry, subject: Subject) -> None:
     word, reason = _word(comparison, case), wording.summary(comparison, case)
     is_void = any(flaw.voids_times for flaw in comparison.flaws)
-    if is_void and case.verdict in (Finding.SLOWER, *UNCHANGED_OR_FASTER):
+    if is_void and case.verdict in (CaseVerdict.SLOWER, *UNCHANGED_OR_FASTER):
         subject.doubt("not judged", reason)
     elif case.verdict in REGRESSIONS:
         subject.fail(word, reason)

@@ -92,6 +92,6 @@ def check_library_paths(label: str, own: Mapping[str, str], other: Mapping[str, 
             is_plain = "$" not in path and (
                 name != "LD_PRELOAD" or ("/" in path and " " not in path)
             )
-            if path and is_plain and path not in usual and not os.path.exists(path):  # noqa: PTH110
+            if path and is_plain and path not in usual and not os.path.exists(path):
                 shown = privacy.without_credentials(path)
                 raise UserError(f"{label}'s {name} names {shown}, which does not exist")

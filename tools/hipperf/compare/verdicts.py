@@ -6,7 +6,7 @@ from dataclasses import replace
 from hipperf import stats
 from hipperf.compare import evidence, groups, intermittent, metrics, warning_signs
 from hipperf.compare.evidence import Pair
-from hipperf.compare.model import REGRESSIONS, UNCHANGED_OR_FASTER, Entry, Finding
+from hipperf.compare.model import REGRESSIONS, UNCHANGED_OR_FASTER, CaseVerdict, Entry
 from hipperf.compare.rows import case_row, group_row, metric_row
 from hipperf.compare.sequential import LADDER, LOOKS, Sequential
 from hipperf.compare.wording import MAX_LISTED_OF_A_KIND
@@ -14,8 +14,8 @@ from hipperf.results import reproduce
 from hipperf.results.model import DISTURBANCES, REACH_KEY, CaseKey, Results, Unmeasured, number
 from hipperf.stats import Shift
 
-ORDER = {verdict: place for place, verdict in enumerate(Finding)}
-NOT_TIMED = (Finding.TOO_FEW_ROUNDS, Finding.DISTURBED, Finding.STILL_FAILING)
+ORDER = {verdict: place for place, verdict in enumerate(CaseVerdict)}
+NOT_TIMED = (CaseVerdict.TOO_FEW_ROUNDS, CaseVerdict.DISTURBED, CaseVerdict.STILL_FAILING)
 UNCONFIRMED = "probably slower, but the run ended before that was confirmed"
 # The rule for far slower processes has no p-value. This much of ALPHA is set aside for it.
 FAR_SLOWER_ALPHA = 0.005
@@ -35,7 +35,7 @@ def _worst(failures: list[Unmeasured]) -> Unmeasured:
     return min(reversed(failures), key=lambda row: (not row.is_wrong_data, row.is_refused_call))
 
 
-def _warning(pair: Pair, verdict: Finding, min_effect: float) -> str:
+def _warning(pair: Pair, verdict: CaseVerdict, min_effect: float) -> str:
     """Returns why a case that has not failed rules out a pass all the same, or else ""."""
     if verdict in REGRESSIONS:
         return ""
@@ -45,27 +45,30 @@ def _warning(pair: Pair, verdict: Finding, min_effect: float) -> str:
         return ""
     if verdict in UNCHANGED_OR_FASTER:
         return ""
-    if verdict is Finding.NOISY:
+    if verdict is CaseVerdict.NOISY:
         return warning_signs.of_noisy_case(pair)
     return warning_signs.of_untested_case(pair, min_effect)
 
 
-def _untimed_verdict(pair: Pair) -> tuple[Finding, str] | None:
+def _untimed_verdict(pair: Pair) -> tuple[CaseVerdict, str] | None:
     """Returns the verdict and its reason, or None if the verdict depends on the times."""
     old, new = pair.old, pair.new
     if new.failures:
         if not old.failures or (old.was_measured and not new.was_measured):
-            return Finding.FAILED, _worst(new.failures).reason
+            return CaseVerdict.FAILED, _worst(new.failures).reason
         if reason := intermittent.more_wrong_data(pair):
-            return Finding.FAILED, reason
+            return CaseVerdict.FAILED, reason
         if not (old.was_measured and new.was_measured):
-            return Finding.STILL_FAILING, _worst(new.failures).reason
+            return CaseVerdict.STILL_FAILING, _worst(new.failures).reason
     if not (old.was_measured or new.was_measured):
-        return Finding.SKIPPED, new.skips[-1].reason if new.skips else "not in NEW"
+        return CaseVerdict.SKIPPED, new.skips[-1].reason if new.skips else "not in NEW"
     if not new.was_measured:
-        return Finding.VANISHED, f"skipped: {new.skips[-1].reason}" if new.skips else "not in NEW"
+        return (
+            CaseVerdict.VANISHED,
+            f"skipped: {new.skips[-1].reason}" if new.skips else "not in NEW",
+        )
     if not old.was_measured:
-        return Finding.ADDED, "failed in OLD" if old.failures else ""
+        return CaseVerdict.ADDED, "failed in OLD" if old.failures else ""
     return None
 
 
@@ -89,25 +92,25 @@ def _above_at_one_look(shifts: dict[CaseKey, Shift], margin: float, alpha: float
 
 def timed_verdicts(
     shifts: dict[CaseKey, Shift], margin: float, alpha: float, rule: Sequential | None = None
-) -> dict[CaseKey, Finding]:
+) -> dict[CaseKey, CaseVerdict]:
     """Judges estimates of log(new time / old time), however they were measured."""
     above = rule.above if rule else _above_at_one_look
     slower = above(shifts, margin, alpha)
     faster = above({key: -shift for key, shift in shifts.items()}, margin, stats.ALPHA)
 
-    def verdict(key: CaseKey) -> Finding:
+    def verdict(key: CaseKey) -> CaseVerdict:
         if key in slower:
-            return Finding.SLOWER
+            return CaseVerdict.SLOWER
         if key in faster:
-            return Finding.FASTER
+            return CaseVerdict.FASTER
         low, high = shifts[key].interval()
-        return Finding.SAME if -margin < low and high < margin else Finding.NOISY
+        return CaseVerdict.SAME if -margin < low and high < margin else CaseVerdict.NOISY
 
     return {key: verdict(key) for key in shifts}
 
 
 def _hold_back(
-    verdicts: dict[CaseKey, Finding],
+    verdicts: dict[CaseKey, CaseVerdict],
     pairs: dict[CaseKey, Pair],
     rule: Sequential,
     rounds_needed: int,
@@ -116,26 +119,33 @@ def _hold_back(
     early = [
         key
         for key, verdict in verdicts.items()
-        if verdict in (Finding.SLOWER, Finding.FASTER)
+        if verdict in (CaseVerdict.SLOWER, CaseVerdict.FASTER)
         and pairs[key].rounds < rule.rounds_to_report(pairs[key].shift, rounds_needed)
     ]
-    slower = {key for key in early if verdicts[key] is Finding.SLOWER}
-    verdicts.update(dict.fromkeys(early, Finding.NOISY))
+    slower = {key for key in early if verdicts[key] is CaseVerdict.SLOWER}
+    verdicts.update(dict.fromkeys(early, CaseVerdict.NOISY))
     return slower
 
 
-def _timed_verdict(pair: Pair, tested: Finding | None, rounds_to_clear: int) -> tuple[Finding, str]:
-    if tested is not Finding.SLOWER and pair.rounds < rounds_to_clear:
+def _timed_verdict(
+    pair: Pair, tested: CaseVerdict | None, rounds_to_clear: int
+) -> tuple[CaseVerdict, str]:
+    if tested is not CaseVerdict.SLOWER and pair.rounds < rounds_to_clear:
         tested = None
-    if tested is not Finding.SLOWER and (reason := intermittent.far_slower(pair)):
-        return Finding.SLOWER, reason
-    if tested is not Finding.SLOWER and pair.new.failures:
-        return Finding.STILL_FAILING, f"fails at times in both: {_worst(pair.new.failures).reason}"
+    if tested is not CaseVerdict.SLOWER and (reason := intermittent.far_slower(pair)):
+        return CaseVerdict.SLOWER, reason
+    if tested is not CaseVerdict.SLOWER and pair.new.failures:
+        return (
+            CaseVerdict.STILL_FAILING,
+            f"fails at times in both: {_worst(pair.new.failures).reason}",
+        )
     if not tested and pair.disturbances:
-        return Finding.DISTURBED, " and ".join(DISTURBANCES[f] for f in sorted(pair.disturbances))
+        return CaseVerdict.DISTURBED, " and ".join(
+            DISTURBANCES[f] for f in sorted(pair.disturbances)
+        )
     failures = pair.new.failures
     reason = f"fails at times in both: {_worst(failures).reason}" if failures else ""
-    return tested or Finding.TOO_FEW_ROUNDS, reason
+    return tested or CaseVerdict.TOO_FEW_ROUNDS, reason
 
 
 def _p_values(
@@ -151,10 +161,10 @@ def _p_values(
     return found
 
 
-def _says_more(group: groups.Group, verdicts: dict[CaseKey, Finding]) -> bool:
+def _says_more(group: groups.Group, verdicts: dict[CaseKey, CaseVerdict]) -> bool:
     """A group adds nothing if each of its cases is slower alone and they are few enough to list."""
     is_long = len(group.members) > MAX_LISTED_OF_A_KIND
-    return is_long or any(verdicts[key] is not Finding.SLOWER for key in group.members)
+    return is_long or any(verdicts[key] is not CaseVerdict.SLOWER for key in group.members)
 
 
 def judge(
@@ -180,24 +190,24 @@ def judge(
     for key, pair in timed.items():
         outcomes[key] = _timed_verdict(pair, verdicts.get(key), rounds_to_clear)
     for key, reason in intermittent.failing_more(flaky, alpha["failures"]).items():
-        outcomes[key] = Finding.FAILED, reason
+        outcomes[key] = CaseVerdict.FAILED, reason
     slow_groups = groups.slower(sets, tested, margin, alpha["groups"] / looks, rounds_needed - 1)
     reported = {key: verdict for key, (verdict, _) in outcomes.items()}
     slow_groups = [group for group in slow_groups if _says_more(group, reported)]
     group_of = {key: group.name for group in reversed(slow_groups) for key in group.members}
-    reported |= dict.fromkeys(group_of, Finding.SLOWER)
+    reported |= dict.fromkeys(group_of, CaseVerdict.SLOWER)
     least_rounds = rounds_needed - 1 if rule else 0
     changed = list(
         metrics.changed(readings, reported, min_effect, alpha["metrics"] / looks, least_rounds)
     )
-    settled = {reading.key for reading, verdict in changed if verdict is Finding.SLOWER}
+    settled = {reading.key for reading, verdict in changed if verdict is CaseVerdict.SLOWER}
     p_values = _p_values(shifts, [one for one in readings if one.key not in settled], min_effect)
 
     def detectable(key: CaseKey) -> float:
         own_alpha = alpha["times"] / len(shifts)
         if rule:
             # A case that is still undecided has shown that no more rounds were to be had for it.
-            own = Sequential(reach=0) if verdicts[key] is Finding.NOISY else rule
+            own = Sequential(reach=0) if verdicts[key] is CaseVerdict.NOISY else rule
             return own.detectable(shifts[key], pairs[key].rounds, margin, own_alpha)
         return shifts[key].detectable(margin, own_alpha)
 
@@ -208,7 +218,7 @@ def judge(
         shift = shifts.get(key) if verdict not in NOT_TIMED else None
         least = detectable(key) if shift else None
         row = case_row(key, pair, verdict, reason, shift, least, group_of.get(key), commands)
-        is_unconfirmed = key in unconfirmed and verdict is Finding.NOISY
+        is_unconfirmed = key in unconfirmed and verdict is CaseVerdict.NOISY
         warning = UNCONFIRMED if is_unconfirmed else _warning(pair, verdict, min_effect)
         p_value = p_values.get(key, 1)
         rows.append(replace(row, p_value=p_value, is_unconfirmed=is_unconfirmed, warning=warning))

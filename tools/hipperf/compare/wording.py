@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from hipperf.compare.model import REGRESSIONS, Comparison, Entry, Finding
+from hipperf.compare.model import REGRESSIONS, CaseVerdict, Comparison, Entry
 
 MAX_LISTED_OF_A_KIND = 10
 LARGEST_STATED_LOSS = 9.0
@@ -35,9 +35,9 @@ def remark(comparison: Comparison, case: Entry) -> str:
         parts.append(f"in {case.program}")
     if case.warning:
         parts.append(case.warning)
-    elif case.verdict is Finding.NOISY and case.is_cold:
+    elif case.verdict is CaseVerdict.NOISY and case.is_cold:
         parts.append("cold")
-    elif case.verdict is Finding.NOISY and case.detectable is not None:
+    elif case.verdict is CaseVerdict.NOISY and case.detectable is not None:
         is_blind = case.least_found > LARGEST_STATED_LOSS
         loss = f"a loss of {case.least_found:.1%} or more would have been found"
         parts.append("even a tenfold loss could have been missed" if is_blind else loss)
@@ -75,17 +75,17 @@ def listed(comparison: Comparison, everything: bool) -> list[Entry]:
     def is_listed(case: Entry) -> bool:
         verdict = case.verdict
         if case.warning:
-            return verdict is Finding.STILL_FAILING or among_first("warning")
-        if case.is_cold and verdict is Finding.NOISY:
+            return verdict is CaseVerdict.STILL_FAILING or among_first("warning")
+        if case.is_cold and verdict is CaseVerdict.NOISY:
             return False
-        if verdict in (Finding.VANISHED, Finding.DISTURBED) or case.metric is not None:
+        if verdict in (CaseVerdict.VANISHED, CaseVerdict.DISTURBED) or case.metric is not None:
             return among_first(verdict)
-        if verdict in (Finding.TOO_FEW_ROUNDS, Finding.NOISY):
-            is_suspect = verdict is Finding.TOO_FEW_ROUNDS or comparison.looks_slower(case)
+        if verdict in (CaseVerdict.TOO_FEW_ROUNDS, CaseVerdict.NOISY):
+            is_suspect = verdict is CaseVerdict.TOO_FEW_ROUNDS or comparison.looks_slower(case)
             return is_suspect and not case.part_of and among_first("undecided")
-        if verdict is Finding.SLOWER and case.part_of:
+        if verdict is CaseVerdict.SLOWER and case.part_of:
             return among_first("group", case.part_of)
-        return verdict not in (Finding.SAME, Finding.ADDED, Finding.SKIPPED)
+        return verdict not in (CaseVerdict.SAME, CaseVerdict.ADDED, CaseVerdict.SKIPPED)
 
     return list(filter(is_listed, comparison.cases))
 

@@ -12,7 +12,7 @@ MAX_NAME_BYTES = 1024
 
 
 @dataclass(frozen=True)
-class Figure:
+class Point:
     name: str
     nanoseconds: list[float]  # the median of each round that was not disturbed
 
@@ -34,7 +34,7 @@ def _some(names: list[str]) -> str:
     return f"{names[0][:100]!r}{f' and {len(names) - 1} more' if len(names) > 1 else ''}"
 
 
-def figures(run: Results) -> tuple[list[Figure], list[str]]:
+def figures(run: Results) -> tuple[list[Point], list[str]]:
     """Returns the figures, and warnings about what a tracker will not be able to show."""
     found, disturbed, unnamed = [], [], []
     for name, rounds in _rounds_by_name(run).items():
@@ -45,7 +45,7 @@ def figures(run: Results) -> tuple[list[Figure], list[str]]:
         elif not 0 < len(text) <= MAX_NAME_BYTES:
             unnamed.append(name)
         else:
-            found.append(Figure(text.decode(), nanoseconds))
+            found.append(Point(text.decode(), nanoseconds))
     problems = {
         "left out, because the GPU was shared or throttled in every round": disturbed,
         f"left out, because a name must have 1 to {MAX_NAME_BYTES} bytes": unnamed,
@@ -61,7 +61,7 @@ def figures(run: Results) -> tuple[list[Figure], list[str]]:
     return found, warnings
 
 
-def for_github_action(found: list[Figure], run: Results) -> list[Json]:
+def for_github_action(found: list[Point], run: Results) -> list[Json]:
     """Returns the input of github-action-benchmark's tool customSmallerIsBetter."""
     device = run.device["name"] if run.is_gpu else "the host platform (not a GPU)"
     entries = []
@@ -75,7 +75,7 @@ def for_github_action(found: list[Figure], run: Results) -> list[Json]:
     return entries
 
 
-def for_bencher(found: list[Figure]) -> Json:
+def for_bencher(found: list[Point]) -> Json:
     """Returns the input of Bencher's adapter json. Its built-in measure latency is in ns."""
     entries = {}
     for figure in found:

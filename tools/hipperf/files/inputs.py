@@ -4,9 +4,8 @@ import gzip
 import re
 import stat
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from io import BufferedIOBase, BytesIO
 from pathlib import Path
 
@@ -18,9 +17,6 @@ CHUNK_BYTES = 1 << 20
 MOST_PACKING = 200
 ALWAYS_UNPACKED_BYTES = 32 << 20
 MAX_FILE_BYTES = 1 << 30  # also for what a gzipped file unpacks to
-
-# Inside `pipes_read_once`, what each pipe held, or why it could not be read.
-_pipes: ContextVar[dict[Path, bytes | UserError] | None] = ContextVar("pipes", default=None)
 
 
 @contextmanager
@@ -67,15 +63,7 @@ def _read_pipe(path: Path, max_bytes: int) -> bytes:
 
 
 def _stored_bytes(path: Path, max_bytes: int) -> bytes:
-    pipes = _pipes.get()
-    if pipes and path in pipes:
-        content = pipes[path]
-        if isinstance(content, UserError):
-            raise content
-        return content
     if _is_pipe(path):
-        if pipes is not None:
-            raise UserError(f"{path}: a pipe is read only if you name it")
         return _read_pipe(path, max_bytes)
     if not path.is_file():
         raise UserError(f"{path}: not a file")
@@ -96,28 +84,6 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
             return _read_at_most(
                 file, max_bytes, _too_much(path, "unpacks to more than", max_bytes)
             )
-
-
-@contextmanager
-def pipes_read_once(named: Iterable[Path], max_bytes: int) -> Iterator[None]:
-    """Reads the pipes among the paths that the user named, for a command that scans folders.
-
-    Inside the block, they can be read again and again, also by processes that are forked there.
-    Any other pipe is refused, because one that merely lies in a folder may never get a writer.
-    """
-    pipes: dict[Path, bytes | UserError] = {}
-    for path in dict.fromkeys(named):
-        try:
-            with _naming(path):
-                if _is_pipe(path):
-                    pipes[path] = _read_pipe(path, max_bytes)
-        except UserError as error:
-            pipes[path] = error
-    token = _pipes.set(pipes)
-    try:
-        yield
-    finally:
-        _pipes.reset(token)
 
 
 def _holds(path: Path, key: bytes) -> bool:

@@ -3,7 +3,7 @@
 import argparse
 
 from hipperf import arguments
-from hipperf.fleet import document, findings, hosts, missing, ranking, reading
+from hipperf.fleet import document, findings, hosts, joining, missing, ranking
 from hipperf.fleet.gpus import MAX_AGE
 from hipperf.render import delivery
 from hipperf.results import folders
@@ -52,7 +52,7 @@ def execute(options: argparse.Namespace) -> int:
     folders.check_output(options.output, options.paths)
     with delivery.of_options(options, [*options.paths, options.hosts]) as destination:
         expected_hosts = hosts.read_hosts(options.hosts) if options.hosts else []
-        fleet, unreadable = reading.load(options.paths, max_age)
+        fleet, unreadable = joining.load(options.paths, max_age)
         found = findings.Findings(
             groups=ranking.rank(fleet, tolerance, max_age),
             missing=missing.find(fleet, expected_hosts, options.gpus_per_host, max_age),

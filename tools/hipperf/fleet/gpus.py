@@ -32,7 +32,6 @@ FACTS = {
     "power_cap_watts": "gpu_state",
 }
 _GPU_NUMBER = re.compile(r"/gpu[0-9]+$")
-_PLACEHOLDER_UUID = re.compile(r"(gpu-|0x)?([0-]*|[f-]*|x+)|n/a|unknown", re.IGNORECASE)
 
 
 @cache
@@ -62,7 +61,7 @@ class Place(NamedTuple):
     rank: int | None
 
 
-class Run(NamedTuple):
+class GpuRun(NamedTuple):
     """When and where one file was written."""
 
     date: float  # in seconds since 1970
@@ -76,8 +75,8 @@ class Gpu:
     """What one file says about a GPU, or several after hipperf.fleet.joining has joined them."""
 
     model: Model
-    runs: list[Run]  # the newest first
-    uuid: str | None
+    runs: list[GpuRun]  # the newest first
+    uuid: str  # empty if the runtime gave none
     selector: str  # what chose the device: its entry in a variable of MASKS, or its number
     facts: dict[str, float]  # those of FACTS that are known
     driver: str | None
@@ -153,25 +152,24 @@ def _text(holder: object, key: str) -> str | None:
     return value if isinstance(value, str) and value else None
 
 
-def _keys(result: Results) -> dict[tuple[str, str], CaseKey]:
+def _keys(result: Results) -> dict[CaseKey, CaseKey]:
     """A case such as module/load/gpu2 is named after the GPU itself, and becomes module/load/gpuN.
 
     Cases that one file has for several GPUs keep their names.
     """
     general = {
-        (row.program, row.name): CaseKey(row.program, _GPU_NUMBER.sub("/gpuN", row.name))
-        for row in result.rows
+        row.key: CaseKey(row.program, _GPU_NUMBER.sub("/gpuN", row.name)) for row in result.rows
     }
     uses = Counter(general.values())
-    return {own: key if uses[key] == 1 else CaseKey(*own) for own, key in general.items()}
+    return {own: key if uses[key] == 1 else own for own, key in general.items()}
 
 
-def _failures(result: Results, keys: dict[tuple[str, str], CaseKey]) -> dict[CaseKey, list[str]]:
+def _failures(result: Results, keys: dict[CaseKey, CaseKey]) -> dict[CaseKey, list[str]]:
     if result.incomplete_reason and not result.failed:
         return {WHOLE_RUN: [f"the run is incomplete: {result.incomplete_reason}"]}
     lines: dict[CaseKey, list[str]] = {}
     for row in result.failed:
-        lines.setdefault(keys[row.program, row.name], []).append(f"{row.name}: {row.reason}")
+        lines.setdefault(keys[row.key], []).append(f"{row.name}: {row.reason}")
     return lines
 
 
@@ -188,7 +186,7 @@ def summarize(result: Results) -> Gpu:
     cold_rounds: Counter[CaseKey] = Counter()
     flags_of_all = [UNOPTIMIZED] if is_unoptimized(context) else []
     for row in chain.from_iterable(result.cases.values()):
-        case = keys[row.program, row.name]
+        case = keys[row.key]
         if "cold" in row.flags:
             cold_rounds[case] += 1
         elif flags := row.disturbances + flags_of_all:
@@ -202,7 +200,7 @@ def summarize(result: Results) -> Gpu:
         rank=_count(context, "rank"),
     )
     programs = frozenset(row.program for row in result.rows)
-    uuid, version = _text(device, "uuid") or "", _count(context, "driver_version")
+    version = _count(context, "driver_version")
     facts = {key: number(_at(context.get(holder), key)) for key, holder in FACTS.items()}
     architecture = _text(device, "architecture") or ""
     checkup = health.checkup_of(result)
@@ -210,8 +208,8 @@ def summarize(result: Results) -> Gpu:
     readings = context["checkup"] if isinstance(context.get("checkup"), dict) else {}
     return Gpu(
         model=Model(context["platform"], device["name"], result.is_quick, architecture),
-        runs=[Run(recorded_date(context), _count(context, "world_size"), place, programs)],
-        uuid=None if _PLACEHOLDER_UUID.fullmatch(uuid) else uuid.lower(),
+        runs=[GpuRun(recorded_date(context), _count(context, "world_size"), place, programs)],
+        uuid=result.uuid,
         selector=_selector(result),
         facts={key: value for key, value in facts.items() if value},
         driver=_text(context, "driver_release") or (str(version) if version else None),
@@ -220,7 +218,7 @@ def summarize(result: Results) -> Gpu:
         numa_node=_count(device, "numa_node"),
         files=[result.source],
         failures=_failures(result, keys),
-        skipped={keys[row.program, row.name]: row.reason for row in result.skipped},
+        skipped={keys[row.key]: row.reason for row in result.skipped},
         times=times,
         cold_rounds=cold_rounds,
         disturbed=disturbed,

@@ -1,17 +1,17 @@
 """Tells the jobs apart that wrote a fleet's files. A file names its job's size, but not the job."""
 
-from hipperf.fleet.gpus import Place, Run
+from hipperf.fleet.gpus import GpuRun, Place
 
 SAME_JOB_SECONDS = 600  # the ranks of one job start within this time
 
 
-def are_close(one: Run, other: Run) -> bool:
+def are_close(one: GpuRun, other: GpuRun) -> bool:
     """Returns whether two runs may be of one job."""
     is_close = one.date == other.date or abs(one.date - other.date) <= SAME_JOB_SECONDS
     return is_close and one.world_size == other.world_size
 
 
-def start_of_newest(runs: list[Run]) -> float:
+def start_of_newest(runs: list[GpuRun]) -> float:
     """Returns the date at which the newest job began. The runs have one world size.
 
     A job ends at a long pause. Where a rank runs a program again sooner than that, it ends at the

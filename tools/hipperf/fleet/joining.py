@@ -9,10 +9,12 @@ failure, a disturbance or a bad check stands until newer files have made that me
 from collections import Counter
 from dataclasses import replace
 from itertools import groupby, pairwise
+from pathlib import Path
 
-from hipperf.fleet.gpus import MIN_ROUNDS, VERIFICATION, WHOLE_RUN, Gpu
+from hipperf.fleet.gpus import MAX_AGE, MIN_ROUNDS, VERIFICATION, WHOLE_RUN, Gpu, summarize
 from hipperf.fleet.jobs import are_close
 from hipperf.grouping import grouped
+from hipperf.results import parallel
 from hipperf.results.model import CaseKey
 
 Key = tuple[object, ...]
@@ -193,3 +195,14 @@ def join(files: list[Gpu], max_age: float) -> list[Gpu]:
                 if file.uuid:
                     by_uuid[uuid] = owner
     return [one.gpu for one in gpus]
+
+
+def load(paths: list[Path], max_age: float = MAX_AGE) -> tuple[list[Gpu], list[str]]:
+    """Returns the GPUs, and a line for each file that could not be read."""
+    files, unreadable = [], []
+    for _, file in parallel.summaries(paths, summarize):
+        if isinstance(file, str):
+            unreadable.append(file)
+        else:
+            files.append(file.compacted())
+    return join(files, max_age), unreadable

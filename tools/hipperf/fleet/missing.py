@@ -4,17 +4,17 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 from hipperf.fleet import jobs
-from hipperf.fleet.gpus import Gpu, Model, Run
+from hipperf.fleet.gpus import Gpu, GpuRun, Model
 from hipperf.grouping import grouped
 
 
-def _runs_by_world_size(gpus: list[Gpu]) -> dict[int, list[Run]]:
+def _runs_by_world_size(gpus: list[Gpu]) -> dict[int, list[GpuRun]]:
     runs = (run for gpu in gpus for run in gpu.runs if run.place.rank is not None)
     by_size = grouped(runs, lambda run: run.world_size or 0)
     return {size: by_size[size] for size in sorted(by_size) if size}
 
 
-def left_over(gpus: list[Gpu]) -> set[Run]:
+def left_over(gpus: list[Gpu]) -> set[GpuRun]:
     """Returns the runs of earlier jobs whose rank is missing from the newest job of that size."""
     found = set()
     for runs in _runs_by_world_size(gpus).values():

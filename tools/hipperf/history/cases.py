@@ -13,7 +13,9 @@ from hipperf.grouping import grouped
 from hipperf.history import robust
 from hipperf.history.events import NEARLY_DOUBLED, newest_excess, suspect_limits
 from hipperf.history.machines import RETIRED_SECONDS, Machine
-from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, CaseKey, Figure, Floats
+from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, Figure
+from hipperf.results.model import CaseKey
+from hipperf.stats import Floats, medians
 from hipperf.verdict import DEFAULT_MUST_CATCH, GROSS_RATIO
 
 # A case looks grossly worse if it takes GROSS_RATIO times as long, and this many deviations longer.
@@ -48,7 +50,7 @@ def _log_times(machine: Machine, cases: list[CaseKey], usable_only: bool) -> Flo
 
 def _without_bad_nights(logs: Floats) -> Floats:
     """Leaves out the earlier nights on which most cases were far slower than around them."""
-    is_bad = robust.medians((logs - robust.running_medians(logs)).T) > GROSS / 2
+    is_bad = medians((logs - robust.running_medians(logs)).T) > GROSS / 2
     is_bad[-MIN_STEP_NIGHTS:] = False
     return logs[~is_bad]
 
@@ -61,7 +63,7 @@ def _gross_limits(spreads: Floats) -> Floats:
 
 
 def _is_in_most(losses: Floats) -> bool:
-    return bool(robust.medians(losses[:, None])[0] >= GROSS)
+    return bool(medians(losses[:, None])[0] >= GROSS)
 
 
 class Cases:
@@ -129,7 +131,7 @@ class Cases:
         is_slow_gpu = self.rests_on_pool and _is_in_most(newest)
         # With one round a night, the detector doubts even a whole program that has doubled.
         for own in grouped(range(len(newest)), lambda place: self.keys[place].program).values():
-            is_unwatched[own] |= robust.medians(newest[own, None])[0] >= NEARLY_DOUBLED
+            is_unwatched[own] |= medians(newest[own, None])[0] >= NEARLY_DOUBLED
         is_slow = is_slow_gpu | (is_unwatched & (newest > GROSS_SIGMAS * spreads))
         worst = np.nan_to_num([*losses, np.where(is_slow, newest, 0)]).max(axis=0)
         return np.where(worst >= GROSS, worst, 0)

@@ -6,11 +6,11 @@ from pathlib import PurePath
 
 from hipperf import privacy
 from hipperf.arguments import without_options
-from hipperf.history.model import CaseKey, Traits
+from hipperf.history.model import Traits
 from hipperf.history.reading import File
 from hipperf.results import context, reproduce
 from hipperf.results.context import Difference
-from hipperf.results.model import Results
+from hipperf.results.model import CaseKey, Results
 
 # A few cases of a change may be there by chance, so this share of them is taken for all.
 NEARLY_ALL = 0.9

@@ -11,8 +11,9 @@ import numpy as np
 
 from hipperf.history import robust
 from hipperf.history.events import Event
-from hipperf.history.model import MIN_STEP_NIGHTS, Change, Flags, Floats, Indices, Shape, Status
+from hipperf.history.model import MIN_STEP_NIGHTS, Change, Flags, Indices, Shape, Status
 from hipperf.history.series import AllSeries
+from hipperf.stats import Floats
 
 # An event joins a clearer one if that one's shape fits its series at most this much worse, in
 # units of the noise's variance. Half of it is allowed if the two have no program in common.

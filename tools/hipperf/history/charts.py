@@ -4,14 +4,14 @@ import base64
 
 import numpy as np
 
-from hipperf.history import robust, wording
+from hipperf.history import wording
 from hipperf.history.findings import Finding
 from hipperf.history.judging import History
 from hipperf.history.machines import Machine
-from hipperf.history.model import Floats
 from hipperf.history.series import is_ratio
 from hipperf.render.document import Widget
 from hipperf.results.model import Json
+from hipperf.stats import Floats, medians
 
 # A value is kept as one of this many levels between its series' ends. One more means "none".
 LEVELS = 0xFFFF
@@ -35,7 +35,7 @@ def _overview(finding: Finding) -> list[float | None]:
     """Returns the median of the finding's figures on each night, in percent over their start."""
     moved = [one for one in finding.leading if one.change is not None and one.before]
     values = finding.machine.table.values[:, [one.column for one in moved]]
-    ratios = robust.medians((values / np.array([one.before for one in moved], float)).T)
+    ratios = medians((values / np.array([one.before for one in moved], float)).T)
     return [round(100 * (ratio - 1), 2) if np.isfinite(ratio) else None for ratio in ratios]
 
 

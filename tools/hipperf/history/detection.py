@@ -4,8 +4,9 @@ import numpy as np
 
 from hipperf.history import changes, events, robust
 from hipperf.history.changes import STRONG_T, WEAK_T
-from hipperf.history.model import MIN_STEP_NIGHTS, Change, Indices, Status, Table
+from hipperf.history.model import MIN_STEP_NIGHTS, Change, Indices, NightlyTable, Status
 from hipperf.history.series import MIN_CASES_FOR_COMMON_LEVEL, AllSeries
+from hipperf.stats import medians
 
 # The common level is a median, so changes in fewer than this share of the cases hardly move it.
 TOLERATED_SHARE = 0.15
@@ -28,7 +29,7 @@ def _is_undone(series: AllSeries, change: Change, first: int, end: int) -> bool:
     before = matrix.clean[change.window[0] : change.shape.start, columns]
     after, sigmas = matrix.values[first:end, columns], matrix.sigmas[columns]
     counts = np.isfinite(after).sum(axis=0)
-    left = robust.medians(after) - robust.medians(before)
+    left = medians(after) - medians(before)
     if np.isnan(left).any() or np.median(counts) < MIN_STEP_NIGHTS:
         return False  # A case that is no longer measured has not been repaired.
     errors = 1.25 * sigmas * np.sqrt(1 / counts + 1 / np.isfinite(before).sum(axis=0))
@@ -43,7 +44,7 @@ def _has_just_ended(series: AllSeries, change: Change) -> bool:
     columns, count = np.array(list(change.sizes)), len(series.common)
     matrix = series.raw if change.is_common else series.own
     values = matrix.values[:, columns]
-    values -= robust.medians(values[change.window[0] : change.shape.start])
+    values -= medians(values[change.window[0] : change.shape.start])
     level = robust.pooled(values, matrix.sigmas[columns])
     nights = [night for night in range(change.shape.end + 1, count) if np.isfinite(level[night])]
     last = nights[-MIN_STEP_NIGHTS:]
@@ -74,7 +75,7 @@ def _settle(series: AllSeries, change: Change, found: list[Change], first_watche
 
 
 def detect(
-    table: Table, min_effect: float, first_watched: int = 0, histories: int = 1
+    table: NightlyTable, min_effect: float, first_watched: int = 0, histories: int = 1
 ) -> list[Change]:
     """`min_effect` is a fraction. A regression before the night `first_watched` is accepted.
 

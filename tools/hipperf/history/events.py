@@ -9,9 +9,10 @@ import numpy as np
 from scipy import special, stats
 
 from hipperf.history import robust
-from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, Floats, Indices, Shape, design
+from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, Indices, Shape, design
 from hipperf.history.segmentation import Fit
-from hipperf.history.series import KINDS, AllSeries, Group
+from hipperf.history.series import KINDS, AllSeries, SeriesColumns
+from hipperf.stats import Floats, medians
 
 # The rank test is exact if one side has at most this many nights.
 EXACT_NIGHTS = 20
@@ -32,7 +33,7 @@ class Event:
     """One step or drift of one series."""
 
     index: int  # of the series, in AllSeries.groups
-    group: Group
+    group: SeriesColumns
     fit: Fit
     shape: Shape
     others: list[Shape]  # the other changes of the series
@@ -178,7 +179,7 @@ def newest_excess(values: Floats, run: int, rounds: float = 0) -> tuple[Floats, 
     squares = np.sort((usual - robust.running_medians(usual)) ** 2, axis=0)
     spreads = np.sqrt(robust.means(np.where(kept, squares, np.nan)))
     spreads *= 1 + MIN_STEP_NIGHTS / np.maximum(count, 1)  # few nights give only a rough spread
-    excess = packed[:run].min(axis=0, initial=np.inf) - robust.medians(usual[:MIN_NIGHTS])
+    excess = packed[:run].min(axis=0, initial=np.inf) - medians(usual[:MIN_NIGHTS])
     return excess, np.maximum(spreads, robust.median_jumps(usual)), count
 
 

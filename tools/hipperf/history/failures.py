@@ -5,7 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hipperf.history.machines import Machine, Night
-from hipperf.history.model import MIN_STEP_NIGHTS, CaseKey, Status
+from hipperf.history.model import MIN_STEP_NIGHTS, Status
+from hipperf.results.model import CaseKey
 
 # Failures belong to one spell if the case passed on at most this many nights between them.
 LONGEST_PAUSE = 10

@@ -7,22 +7,15 @@ from statistics import median
 import numpy as np
 
 from hipperf.grouping import grouped
-from hipperf.history import causes, failures, robust
+from hipperf.history import causes, failures
 from hipperf.history.detection import detect
 from hipperf.history.machines import Machine, Use
-from hipperf.history.model import (
-    MIN_NIGHTS,
-    MIN_STEP_NIGHTS,
-    TIME,
-    CaseKey,
-    Change,
-    Figure,
-    Shape,
-    Status,
-)
+from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, TIME, Change, Figure, Shape, Status
 from hipperf.history.reading import File
 from hipperf.history.series import is_ratio
 from hipperf.results.context import Difference
+from hipperf.results.model import CaseKey
+from hipperf.stats import medians
 
 # The values before and after a change are the medians of at most this many nights.
 NEAR_NIGHTS = 10
@@ -125,8 +118,8 @@ def _of_change(machine: Machine, change: Change) -> Finding:
         )
         for column, old, new, has_ratio in zip(
             columns,
-            robust.medians(before).tolist(),
-            robust.medians(after).tolist(),
+            medians(before).tolist(),
+            medians(after).tolist(),
             is_ratio(values),
             strict=True,
         )

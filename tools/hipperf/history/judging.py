@@ -9,9 +9,10 @@ from hipperf.history import wording
 from hipperf.history.cases import Cases
 from hipperf.history.findings import Finding
 from hipperf.history.machines import RETIRED_SECONDS, Machine, Use
-from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, TAIL, CaseKey, Status
+from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, Status
 from hipperf.history.reading import Unread
 from hipperf.results.dates import day
+from hipperf.results.model import TAIL, CaseKey
 from hipperf.verdict import (
     DEFAULT_MUST_CATCH,
     QUORUM_PERCENT,

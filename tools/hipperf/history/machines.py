@@ -10,10 +10,11 @@ from statistics import median
 import numpy as np
 
 from hipperf.grouping import grouped
-from hipperf.history import robust
-from hipperf.history.model import MIN_NIGHTS, CaseKey, Figure, Floats, Table
-from hipperf.history.reading import File, Kind
+from hipperf.history.model import MIN_NIGHTS, Figure, NightlyTable
+from hipperf.history.reading import File, MachineKind
 from hipperf.results.dates import DAY
+from hipperf.results.model import CaseKey
+from hipperf.stats import Floats, medians
 
 NIGHT_SECONDS = 8 * 3600
 # A GPU or a case that has not been heard of for two weeks is no longer in use.
@@ -81,14 +82,14 @@ class Machine:
                 is_unusable = (file.is_disturbed | night.is_old_commit) & usable_only
                 places = [columns[figure] for figure in file.figures]
                 own[places] = np.where(is_unusable, np.nan, file.values)
-            row[:] = robust.medians(of_files)
+            row[:] = medians(of_files)
         return values
 
     @cached_property
-    def table(self) -> Table:
+    def table(self) -> NightlyTable:
         traits = {case: own for file in self.files for case, own in file.traits.items()}
         rounds = median(file.rounds for file in self.files)
-        return Table(self.figures, traits, self.values(usable_only=True), rounds)
+        return NightlyTable(self.figures, traits, self.values(usable_only=True), rounds)
 
     def nights_before(self, date: float) -> int:
         return sum(night.files[-1].date < date for night in self.nights)
@@ -146,7 +147,7 @@ def _following_moved_cases(files: list[File]) -> list[File]:
     ]
 
 
-def _name(kind: Kind, kinds: list[Kind]) -> str:
+def _name(kind: MachineKind, kinds: list[MachineKind]) -> str:
     twins = [one for one in kinds if one.device == kind.device]
     units_differ = any(one.compute_units != kind.compute_units for one in twins)
     details = [
@@ -196,7 +197,7 @@ def of_files(files: list[File], by_host: bool, since: float) -> list[Machine]:
     # A GPU stays in its first model, even if a driver renames it or it loses compute units.
     firsts = {(file.gpu, file.kind.platform): file.kind for file in reversed(files) if file.uuid}
 
-    def kind_of(file: File) -> Kind:
+    def kind_of(file: File) -> MachineKind:
         kind = firsts.get((file.gpu, file.kind.platform), file.kind)
         return kind._replace(is_quick=file.kind.is_quick, host=file.host if by_host else "")
 

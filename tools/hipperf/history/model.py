@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hipperf.results.model import CaseKey as CaseKey
+from hipperf.results.model import CaseKey
+from hipperf.stats import Floats
 
 Flags = NDArray[np.bool_]
-Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 TIME = ""  # the `metric` of a case's own time
-TAIL = "p99"  # the `metric` of its 99th percentile
 MIN_NIGHTS = 8  # a figure with fewer is not judged
 MIN_STEP_NIGHTS = 3  # a change that lasts fewer may be a bad night
 
@@ -39,7 +38,7 @@ class Traits(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class NightlyTable:
     figures: list[Figure]
     traits: dict[CaseKey, Traits]
     values: Floats  # a row for each night and a column for each figure; NaN if not measured

@@ -5,7 +5,6 @@ import re
 import time
 from bisect import bisect
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, median
@@ -16,18 +15,18 @@ import numpy as np
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
 from hipperf.history import robust
-from hipperf.history.model import TAIL, TIME, CaseKey, Figure, Flags, Floats, Traits
-from hipperf.results import folders, reader
+from hipperf.history.model import TIME, Figure, Flags, Traits
+from hipperf.results import folders, parallel, reader
 from hipperf.results.axes import spell
 from hipperf.results.dates import DAY, UNDATED, recorded_date
-from hipperf.results.model import Json, Measurement, Results, is_unoptimized
-from hipperf.results.parallel import reader_pool, summary_or_error
+from hipperf.results.model import CaseKey, Json, Measurement, Results, is_unoptimized
+from hipperf.stats import Floats
 
 # The labels that name what was measured, such as commit or runtime_sha.
 COMMIT_LABEL = re.compile(r"(.*[_.-])?(commit|sha|rev|revision)", re.IGNORECASE)
 
 
-class Kind(NamedTuple):
+class MachineKind(NamedTuple):
     """What files must have in common to be one series. The driver is not part of it."""
 
     platform: str
@@ -42,7 +41,7 @@ class Kind(NamedTuple):
 class File:
     path: str
     date: float  # in seconds since 1970
-    kind: Kind
+    kind: MachineKind
     host: str
     uuid: str  # empty if the runtime gave none
     gpu: str  # what tells GPUs apart: the UUID, or else the host and the GPU's place in it
@@ -83,13 +82,9 @@ def _samples(rows: list[Measurement]) -> dict[tuple[str, str, str], list[float]]
     """Returns the values of a case's time, and of its metrics that have a direction."""
     found = {(TIME, "ns", "lower"): [row.p10 for row in rows]}
     for row in rows:
-        has_own_tail = False
-        for metric in row.metrics:
-            has_own_tail = has_own_tail or metric.name.startswith(TAIL)
-            if metric.name and metric.better != "none" and metric.value is not None:
+        for metric in row.judged_metrics.values():
+            if metric.value is not None:
                 found.setdefault((metric.name, metric.unit, metric.better), []).append(metric.value)
-        if row.p99 and not has_own_tail:
-            found.setdefault((TAIL, "ns", "lower"), []).append(row.p99)
     return found
 
 
@@ -134,13 +129,12 @@ def summarize(result: Results) -> File:
     units, host = _text(device.get("compute_units")), _text(context.get("host_name"))
     # What follows the colon in gfx942:xnack- is a setting, and may be the cause of a change.
     architecture = _text(device.get("architecture")).partition(":")[0]
-    # A GPU without a UUID reports zeros, or GPU-XX.
-    uuid = _text(device.get("uuid")) if _text(device.get("uuid")).strip("GPUX-0") else ""
+    uuid = result.uuid
     labels = result.texts("labels")
     return File(
         path=result.source,
         date=date,
-        kind=Kind(context["platform"], device["name"], units, architecture, result.is_quick),
+        kind=MachineKind(context["platform"], device["name"], units, architecture, result.is_quick),
         host=host,
         uuid=uuid,
         gpu=uuid or f"{host} {_text(device.get('pci_address'))} {_text(device.get('id'))}",
@@ -153,9 +147,9 @@ def summarize(result: Results) -> File:
         rounds=median(rounds or [1]),
         traits=traits,
         disturbed_rows=disturbed_rows,
-        failures=list(dict.fromkeys((CaseKey(r.program, r.name), r.reason) for r in result.failed)),
-        wrong_data={CaseKey(row.program, row.name) for row in result.failed if row.is_wrong_data},
-        skips={CaseKey(row.program, row.name): row.reason for row in result.skipped},
+        failures=list(dict.fromkeys((r.key, r.reason) for r in result.failed)),
+        wrong_data={row.key for row in result.failed if row.is_wrong_data},
+        skips={row.key: row.reason for row in result.skipped},
     )
 
 
@@ -199,20 +193,15 @@ def load(paths: list[Path], since: float) -> tuple[list[File], list[Unread]]:
     # A job's folder is empty until its first night, which is too little data and no mistake.
     empty = list(filter(folders.is_empty, paths))
     paths = [path for path in paths if path not in empty]
-    with reader_pool(paths) as readers:
-        names = folders.result_files(paths)
-        summaries = readers.map(partial(summary_or_error, summarize), names, chunksize=2)
-        for name, file in zip(names, summaries, strict=True):
-            if isinstance(file, str):
-                unreadable[str(name)] = file
-                continue
-            figures = list(map(shared, file.figures))
-            traits = {shared(case): shared(own) for case, own in file.traits.items()}
-            # A copy of a file, such as a gzipped one beside it, is not more evidence.
-            identity = file.date, file.kind, file.gpu, file.values.tobytes(), *file.failures
-            distinct.setdefault(
-                (*identity, *figures), replace(file, figures=figures, traits=traits)
-            )
+    for name, file in parallel.summaries(paths, summarize):
+        if isinstance(file, str):
+            unreadable[str(name)] = file
+            continue
+        figures = list(map(shared, file.figures))
+        traits = {shared(case): shared(own) for case, own in file.traits.items()}
+        # A copy of a file, such as a gzipped one beside it, is not more evidence.
+        identity = file.date, file.kind, file.gpu, file.values.tobytes(), *file.failures
+        distinct.setdefault((*identity, *figures), replace(file, figures=figures, traits=traits))
     files = sorted(distinct.values(), key=lambda file: (file.date, file.path))
     others = folders.not_read(paths) + [f"{path}: holds no *.json file" for path in empty]
     lines = unreadable | {line.rpartition(": ")[0]: line for line in others}

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hipperf.history.model import Floats, Indices, Shape, design
+from hipperf.history.model import Indices, Shape, design
+from hipperf.stats import Floats, at_ranks, medians
 
 # No series counts as steadier than this, so that equal values do not give infinite evidence.
 LEAST_NOISE = 0.002
@@ -23,19 +24,6 @@ def of_rounds(logs: Floats) -> Floats:
     middle = np.median(logs, axis=-1, keepdims=True)
     found: Floats = np.clip(logs, middle - np.log(2), middle + np.log(2)).mean(axis=-1)
     return found
-
-
-def _at_ranks(ordered: Floats, ranks: Indices) -> Floats:
-    picked: Floats = ordered[np.maximum(ranks, 0), np.arange(ordered.shape[1])]
-    return picked
-
-
-def medians(matrix: Floats) -> Floats:
-    """Is like numpy.nanmedian, but far quicker, and gives NaN for no values without a warning."""
-    if not len(matrix):
-        return np.full(matrix.shape[1], np.nan)
-    ordered, counts = np.sort(matrix, axis=0), np.isfinite(matrix).sum(axis=0)
-    return (_at_ranks(ordered, (counts - 1) // 2) + _at_ranks(ordered, counts // 2)) / 2
 
 
 def means(matrix: Floats) -> Floats:
@@ -59,7 +47,7 @@ def noise(matrix: Floats) -> Floats:
     counts = np.isfinite(jumps).sum(axis=0)
     # A tenth is clipped. Even a short history may have the three jumps of a bad night and a step.
     outliers = np.maximum((counts + 8) // 10, np.minimum(counts // 4, 3))
-    clipped = np.minimum(jumps, _at_ranks(jumps, counts - 1 - outliers))
+    clipped = np.minimum(jumps, at_ranks(jumps, counts - 1 - outliers))
     return np.maximum(np.sqrt(means(clipped**2) / 2) / CLIPPED_SHARE, LEAST_NOISE)
 
 

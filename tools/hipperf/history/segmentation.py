@@ -4,7 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from hipperf.history.model import MIN_STEP_NIGHTS, Floats, Shape, design
+from hipperf.history.model import MIN_STEP_NIGHTS, Shape, design
+from hipperf.stats import Floats
 
 MIN_DRIFT_NIGHTS = 12
 # A drift may begin and end at this many evenly spaced nights.

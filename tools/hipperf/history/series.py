@@ -11,7 +11,8 @@ import numpy as np
 
 from hipperf.grouping import grouped
 from hipperf.history import robust
-from hipperf.history.model import MIN_NIGHTS, Flags, Floats, Indices, Table
+from hipperf.history.model import MIN_NIGHTS, Flags, Indices, NightlyTable
+from hipperf.stats import Floats, medians
 
 # With fewer cases, their median says more about some of them than about the night.
 MIN_CASES_FOR_COMMON_LEVEL = 6
@@ -19,21 +20,21 @@ MIN_CASES_FOR_COMMON_LEVEL = 6
 LEAST_ROUGH_EFFECT = 0.1
 
 
-class Limits(NamedTuple):
+class Thresholds(NamedTuple):
     alpha: float  # how often all series of this kind in an unchanged history may give a finding
     suspect_sigmas: float  # the last night is suspect if it is this far above the usual ones
 
 
 KINDS = {
-    "common": Limits(0.008, 3.5),
-    "program": Limits(0.016, 6.0),
-    "axis": Limits(0.003, 7.0),
-    "time": Limits(0.005, 8.0),
-    "rough": Limits(0.002, 12.0),
+    "common": Thresholds(0.008, 3.5),
+    "program": Thresholds(0.016, 6.0),
+    "axis": Thresholds(0.003, 7.0),
+    "time": Thresholds(0.005, 8.0),
+    "rough": Thresholds(0.002, 12.0),
 }
 
 
-class Group(NamedTuple):
+class SeriesColumns(NamedTuple):
     """The figures that one series is made of."""
 
     kind: str  # a key of KINDS
@@ -45,7 +46,7 @@ def is_ratio(values: Floats) -> Flags:
     return np.asarray(~(values <= 0).any(axis=0))
 
 
-def log_costs(table: Table) -> Floats:
+def log_costs(table: NightlyTable) -> Floats:
     """Returns logarithms that rise as a figure gets worse, and have a median of 0."""
     values = table.values.copy()
     # A count may be 0. Such a series is moved up until it is positive, which keeps its order.
@@ -53,7 +54,7 @@ def log_costs(table: Table) -> Floats:
     largest = np.fmax.reduce(np.abs(odd))
     values[:, ~is_ratio(values)] = 1 + (odd - np.fmin.reduce(odd)) / np.where(largest, largest, 1)
     costs = np.log(values) * [1 if one.better == "lower" else -1 for one in table.figures]
-    centred: Floats = costs - robust.medians(costs)
+    centred: Floats = costs - medians(costs)
     return centred
 
 
@@ -70,7 +71,7 @@ def _slopes(costs: Floats, common: Floats) -> Floats:
     slopes = np.ones(costs.shape[1])
     for _ in range(3):
         rest = jumps - slopes * moves
-        reach = 4 * robust.medians(np.abs(rest))
+        reach = 4 * medians(np.abs(rest))
         slopes += robust.means(np.clip(rest, -reach, reach) * moves) / squares
     return np.clip(slopes, 0, 1.5)
 
@@ -102,7 +103,9 @@ class Matrix:
 
 
 class AllSeries:
-    def __init__(self, table: Table, min_effect: float, reference: Indices | None = None) -> None:
+    def __init__(
+        self, table: NightlyTable, min_effect: float, reference: Indices | None = None
+    ) -> None:
         """The table must have MIN_NIGHTS nights. `reference` has the columns of the common level.
 
         By default, those are the times of all warm cases.
@@ -121,11 +124,11 @@ class AllSeries:
         self.own = Matrix(self.raw.values - np.outer(shifts, _slopes(self.raw.values, shifts)))
         groups = self._groups(np.flatnonzero(judged))
         singles = [
-            Group("rough" if self.is_rough[column] else "time", np.array([column]))
+            SeriesColumns("rough" if self.is_rough[column] else "time", np.array([column]))
             for column in np.flatnonzero(judged)
         ]
         # Each of `groups` has a column in `searched`. The first is the common level.
-        self.groups = [Group("common", self.times), *groups, *singles]
+        self.groups = [SeriesColumns("common", self.times), *groups, *singles]
         self.least_sizes = np.array(
             [self.margins[one.columns].min(initial=np.inf) for one in self.groups]
         )
@@ -140,9 +143,9 @@ class AllSeries:
         costs = self.raw.values[:, columns]
         measured = np.isfinite(costs).sum(axis=1)
         enough = measured >= max(MIN_CASES_FOR_COMMON_LEVEL, np.median(measured) / 4)
-        return np.where(enough, robust.medians(costs.T), np.nan)
+        return np.where(enough, medians(costs.T), np.nan)
 
-    def _groups(self, judged: Indices) -> list[Group]:
+    def _groups(self, judged: Indices) -> list[SeriesColumns]:
         """Returns each program, each value of an axis, and a program's like rough figures."""
         figures, times = self.table.figures, self.times.tolist()
         by_axis: dict[str, list[int]] = {}
@@ -162,4 +165,4 @@ class AllSeries:
             for columns in sets:
                 if len(columns) > 1 or kind == "program":
                     distinct.setdefault(tuple(columns), kind)
-        return [Group(kind, np.array(columns)) for columns, kind in distinct.items()]
+        return [SeriesColumns(kind, np.array(columns)) for columns, kind in distinct.items()]

@@ -55,7 +55,7 @@ def _default_programs() -> list[Path]:
 def _prefixes_on_path() -> list[Path]:
     prefixes = [Path(os.path.realpath(entry)).parent for entry in os.get_exec_path()]
     # Path.is_dir() would raise an error for a folder that we may not read. os.path.isdir does not.
-    return [prefix for prefix in prefixes if os.path.isdir(prefix / IN_INSTALLATION)]  # noqa: PTH112
+    return [prefix for prefix in prefixes if os.path.isdir(prefix / IN_INSTALLATION)]
 
 
 def find_programs(folder: Path | None) -> dict[str, Path]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from hipperf.results.model import Axes, Row
+from hipperf.results.model import Axes, CaseAxes
 
 BYTE_UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40}
 DIRECTIONS = {"H2D", "D2H", "D2D", "H2H", "peer"}
@@ -35,7 +35,7 @@ def gpu_pair(axes: Axes) -> tuple[int, int] | None:
     return (int(first), int(second)) if is_pair else None
 
 
-def labels(row: Row, without: Iterable[str] = ()) -> tuple[str, ...]:
+def labels(row: CaseAxes, without: Iterable[str] = ()) -> tuple[str, ...]:
     """Returns a word for each axis, such as ("H2D", "4KiB", "copies=10").
 
     A number is preceded by the name of its axis, because it would mean nothing alone. The axes of
@@ -54,7 +54,7 @@ def labels(row: Row, without: Iterable[str] = ()) -> tuple[str, ...]:
     return tuple(word for name, word in words.items() if name not in without)
 
 
-def values_by_axis(rows: Iterable[Row]) -> dict[str, list[str]]:
+def values_by_axis(rows: Iterable[CaseAxes]) -> dict[str, list[str]]:
     """Returns the values that each axis takes: kinds in the order met, then amounts, rising."""
     found: dict[str, dict[tuple[str | float, str], None]] = {}
     for row in rows:

@@ -65,7 +65,7 @@ def _entries(path: Path, above: tuple[Path, ...] = ()) -> list[Path] | None:
     above = (*above, path.resolve())
     found = []
     for entry in entries:
-        if not os.path.isdir(entry):  # noqa: PTH112 - it never raises
+        if not os.path.isdir(entry):
             found.append(entry)
         elif not (
             entry.name.startswith(".") or entry.name == "lost+found" or entry.resolve() in above

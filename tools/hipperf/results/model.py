@@ -26,6 +26,8 @@ DISTURBANCES = {
     "throttled": "the GPU's clocks were held down",
 }
 HEALTH_KEYS = ("findings", "verdict", "answer", "judged")
+# What runtimes report for a GPU that has no UUID, such as zeros or GPU-XX.
+_PLACEHOLDER_UUID = re.compile(r"(gpu-|0x)?([0-]*|[f-]*|x+)|n/a|unknown", re.IGNORECASE)
 
 
 class CaseKey(NamedTuple):
@@ -49,7 +51,7 @@ class HardwareLimit(Struct, frozen=True, gc=False):
     bytes_per_second: Positive
 
 
-class Row(Struct, kw_only=True, gc=False):
+class CaseAxes(Struct, kw_only=True, gc=False):
     """The keys that say which case a row is about. Every kind of row has them."""
 
     axes: Axes = field(default_factory=dict)
@@ -57,7 +59,7 @@ class Row(Struct, kw_only=True, gc=False):
     migrated: bool = False  # true if the file had no axes, so they were made from the name
 
 
-class Measurement(Row):
+class Measurement(CaseAxes):
     """One case in one process. Times are nanoseconds for one operation."""
 
     name: str
@@ -113,7 +115,7 @@ class Measurement(Row):
         return [value for value in values if value]
 
 
-class Unmeasured(Row):
+class Unmeasured(CaseAxes):
     """A skipped or failed case. A program that crashed or hung has its own name as `name`."""
 
     name: str
@@ -169,6 +171,14 @@ class Results:
     def device(self) -> Json:
         device: Json = self.context["device"]
         return device
+
+    @property
+    def uuid(self) -> str:
+        """Returns the GPU's UUID in lower case, or "" if it has none."""
+        uuid = self.device.get("uuid")
+        return (
+            uuid.lower() if isinstance(uuid, str) and not _PLACEHOLDER_UUID.fullmatch(uuid) else ""
+        )
 
     @property
     def is_quick(self) -> bool:

@@ -16,7 +16,6 @@ from hipperf.results import migration
 from hipperf.results.model import HEALTH_KEYS, Advice, Json, Measurement, Results, Unmeasured
 
 FORMAT_VERSION = 1
-MAX_FILE_BYTES = inputs.MAX_FILE_BYTES
 MAX_DEPTH = 64
 # Each parsed value takes tens of bytes, so a large file of tiny values could fill the memory.
 LEAST_BYTES_PER_VALUE = 4
@@ -173,7 +172,7 @@ def _is_too_deep(content: bytes) -> bool:
 
 
 def _content(path: Path) -> bytes:
-    content = inputs.read_bytes(path, MAX_FILE_BYTES)
+    content = inputs.read_bytes(path, inputs.MAX_FILE_BYTES)
     if not content or content.isspace():
         raise UserError(f"{path}: the file is empty")
     if content.count(b",") > max(len(content) // LEAST_BYTES_PER_VALUE, ALWAYS_ALLOWED_VALUES):

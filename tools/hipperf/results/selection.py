@@ -10,7 +10,7 @@ from hipperf import arguments
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
 from hipperf.results.axes import listing, values_by_axis
-from hipperf.results.model import Results, Row, Unmeasured
+from hipperf.results.model import CaseAxes, Results, Unmeasured
 
 MAX_LISTED_AXES = 60
 
@@ -73,16 +73,16 @@ class AxisChoice:
         """Returns the options as they go on a command line."""
         return [word for name, text in self.settings for word in ("--axis", f"{name}={text}")]
 
-    def _holds(self, name: str, row: Row) -> bool:
+    def _holds(self, name: str, row: CaseAxes) -> bool:
         unit = row.axis_units.get(name, "")
         return name in row.axes and any(
             _means(text, row.axes[name], unit) for text in self._wanted[name]
         )
 
-    def matches(self, row: Row) -> bool:
+    def matches(self, row: CaseAxes) -> bool:
         return all(self._holds(name, row) for name in self._wanted)
 
-    def advice(self, rows: Iterable[Row]) -> str:
+    def advice(self, rows: Iterable[CaseAxes]) -> str:
         """Explains why none of the rows matches, by naming what the user can choose instead."""
         rows = list(rows)
         known = values_by_axis(rows)

@@ -7,16 +7,16 @@ import msgspec
 
 from hipperf.processes.process import json_option, run_process
 from hipperf.processes.stopping import Stop
-from hipperf.results.model import Row
+from hipperf.results.model import CaseAxes
 
 LIMIT_SECONDS = 30
 
 
 class _Catalogue(msgspec.Struct):
-    cases: list[Row]
+    cases: list[CaseAxes]
 
 
-def listed_cases(command: list[str], variables: dict[str, str], stop: Stop) -> list[Row]:
+def listed_cases(command: list[str], variables: dict[str, str], stop: Stop) -> list[CaseAxes]:
     """Returns the axes of each case, or an empty list if the program writes no catalogue."""
     with tempfile.TemporaryDirectory(prefix="hipperf-") as folder:
         path = Path(folder, "catalogue.json")

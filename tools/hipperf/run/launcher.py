@@ -121,7 +121,7 @@ def result_file(pattern: str | None, rank: Rank | None, gpu: int | None = None) 
     if not fields.keys() >= set(used):
         raise UserError(f"-o {pattern}: a percent sign must start %d, %h, %r or %%")
     path = Path(re.sub("%.", lambda field: fields[field[0]], pattern or "."))
-    if os.path.isdir(path) or (pattern or "").endswith("/"):  # noqa: PTH112 - it never raises
+    if os.path.isdir(path) or (pattern or "").endswith("/"):
         if rank:
             return OutputFile(path / f"hipperf-{fields['%h']}-{rank.rank}.json", IfTaken.NUMBER_NEW)
         if pattern and gpu:
