@@ -17,6 +17,7 @@ BAD_VALUES = {
     **dict.fromkeys(NUMBERS, (*JUNK, "-2")),
     **dict.fromkeys(POSITIVE, (*JUNK, "-2", "0")),
     "--filter": [*REGEXES, "a" * 4001],
+    **dict.fromkeys(("--judge", "--limits"), ("", "a" * 4001)),
     "--json": ["", "-x", "--quick", "/", "no/such/folder", "%", "a" * 300, "a" * 4001],
 }
 PAST_THE_LIMIT = {

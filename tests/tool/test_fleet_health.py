@@ -191,7 +191,7 @@ def test_the_page_has_every_gpu_with_the_bad_ones_first(fleet):
     assert "FAILED: 1 slow, 1 unhealthy, 22 ok." in shown.text
     assert "bad  link width: 1 of 24 GPUs, on node2" in shown.text
     assert "Show 14 more" in shown.texts
-    assert '<td class="mark bad" title="link width: x8">' in html
+    assert re.search('<td class="mark bad"[^>]* title="link width: x8">', html)
     assert set(findings.MEANINGS) == set(ranking.VERDICTS)
 
 
