@@ -1,5 +1,5 @@
-# What `cmake --install` copies (docs/installing.md). The layout is the same under every prefix, so
-# that an installation can move, and the hipperf command can find its programs.
+# What `cmake --install` copies. The layout is the same under every prefix, so that an installation
+# can move, and the hipperf command can find its programs.
 include(CMakePackageConfigHelpers)
 
 set(private lib/hipperf)
@@ -57,5 +57,5 @@ install(FILES "${staging}/hipperf-config.cmake" "${staging}/hipperf-config-versi
   DESTINATION ${package})
 install(EXPORT hipperf NAMESPACE hipperf:: FILE hipperf-targets.cmake DESTINATION ${package})
 
-install(FILES README.md DESTINATION share/doc/hipperf)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/hipperf)
 install(DIRECTORY docs DESTINATION share/doc/hipperf PATTERN build EXCLUDE)

@@ -1,4 +1,4 @@
-// The options that the command line gave (docs/command-line.md).
+// The options that the command line gave.
 #pragma once
 
 #include <map>

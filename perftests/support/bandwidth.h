@@ -2,7 +2,7 @@
 //
 // A case first tries 25 launch shapes, and then measures the fastest afresh, so that a lucky trial
 // cannot become the figure. The metrics `block_threads` and `thread_items` and the flag `streaming`
-// say which shape won.
+// say which shape won. The kernels are portable: Hopper's bulk asynchronous copies are no faster.
 #pragma once
 
 #include "perf/findings.h"

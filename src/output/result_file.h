@@ -26,7 +26,7 @@ bool isStandardOutput(const std::string& path);
 
 // Writes a file so that it is always whole, stays as private as it was, and loses no results. The
 // text goes into a temporary file in the same folder, which is then renamed.
-// tools/hipperf/files/output.py keeps to the same rules, which docs/command-line.md describes.
+// tools/hipperf/files/output.py keeps to the same rules, which docs/output.md describes.
 class ResultFile {
  public:
   // Throws UsageError if the path cannot be written. An existing file is left as it is.

@@ -105,7 +105,7 @@ def build_record(shell, program):
 
 def test_the_manual_shows_the_example():
     text = (EXAMPLE / "CMakeLists.txt").read_text()
-    assert f"```cmake\n{text}```" in (ROOT / "docs/installing.md").read_text()
+    assert f"```cmake\n{text}```" in (ROOT / "docs/writing-benchmarks.md").read_text()
 
 
 def test_find_package_with_ninja(shell, project, prefix):

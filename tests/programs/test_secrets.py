@@ -43,5 +43,6 @@ def test_a_refused_argument_is_named_without_its_secret(word):
 def test_the_table_has_every_option_with_a_value_and_every_setting_of_the_host_platform():
     spellings = re.findall(r"^ +(-\S+) [A-Z=]+ ", run(COPY, "--help").out, re.MULTILINE)
     assert {"-t", "--tests"} < set(",".join(spellings).split(",")) <= set(TABLE["options"])
-    settings = re.findall(r"HIPPERF_HOST_[A-Z_]+", (ROOT / "docs/host-platform.md").read_text())
+    sources = "".join(path.read_text() for path in (ROOT / "platforms/host/src").glob("*.cpp"))
+    settings = re.findall(r"HIPPERF_HOST_[A-Z_]+", sources)
     assert set() < set(settings) <= set(TABLE["variables"])

@@ -1,9 +1,7 @@
 """The command and the programs must take the same rank from each launcher's variables."""
 
-import re
-
 import pytest
-from programs import ONE_PASS, ROOT, run
+from programs import ONE_PASS, run
 from scripted_builds import add_program, calls, load
 
 from hipperf.cli import main
@@ -100,11 +98,3 @@ def test_no_warning_where_the_gpu_is_settled(launch, tmp_path, capsys, variables
     assert main(["run", "--rounds", "1", *words]) == 0
     assert calls(tmp_path / "build") == [f"build/a --gpu {gpu}"]
     assert "warn:" not in capsys.readouterr().err
-
-
-def test_the_manual_has_the_launchers_in_their_order():
-    section = (ROOT / "docs/running.md").read_text().partition("### Launchers")[2]
-    rows = [line.split("|")[2:5] for line in section.splitlines() if re.match(r"\|.*\| `", line)]
-    assert [[cell.strip(" `") for cell in row] for row in rows] == [
-        [one.rank, one.local_rank, one.world_size] for one in launcher.TABLE
-    ]

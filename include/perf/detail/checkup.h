@@ -1,4 +1,4 @@
-// Runs the cases of hipPerfDoctor, reads the machine's set-up, and judges both (docs/doctor.md).
+// Runs the cases of hipPerfDoctor, reads the machine's set-up, and judges both.
 #pragma once
 
 #include <functional>
