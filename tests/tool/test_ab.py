@@ -17,8 +17,8 @@ from scripted_builds import (
     wait_for,
 )
 
-from hipperf.ab.alternating import as_ranges
-from hipperf.ab.alternating import tests_for as narrowed
+from hipperf.ab.narrowing import as_ranges
+from hipperf.ab.narrowing import tests_for as narrowed
 from hipperf.cli import main
 from hipperf.run.record import Record
 

@@ -1,6 +1,7 @@
 """--axis in `hipperf run`, `ab`, `compare` and `report`."""
 
 import json
+import re
 
 import pytest
 from programs import BUILD, run
@@ -138,10 +139,11 @@ def test_ab_passes_the_choice_to_both_sides(tmp_path):
 @pytest.mark.parametrize(
     ("command", "name", "code"), [("run", "a", 2), ("ab", "a", 125), ("run", "z", 1)]
 )
-def test_a_program_from_before_axes_is_named_as_such(tmp_path, capsys, command, name, code):
+def test_a_program_that_refuses_the_option_is_named_with_its_own_error(
+    tmp_path, capsys, command, name, code
+):
     refusal = "echo \"error: Bad argument '--axis'\"; echo Run with --help; exit 2"
     add_program(tmp_path / "build", name, before=refusal)
     add_program(tmp_path / "build", "m", {"x": 1})
     assert main([command, "--axis", "n=1", "--rounds", "1"]) == code
-    message = f"{name}: it was built before --axis existed; choose cases with --filter"
-    assert message in capsys.readouterr().err
+    assert re.search(f"{name}: .*Bad argument '--axis'", capsys.readouterr().err)

@@ -88,7 +88,7 @@ class Trial:
                 self.run_pair(keys, source)
         left = alternating.DEFAULT_BUDGET_SECONDS - LADDER[0] * round_seconds
         start = (round_seconds - sum(recording.seconds.values())) / len(programs)
-        reach = LADDER[0] + int(alternating.SUSPECTS_SHARE * left * len(programs) / round_seconds)
+        reach = LADDER[0] + int(further.SUSPECTS_SHARE * left * len(programs) / round_seconds)
         while True:
             outcome = self.judge(reach)
             spent = {

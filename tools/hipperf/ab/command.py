@@ -4,7 +4,6 @@ import argparse
 import os
 import time
 from copy import copy
-from functools import partial
 
 from hipperf import arguments, privacy
 from hipperf.ab import sweep
@@ -18,8 +17,8 @@ from hipperf.files.output import STANDARD_OUTPUT, OutputFile
 from hipperf.processes.discovery import choose_programs, find_programs
 from hipperf.render import delivery
 from hipperf.run.options import MAX_ROUNDS, add_options, make_series
-from hipperf.run.progress import showing_progress
-from hipperf.run.rounds import saving
+from hipperf.run.progress import Progress
+from hipperf.run.rounds import running
 from hipperf.run.series import Series
 
 SIDES = ("old", "new")
@@ -96,7 +95,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     interface.add_options(parser)
 
 
-def _sides(options: argparse.Namespace) -> list[Series]:
+def _sides(options: argparse.Namespace, progress: Progress) -> list[Series]:
     builds = [find_programs(options.old), find_programs(options.new or options.old)]
     old_env, new_env = dict(options.old_env), dict(options.new_env)
     check_library_paths("OLD", old_env, new_env)
@@ -106,7 +105,7 @@ def _sides(options: argparse.Namespace) -> list[Series]:
         if not programs:
             raise UserError(f"{side.upper()} has none of the chosen programs")
         saved = getattr(options, f"save_{side}")
-        series = make_series(options, programs, saved and OutputFile(saved))
+        series = make_series(options, programs, saved and OutputFile(saved), progress)
         series.variables = dict(getattr(options, f"{side}_env"))
         series.label = f"{side.upper()}: "
         folder = getattr(options, side) or options.old or "the build here"
@@ -118,24 +117,19 @@ def _sides(options: argparse.Namespace) -> list[Series]:
     return sides
 
 
-def _measure(options: argparse.Namespace, budget_seconds: float | None) -> Comparison | int:
+def _measure(options: argparse.Namespace) -> Comparison | int:
     """Returns the comparison, or the exit code if a signal stopped the run."""
-    old, new = sides = _sides(options)
-    compare = partial(
-        interface.compare,
-        min_effect_percent=options.min_effect,
-        must_catch_percent=options.must_catch,
-    )
-    with saving(sides) as stop, showing_progress() as progress:
+    progress = Progress()
+    old, new = sides = _sides(options, progress)
+    with running(sides, progress) as runner:
         if (old.programs, old.variables) == (new.programs, new.variables):
             progress.say("note: OLD and NEW are the same build in the same environment")
         elif options.sweep:
             progress.say(f"measuring {new.source}")
-        rounds = options.rounds, options.extra_rounds
-        outcome = alternate(sides, *rounds, compare, stop, progress, budget_seconds)
+        outcome = alternate(runner, options)
         if outcome is None:
-            progress.say(f"{stop.reason}, so there is no verdict")
-            return stop.exit_code
+            progress.say(f"{runner.stop.reason}, so there is no verdict")
+            return runner.stop.exit_code
     return outcome
 
 
@@ -150,9 +144,11 @@ def _sweep(options: argparse.Namespace, destination: delivery.Destination) -> in
     for value in others:
         own = copy(options)
         own.old_env, own.new_env = [(variable, first)], [(variable, value)]
-        left = options.budget and max(options.budget - (time.monotonic() - start), 1e-3)
+        if options.budget:
+            left = max(options.budget - (time.monotonic() - start), 1e-3)
+            own.budget = left / (len(others) - len(comparisons))
         try:
-            outcome = _measure(own, left and left / (len(others) - len(comparisons)))
+            outcome = _measure(own)
         except UserError as error:
             if not comparisons:
                 raise
@@ -186,7 +182,7 @@ def execute(options: argparse.Namespace) -> int:
     with delivery.of_options(options) as destination:
         if options.sweep:
             return _sweep(options, destination)
-        outcome = _measure(options, options.budget)
+        outcome = _measure(options)
         if isinstance(outcome, int):
             return outcome
         return destination.deliver(document.of(outcome, options.all))

@@ -4,15 +4,16 @@ import time
 from collections.abc import Callable
 
 from hipperf.ab.narrowing import tests_of
-from hipperf.ab.priorities import Need, Spent, needs, next_step
+from hipperf.ab.priorities import RoundsWanted, Spent, needs, next_step
 from hipperf.compare.model import Comparison
+from hipperf.compare.sequential import LADDER
 from hipperf.grouping import grouped
-from hipperf.processes.stopping import Stop
-from hipperf.results.model import CaseKey, Json, number
-from hipperf.run.progress import Progress
-from hipperf.run.rounds import run_program
+from hipperf.results.model import REACH_KEY, CaseKey, Json, number
+from hipperf.run.rounds import Runner
 from hipperf.run.series import Series
 
+# A suspect can count on this share of the time for further rounds.
+SUSPECTS_SHARE = 0.5
 # Each step takes about this share of the time that is left, and then the cases are judged again.
 STEP_SHARE = 0.15
 LEAST_STEP_SECONDS = 15
@@ -49,11 +50,11 @@ def _time_option(side: Series, cases: int) -> list[str]:
     return ["--max-time", f"{case_seconds(cases):.3f}"]
 
 
-def _by_program(side: Series, due: list[Need]) -> dict[str, list[Need]]:
+def _by_program(side: Series, due: list[RoundsWanted]) -> dict[str, list[RoundsWanted]]:
     """A case may have moved, and then is in another program on this side."""
     named = grouped(side.record.rows["benchmarks"], lambda row: row["name"])
 
-    def program_of(need: Need) -> str:
+    def program_of(need: RoundsWanted) -> str:
         programs: list[str] = [row["program"] for row in named.get(need.name, ())]
         return need.program if need.program in programs else next(iter(programs), "")
 
@@ -67,7 +68,8 @@ def _next_round(sides: list[Series], program: str) -> int:
     )
 
 
-def _run_once(sides: list[Series], due: list[Need], stop: Stop, progress: Progress) -> None:
+def _run_once(runner: Runner, due: list[RoundsWanted]) -> None:
+    sides = runner.sides
     turns: dict[str, list[tuple[Series, str]]] = {}
     for side in sides:
         for program, own in _by_program(side, due).items():
@@ -77,18 +79,30 @@ def _run_once(sides: list[Series], due: list[Need], stop: Stop, progress: Progre
             turns.setdefault(program, []).append((side, tests))
     words = _time_option(sides[1], len(due))
     for program, chosen in turns.items():
-        run_program(program, chosen, _next_round(sides, program), stop, progress, words)
+        runner.run_program(program, chosen, _next_round(sides, program), words)
+
+
+def _start_seconds(side: Series, pair_seconds: float) -> float:
+    """Returns what it costs to start and end a pair, given the mean time of a whole one."""
+    in_cases = sum(one.seconds for one in spent_on(side.record.rows["benchmarks"]).values())
+    return max(pair_seconds - in_cases / len(side.programs), pair_seconds / 10)
 
 
 def run_further_rounds(
-    sides: list[Series],
-    most_rounds: int,
-    start_seconds: float,
+    runner: Runner,
+    rounds: int,
+    extra_rounds: int | None,
+    seconds: float,
     judge: Callable[[], Comparison],
-    stop: Stop,
-    progress: Progress,
 ) -> Comparison:
-    """Returns the last comparison. `stop` must have a deadline."""
+    """Returns the last comparison. The first `rounds` took `seconds`, and a deadline is set."""
+    sides, stop = runner.sides, runner.stop
+    most_rounds = LADDER[-1] if extra_rounds is None else min(rounds + extra_rounds, LADDER[-1])
+    pair_seconds = seconds / rounds / len(sides[1].programs)
+    affordable = int(SUSPECTS_SHARE * (stop.deadline - time.monotonic()) / pair_seconds)
+    for side in sides:
+        side.record.run_context[REACH_KEY] = max(min(rounds + affordable, most_rounds), rounds)
+    start_seconds = _start_seconds(sides[1], pair_seconds)
     before_last_step: dict[CaseKey, int] = {}
     while True:
         comparison = judge()
@@ -105,12 +119,12 @@ def run_further_rounds(
             return comparison
         seconds_left = stop.deadline - time.monotonic()
         step = next_step(open_cases, start_seconds, step_seconds(seconds_left))
-        progress.start_step(
-            f"undecided cases: {len(open_cases)}, with {seconds_left:.0f} s left",
-            2 * sum(max(need.rounds for need in own) for own in step),
-        )
+        description = f"undecided cases: {len(open_cases)}, with {seconds_left:.0f} s left"
+        pairs = sum(max(need.rounds for need in own) for own in step)
+        runner.progress.start_step(description, 2 * pairs)
+        runner.progress.say_in_place_of_bar(description)
         for own in step:
             keys = [CaseKey(need.program, need.name) for need in own]
             before_last_step |= {key: fewest[key] for key in keys}
             for count in range(max(need.rounds for need in own)):
-                _run_once(sides, [need for need in own if need.rounds > count], stop, progress)
+                _run_once(runner, [need for need in own if need.rounds > count])

@@ -26,7 +26,9 @@ class Spent:
 
 
 @dataclass(frozen=True)
-class Need:
+class RoundsWanted:
+    """What an undecided case needs next."""
+
     program: str
     name: str
     rounds: int  # the further ones that take it to its next look
@@ -66,7 +68,9 @@ def _worth(case: Entry, rounds: int, min_effect: float) -> float:
     return 1 / _rounds_to_clear(case, rounds, min_effect) + suspicion / rounds
 
 
-def needs(comparison: Comparison, spent: dict[CaseKey, Spent], most_rounds: int) -> list[Need]:
+def needs(
+    comparison: Comparison, spent: dict[CaseKey, Spent], most_rounds: int
+) -> list[RoundsWanted]:
     """Returns the cases that further rounds could decide."""
     found = []
     for case in comparison.cases:
@@ -77,11 +81,15 @@ def needs(comparison: Comparison, spent: dict[CaseKey, Spent], most_rounds: int)
                 is_strong = case.p_value < STRONG_SUSPICION and rounds < ROUNDS_WITH_EARLIER_CASES
                 worth = _worth(case, rounds, comparison.min_effect)
                 earlier = case.is_cold or is_strong
-                found.append(Need(case.program, case.name, more, worth, so_far.seconds, earlier))
+                found.append(
+                    RoundsWanted(case.program, case.name, more, worth, so_far.seconds, earlier)
+                )
     return found
 
 
-def _best_of_program(own: list[Need], start_seconds: float) -> tuple[float, list[Need]]:
+def _best_of_program(
+    own: list[RoundsWanted], start_seconds: float
+) -> tuple[float, list[RoundsWanted]]:
     """Returns the most worth per second that a pair of processes can give, and its cases."""
     own = sorted(own, key=lambda need: -need.worth / need.seconds)
     worth, seconds, best = 0.0, start_seconds, 0.0
@@ -92,7 +100,9 @@ def _best_of_program(own: list[Need], start_seconds: float) -> tuple[float, list
     return best, [need for need in own if need.worth / need.seconds >= best / 3]
 
 
-def next_step(all_needs: list[Need], start_seconds: float, step_seconds: float) -> list[list[Need]]:
+def next_step(
+    all_needs: list[RoundsWanted], start_seconds: float, step_seconds: float
+) -> list[list[RoundsWanted]]:
     """Returns the cases of the programs that are most worth running, for about `step_seconds`.
 
     `start_seconds` is what it costs to start and end a pair of processes.

@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -21,6 +21,20 @@ POLL_SECONDS = 0.1
 KEPT_OUTPUT_BYTES = 1 << 14
 MAX_COMPLAINT_LENGTH = 400
 CANNOT_START = 126  # as from a shell
+
+
+@dataclass(frozen=True)
+class Job:
+    command: list[str]
+    variables: dict[str, str]  # added to those of hipperf itself
+    limit_seconds: float
+
+    def with_words(self, *words: str) -> "Job":
+        return replace(self, command=[*self.command, *words])
+
+    def writing_to(self, path: Path) -> "Job":
+        """The programs expand percent signs in the path of --json, so those are escaped."""
+        return self.with_words("--json", str(path).replace("%", "%%"))
 
 
 @dataclass(frozen=True)
@@ -39,38 +53,38 @@ class Ending:
         return (errors or lines or [""])[-1][:MAX_COMPLAINT_LENGTH]
 
 
-def json_option(path: Path) -> list[str]:
-    """Returns the words that make a program write this file, with any percent sign escaped."""
-    return ["--json", str(path).replace("%", "%%")]
-
-
 class Process:
     """A program in a process group of its own. `ending` has a value once it is over."""
 
-    def __init__(
-        self, command: list[str], variables: dict[str, str], output: IO[bytes], files: Sequence[int]
-    ) -> None:
+    def __init__(self, job: Job, output: IO[bytes], files: Sequence[int]) -> None:
         self.ending: Ending | None = None
+        self._job = job
         self._output = output
-        self._secrets = privacy.secret_values(variables, command)
-        self.seconds = 0.0  # Whoever watches the process counts these.
+        self._seconds = 0.0
         try:
             self._child = subprocess.Popen(
-                command,
+                job.command,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
-                env=os.environ | variables,
+                env=os.environ | job.variables,
                 pass_fds=files,
                 start_new_session=True,
                 preexec_fn=partial(die_with_parent, os.getpid()),
             )
         except OSError as error:
             self.ending = Ending(CANNOT_START, f"cannot start: {error.strerror}")
+        self._last_look = time.monotonic()
 
-    def ends_within(self, seconds: float) -> bool:
-        if self.ending is None and self._exits_within(seconds):
+    def is_over_after(self, seconds: float, is_waiting: Callable[[], bool] = lambda: False) -> bool:
+        """Ends the process at its time limit, which does not run while it waits for another."""
+        if self.ending or self._exits_within(seconds):
             self.end()
+        else:
+            before, self._last_look = self._last_look, time.monotonic()
+            self._seconds += 0 if is_waiting() else self._last_look - before
+            if self._seconds > self._job.limit_seconds:
+                self.end(timed_out=True)
         return self.ending is not None
 
     def end(self, timed_out: bool = False) -> Ending:
@@ -82,8 +96,9 @@ class Process:
             # A process that is stuck in the GPU driver may outlast even SIGKILL.
             code = self._child.returncode if self._exits_within(GRACE_SECONDS) else -signal.SIGKILL
             self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - KEPT_OUTPUT_BYTES))
-            output = privacy.scrubbed(self._output.read().decode(errors="replace"), self._secrets)
-            self.ending = Ending(code, output, timed_out, self.seconds)
+            secrets = privacy.secret_values(self._job.variables, self._job.command)
+            output = privacy.scrubbed(self._output.read().decode(errors="replace"), secrets)
+            self.ending = Ending(code, output, timed_out, self._seconds)
         return self.ending
 
     def _exits_within(self, seconds: float) -> bool:
@@ -97,31 +112,32 @@ class Process:
 
 
 @contextmanager
-def started(
-    command: list[str], variables: dict[str, str], files: Sequence[int] = ()
-) -> Iterator[Process]:
+def started(job: Job, files: Sequence[int] = ()) -> Iterator[Process]:
     """Starts a process that inherits `files`, and ends it when the block does."""
     # The output goes to a file. Reading a pipe would take CPU time while the program measures.
     with tempfile.TemporaryFile() as output:
-        process = Process(command, variables, output, files)
+        process = Process(job, output, files)
         try:
             yield process
         finally:
             process.end()
 
 
-def run_process(
-    command: list[str],
-    variables: dict[str, str],
-    limit_seconds: float,
-    stop: Stop,
-    tick: Callable[[], None],
-) -> Ending:
-    with started(command, variables) as process:
-        start = time.monotonic()
-        timed_out = False
-        while not (timed_out or stop.requested or process.ends_within(POLL_SECONDS)):
-            process.seconds = time.monotonic() - start
-            timed_out = process.seconds > limit_seconds
+def run_process(job: Job, stop: Stop, tick: Callable[[], None] = lambda: None) -> Ending:
+    with started(job) as process:
+        while not (stop.requested or process.is_over_after(POLL_SECONDS)):
             tick()
-        return process.end(timed_out)
+        return process.end()
+
+
+@contextmanager
+def temporary_path() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="hipperf-") as folder:
+        yield Path(folder, "result.json")
+
+
+def run_for_json(job: Job, stop: Stop) -> tuple[Ending, bytes]:
+    """Also returns the file that the program wrote for --json, which is empty if it wrote none."""
+    with temporary_path() as path:
+        ending = run_process(job.writing_to(path), stop)
+        return ending, path.read_bytes() if path.exists() else b""

@@ -1,11 +1,8 @@
 """Asks a program which cases it has, without measuring them."""
 
-import tempfile
-from pathlib import Path
-
 import msgspec
 
-from hipperf.processes.process import json_option, run_process
+from hipperf.processes.process import Job, run_for_json
 from hipperf.processes.stopping import Stop
 from hipperf.results.model import CaseAxes
 
@@ -18,11 +15,8 @@ class _Catalogue(msgspec.Struct):
 
 def listed_cases(command: list[str], variables: dict[str, str], stop: Stop) -> list[CaseAxes]:
     """Returns the axes of each case, or an empty list if the program writes no catalogue."""
-    with tempfile.TemporaryDirectory(prefix="hipperf-") as folder:
-        path = Path(folder, "catalogue.json")
-        command = [*command, "--list", *json_option(path)]
-        run_process(command, variables, LIMIT_SECONDS, stop, lambda: None)
-        try:
-            return msgspec.json.decode(path.read_bytes(), type=_Catalogue).cases
-        except (OSError, ValueError):
-            return []
+    _, text = run_for_json(Job([*command, "--list"], variables, LIMIT_SECONDS), stop)
+    try:
+        return msgspec.json.decode(text, type=_Catalogue).cases
+    except ValueError:
+        return []

@@ -10,9 +10,9 @@ from hipperf.files.output import OutputFile
 from hipperf.processes.discovery import add_folder, choose_programs, find_programs
 from hipperf.run import launcher
 from hipperf.run.options import add_options, make_series
-from hipperf.run.progress import showing_progress
+from hipperf.run.progress import Progress
 from hipperf.run.record import Record
-from hipperf.run.rounds import run_rounds, saving
+from hipperf.run.rounds import running
 from hipperf.text import printable
 
 
@@ -67,7 +67,8 @@ def execute(options: argparse.Namespace) -> int:
             print(f"{prefix}warn: {doubt}", file=sys.stderr)
     file = launcher.result_file(options.output, rank, options.gpu)
     [programs] = choose_programs([find_programs(options.folder)], options.programs)
-    series = make_series(options, programs, file)
+    progress = Progress(prefix)
+    series = make_series(options, programs, file, progress)
     record = series.record
     if options.label:
         record.run_context["labels"] = {
@@ -77,9 +78,10 @@ def execute(options: argparse.Namespace) -> int:
         known = {key: value for key, value in asdict(rank).items() if value is not None}
         record.run_context |= known
 
-    with saving([series]) as stop, showing_progress(prefix) as progress:
+    with running([series], progress) as runner:
+        stop = runner.stop
         try:
-            run_rounds([series], range(options.rounds), options.rounds, stop, progress)
+            runner.run_rounds(range(options.rounds), options.rounds)
         except UserError as error:
             raise UserError(f"{prefix}{error}", error.exit_code) from error
         if stop.requested:

@@ -4,15 +4,13 @@ Every program has the doctor's checks and its --judge, which starts no runtime.
 """
 
 import json
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from hipperf.processes.process import json_option, run_process
+from hipperf.processes.process import Job, run_for_json, temporary_path
 from hipperf.processes.stopping import Stop
 from hipperf.results import health
 from hipperf.results.model import HEALTH_KEYS, Json
-from hipperf.run.pairs import Job
 
 LIMIT_SECONDS = 120
 # These are most of a file, and no check reads them.
@@ -24,14 +22,12 @@ def _judged_by(judge: Job, document: Json) -> Json:
         {key: value for key, value in row.items() if key not in BULKY_KEYS}
         for row in document["benchmarks"]
     ]
-    with tempfile.TemporaryDirectory(prefix="hipperf-") as folder:
-        given, judged = Path(folder, "run.json"), Path(folder, "judged.json")
+    with temporary_path() as given:
         given.write_text(json.dumps(document | {"benchmarks": rows}))
-        command = [*judge.command, "--judge", str(given), *json_option(judged)]
-        ending = run_process(command, judge.variables, judge.limit_seconds, Stop(), lambda: None)
-        if not judged.exists():
-            raise ValueError(ending.complaint or f"the program ended with code {ending.code}")
-        saved = json.loads(judged.read_bytes())
+        ending, text = run_for_json(judge.with_words("--judge", str(given)), Stop())
+    if not text:
+        raise ValueError(ending.complaint or f"the program ended with code {ending.code}")
+    saved = json.loads(text)
     return {key: saved[key] for key in HEALTH_KEYS}
 
 

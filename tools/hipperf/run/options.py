@@ -9,6 +9,7 @@ from hipperf.errors import OptionError
 from hipperf.files.output import OutputFile
 from hipperf.processes.discovery import add_program_choice
 from hipperf.results.selection import AxisChoice, add_axis_option
+from hipperf.run.progress import Progress
 from hipperf.run.record import Record
 from hipperf.run.series import Series
 
@@ -75,7 +76,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def make_series(
-    options: argparse.Namespace, programs: dict[str, Path], file: OutputFile | None
+    options: argparse.Namespace,
+    programs: dict[str, Path],
+    file: OutputFile | None,
+    progress: Progress,
 ) -> Series:
     for word in options.passed_on:
         if why := NOT_PASSED_ON.get(word.partition("=")[0]):
@@ -92,4 +96,4 @@ def make_series(
         "programs": {name: str(program) for name, program in programs.items()},
         "program_arguments": privacy.shown_arguments(words),
     }
-    return Series(programs, words, options.time_limit, Record(context, file), axes=axes)
+    return Series(programs, words, options.time_limit, Record(context, file), progress, axes=axes)

@@ -8,9 +8,9 @@ from hipperf import privacy
 from hipperf.files import inputs
 from hipperf.files.output import OutputFile
 from hipperf.grouping import grouped
+from hipperf.processes.process import Job
 from hipperf.results.model import HEALTH_KEYS, Json
 from hipperf.run import judging
-from hipperf.run.pairs import Job
 from hipperf.text import printable
 
 SECTIONS = ("benchmarks", "skipped", "failed")

@@ -3,23 +3,21 @@
 import os
 import re
 import signal
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hipperf import privacy
 from hipperf.arguments import without_options
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, EXIT_USAGE, OptionError, UserError
-from hipperf.processes.process import Ending, json_option
+from hipperf.processes.process import Ending, Job
 from hipperf.processes.stopping import Stop
 from hipperf.results import reader
 from hipperf.results.model import DISTURBANCES, Json, is_unoptimized
 from hipperf.results.selection import AxisChoice
 from hipperf.run import judging
 from hipperf.run.catalogue import listed_cases
-from hipperf.run.pairs import Job
 from hipperf.run.progress import Progress
 from hipperf.run.record import Record, is_bad_checkup
 
@@ -29,8 +27,6 @@ NO_GPU = "No GPU!"
 NOT_SELECTED = ("no case matches", "--sizes does not apply", "--tests takes 0 to")
 # A refused value is the user's mistake. An unknown option is not: another build may know it.
 BAD_VALUE = re.compile(r"Bad \w+ argument: ")
-UNKNOWN_AXIS_OPTION = "Bad argument '--axis'"
-TOO_OLD_FOR_AXES = "it was built before --axis existed; choose cases with --filter, or rebuild it"
 
 
 @dataclass
@@ -39,6 +35,7 @@ class Series:
     arguments: list[str]
     limit_seconds: float
     record: Record
+    progress: Progress
     variables: dict[str, str] = field(default_factory=dict)
     label: str = ""  # the prefix of its messages, such as "OLD: "
     source: str = ""  # its name in a comparison
@@ -51,9 +48,8 @@ class Series:
     _unselected: list[Path] = field(default_factory=list)  # programs with no matching case
     _said: set[str] = field(default_factory=set)
 
-    def job(self, program: str, tests: str, path: Path, words: Sequence[str] = ()) -> Job:
-        words = [*words, "--tests", tests] if tests else words
-        command = [str(self.programs[program]), *self.arguments, *words, *json_option(path)]
+    def job(self, program: str) -> Job:
+        command = [str(self.programs[program]), *self.arguments]
         return Job(command, self.variables, self.limit_seconds)
 
     def collect(
@@ -63,9 +59,8 @@ class Series:
         path: Path,
         ending: Ending,
         stop: Stop,
-        progress: Progress,
-        row_keys: Json | None = None,
-        partial: bool = False,
+        row_keys: Json,
+        partial: bool,
     ) -> None:
         """Records what a process left in `path`, and adds `row_keys` to its measured cases."""
         failures = self.record.rows["failed"]
@@ -73,47 +68,51 @@ class Series:
         self.has_hung |= ending.timed_out
         self.longest_seconds[program] = max(self.longest_seconds.get(program, 0), ending.seconds)
         try:
-            document = _read(path)
+            document = self._read(path)
         except UserError as error:
             reason = str(error).replace(str(path), "its result file")
             self.record.add_failure(program, round_number, reason)
         else:
             if document:
-                self._note_variables(document["context"])
                 for row in document["benchmarks"]:
-                    row.update(row_keys or {})
+                    row.update(row_keys)
                 self.record.add(document, round_number, partial)
                 if "judged" in document and not self.health_judge:
-                    command = [str(self.programs[program]), *self.arguments]  # with any --limits
-                    self.health_judge = Job(command, self.variables, judging.LIMIT_SECONDS)
+                    # The job keeps the run's arguments, which may hold --limits.
+                    job = self.job(program)
+                    self.health_judge = replace(job, limit_seconds=judging.LIMIT_SECONDS)
                 for warning in _warnings(document):
-                    self._say_once(warning, f"warn: {warning}", progress)
+                    self._say_once(warning, f"warn: {warning}")
             if not stop.requested:
-                self._judge(program, round_number, ending, document, progress)
+                self._check_ending(program, round_number, ending, document)
         for row in failures[known:]:
-            self._say_once(row["name"], f"failed: {row['name']}: {row['reason']}", progress)
+            self._say_once(row["name"], f"failed: {row['name']}: {row['reason']}")
         self.record.checkpoint()
 
-    def _note_variables(self, context: Json) -> None:
+    def _read(self, path: Path) -> Json:
         """Adds --old-env and --new-env, since a program records only the runtime's variables."""
+        if not path.exists():
+            return {}
+        document: Json = reader.read_document(path)
+        reader.from_document(document, str(path))  # refuses a damaged file
         known = os.environ | self.variables
         compared = {name: known[name] for name in sorted(self.compared_variables) if name in known}
-        noted = context.get("environment")
+        noted = document["context"].get("environment")
         noted = noted if isinstance(noted, dict) else {}
-        context["environment"] = noted | privacy.shown_variables(compared)
+        document["context"]["environment"] = noted | privacy.shown_variables(compared)
+        return document
 
     def note_machine(self, path: Path) -> None:
         """Records the context that a process left in `path`, without its figures."""
         with suppress(UserError):
-            if document := _read(path):
-                self._note_variables(document["context"])
+            if document := self._read(path):
                 self.record.add({"context": document["context"]}, 0)
 
-    def add_hang(self, program: str, round_number: int, ending: Ending, progress: Progress) -> None:
+    def add_hang(self, program: str, round_number: int, ending: Ending) -> None:
         reason = f"hung: not finished after {ending.seconds:.0f} s, when the --budget ran out"
         self.has_hung = True
         self.record.add_failure(program, round_number, reason)
-        self._say_once(program, f"failed: {program}: {reason}", progress)
+        self._say_once(program, f"failed: {program}: {reason}")
 
     def borrow_machine_if_hung(self, other: "Series") -> None:
         """A side that hung before it wrote anything needs a context, so that it can be judged."""
@@ -121,13 +120,13 @@ class Series:
             known = other.record.machine.items()
             self.record.machine = {key: value for key, value in known if key in SHARED_KEYS}
 
-    def _say_once(self, topic: str, line: str, progress: Progress) -> None:
+    def _say_once(self, topic: str, line: str) -> None:
         if topic not in self._said:
             self._said.add(topic)
-            progress.say(self.label + line)
+            self.progress.say(self.label + line)
 
-    def _judge(
-        self, program: str, round_number: int, ending: Ending, document: Json, progress: Progress
+    def _check_ending(
+        self, program: str, round_number: int, ending: Ending, document: Json
     ) -> None:
         passed = ending.code in (EXIT_OK, EXIT_SKIPPED) and not ending.timed_out
         if not document and round_number == 0:
@@ -136,21 +135,18 @@ class Series:
                 self._leave_out(program)
                 return
             if passed:
-                progress.say(f"{self.label}note: {program} writes no result file, and is left out")
+                note = f"note: {program} writes no result file, and is left out"
+                self.progress.say(self.label + note)
                 self._leave_out(program)
                 return
-        too_old = ending.code == EXIT_USAGE and UNKNOWN_AXIS_OPTION in ending.complaint
         if not self.record.machine:
-            if too_old:
-                raise UserError(f"{self.label}{program}: {TOO_OLD_FOR_AXES}")
             if ending.code == EXIT_USAGE:
                 kind = OptionError if BAD_VALUE.match(ending.complaint) else UserError
                 raise kind(f"{self.label}{program}: {ending.complaint}")
             if ending.complaint.startswith(NO_GPU):
                 raise UserError(self.label + ending.complaint, EXIT_BAD)
         if not (document and _accounts_for(document, ending)):
-            reason = TOO_OLD_FOR_AXES if too_old else self._reason(ending)
-            self.record.add_failure(program, round_number, reason)
+            self.record.add_failure(program, round_number, self._reason(ending))
 
     def _leave_out(self, program: str) -> None:
         del self.programs[program]
@@ -188,20 +184,6 @@ class Series:
             message = f"no case of any program matches the selection{subset}{self._advice(stop)}"
             raise UserError(self.label + message)
         raise UserError(f"{self.label}none of the chosen programs writes a result file")
-
-
-@contextmanager
-def result_path() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="hipperf-") as folder:
-        yield Path(folder, "result.json")
-
-
-def _read(path: Path) -> Json:
-    if not path.exists():
-        return {}
-    document: Json = reader.read_document(path)
-    reader.from_document(document, str(path))
-    return document
 
 
 def _warnings(document: Json) -> Iterator[str]:

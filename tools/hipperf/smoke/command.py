@@ -17,9 +17,10 @@ from hipperf.processes.discovery import (
     choose_programs,
     find_programs,
 )
+from hipperf.processes.process import Job
 from hipperf.processes.stopping import catching_signals
 from hipperf.smoke import summary
-from hipperf.smoke.checking import Outcome, Settings, check_program
+from hipperf.smoke.checking import SelfTest
 from hipperf.text import printable
 
 
@@ -60,8 +61,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _exit_code(outcomes: list[Outcome]) -> int:
-    verdicts = {outcome.verdict for outcome in outcomes}
+def _exit_code(tests: list[SelfTest]) -> int:
+    verdicts = {test.verdict for test in tests}
     if "failed" in verdicts:
         return EXIT_BAD
     return EXIT_OK if "passed" in verdicts else EXIT_SKIPPED
@@ -77,13 +78,19 @@ def _output_file(path: Path | None) -> OutputFile:
     return file
 
 
+def _job(program: Path, options: argparse.Namespace) -> Job:
+    # The program's own watchdog must not end a slow case before the time limit does.
+    timeout = min(2 * options.time_limit, arguments.MAX_SECONDS)
+    words = ["--smoke", "--gpu", str(options.gpu), "--timeout", str(timeout)]
+    return Job([*options.launcher, str(program), *words], {}, options.time_limit)
+
+
 def execute(options: argparse.Namespace) -> int:
     file = _output_file(options.output)
     screen = sys.stderr if file.is_stdout else sys.stdout
     [programs] = choose_programs([find_programs(options.folder)], options.programs)
-    settings = Settings(options.launcher, ["--gpu", str(options.gpu)], options.time_limit)
     width = max(map(len, programs))
-    outcomes: list[Outcome] = []
+    tests: list[SelfTest] = []
     table: list[str] = []
 
     def show(*lines: str) -> None:
@@ -94,20 +101,21 @@ def execute(options: argparse.Namespace) -> int:
         try:
             show(summary.header(width))
             for path in programs.values():
-                outcome = check_program(path, settings, stop)
-                outcomes.append(outcome)
-                show(*summary.lines(outcome, width))
+                test = SelfTest(path.name)
+                test.run(_job(path, options), stop)
+                tests.append(test)
+                show(*summary.lines(test, width))
                 if stop.requested:
                     show(f"The self-test was {stop.reason}.")
                     break
-            show("", summary.machine(outcomes), summary.conclusion(outcomes))
+            show("", summary.machine(tests), summary.conclusion(tests))
         finally:
             run = {
                 "command_line": privacy.shown_command(["hipperf", *sys.argv[1:]]),
-                "complete": len(outcomes) == len(programs) and _exit_code(outcomes) != EXIT_BAD,
+                "complete": len(tests) == len(programs) and _exit_code(tests) != EXIT_BAD,
             }
-            text = json.dumps(summary.document(outcomes, table, run), indent=1)
+            text = json.dumps(summary.document(tests, table, run), indent=1)
             file.write(text + "\n")
-    advice = " Attach that file to a bug report." if _exit_code(outcomes) == EXIT_BAD else ""
+    advice = " Attach that file to a bug report." if _exit_code(tests) == EXIT_BAD else ""
     print(printable(f"Saved {file.path}.{advice}"), file=screen)
-    return stop.exit_code if stop.requested else _exit_code(outcomes)
+    return stop.exit_code if stop.requested else _exit_code(tests)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hipperf import __version__
 from hipperf.grouping import grouped
-from hipperf.smoke.checking import SECTIONS, Json, Outcome
+from hipperf.smoke.checking import SECTIONS, Json, SelfTest
 
 AMD_DRIVER_VERSION = Path("/sys/module/amdgpu/version")
 NVIDIA_DRIVER_VERSION = Path("/sys/module/nvidia/version")
@@ -19,13 +19,13 @@ def header(width: int) -> str:
     return f"{'program':<{width}}  result   passed  skipped  failed"
 
 
-def lines(outcome: Outcome, width: int) -> Iterator[str]:
+def lines(test: SelfTest, width: int) -> Iterator[str]:
     """A program's row of the table, and below it each reason for a skip or a failure."""
-    passed, skipped, failed = (len(outcome.rows[section]) for section in SECTIONS)
-    yield f"{outcome.program:<{width}}  {outcome.verdict:<7}  {passed:6}  {skipped:7}  {failed:6}"
-    for reason, count in Counter(row["reason"] for row in outcome.rows["skipped"]).items():
+    passed, skipped, failed = (len(test.rows[section]) for section in SECTIONS)
+    yield f"{test.program:<{width}}  {test.verdict:<7}  {passed:6}  {skipped:7}  {failed:6}"
+    for reason, count in Counter(row["reason"] for row in test.rows["skipped"]).items():
         yield f"    {count} skipped: {reason}"
-    for reason, rows in grouped(outcome.rows["failed"], lambda row: str(row["reason"])).items():
+    for reason, rows in grouped(test.rows["failed"], lambda row: str(row["reason"])).items():
         names = [
             row["name"] if row["index"] is None else f"[{row['index']}] {row['name']}"
             for row in rows[:MOST_NAMED_FAILURES]
@@ -34,22 +34,21 @@ def lines(outcome: Outcome, width: int) -> Iterator[str]:
         yield f"    failed: {', '.join(names)}{more}: {' '.join(reason.split())}"
 
 
-def conclusion(outcomes: list[Outcome]) -> str:
-    verdicts = Counter(outcome.verdict for outcome in outcomes)
+def conclusion(tests: list[SelfTest]) -> str:
+    verdicts = Counter(test.verdict for test in tests)
     programs = ", ".join(f"{verdicts[section]} {section}" for section in SECTIONS)
     cases = ", ".join(
-        f"{sum(len(outcome.rows[section]) for outcome in outcomes)} {section}"
-        for section in SECTIONS
+        f"{sum(len(test.rows[section]) for test in tests)} {section}" for section in SECTIONS
     )
     return f"Programs: {programs}. Cases: {cases}."
 
 
-def _context(outcomes: list[Outcome]) -> Json:
-    return next((outcome.context for outcome in outcomes if outcome.context), {})
+def _context(tests: list[SelfTest]) -> Json:
+    return next((test.context for test in tests if test.context), {})
 
 
-def machine(outcomes: list[Outcome]) -> str:
-    context = _context(outcomes)
+def machine(tests: list[SelfTest]) -> str:
+    context = _context(tests)
     if not context:
         return "No program reported a device."
     device = context["device"]
@@ -69,15 +68,15 @@ def _system() -> Json:
     return system
 
 
-def document(outcomes: list[Outcome], table: list[str], run: Json) -> Json:
+def document(tests: list[SelfTest], table: list[str], run: Json) -> Json:
     """A result file without figures. The table comes first, for a person who opens the file."""
-    context = {"hipperf_format": 1, **_context(outcomes), "smoke": True}
+    context = {"hipperf_format": 1, **_context(tests), "smoke": True}
     for key in ("program", "executable", "incomplete_reason"):
         context.pop(key, None)
     return {
         "table": table,
         "context": context | run | {"tool_version": __version__, "system": _system()},
         "benchmarks": [],
-        **{name: [row for each in outcomes for row in each.rows[name]] for name in SECTIONS},
-        "output": {each.program: each.output.splitlines() for each in outcomes if each.output},
+        **{name: [row for each in tests for row in each.rows[name]] for name in SECTIONS},
+        "output": {each.program: each.output.splitlines() for each in tests if each.output},
     }
