@@ -1,29 +1,18 @@
 """The answer to "is this GPU healthy?" for each run, with which the page opens."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from hipperf.grouping import grouped
+from hipperf.render.document import Banner, Block, Card, Cards, Column, Fold, Row, Table, Tone
 from hipperf.report.runs import Run
 from hipperf.results import health
 from hipperf.results.model import Results
 
+TONES: dict[str, Tone] = {"ok": "ok", "warn": "warn", "bad": "bad", "undecided": ""}
 NO_FILE_PASSES = (
     "This GPU cannot be judged, because none of these files has all that a pass needs. "
     "Add the file of hipPerfDoctor --json."
 )
-
-
-@dataclass(frozen=True)
-class Answer:
-    run: Run
-    checkup: health.Checkup
-
-    def checks(self, *verdicts: str) -> list[health.Check]:
-        """Returns the checks that have one of the verdicts, in the order of the verdicts."""
-        return [
-            one for verdict in verdicts for one in self.checkup.checks if one.verdict == verdict
-        ]
 
 
 def _joined(checkups: list[health.Checkup]) -> health.Checkup:
@@ -58,10 +47,26 @@ def _joined(checkups: list[health.Checkup]) -> health.Checkup:
     return health.Checkup(checks, verdict, answer, all(own.is_current for own in checkups))
 
 
-def of_runs(runs: list[Run], whole_files: Sequence[Results]) -> list[Answer]:
+def _finding(check: health.Check) -> Card:
+    parts = {"Expected": check.expected, "Likely cause": check.cause, "Next step": check.advice}
+    lines = [f"{name}: {text}" for name, text in parts.items() if text]
+    return Card(f"{check.verdict} {check.title}: {check.figure}", lines, TONES[check.verdict])
+
+
+def _listed(title: str, checks: list[health.Check], is_open: bool) -> Iterator[Block]:
+    if rows := [Row([check.title, check.figure, check.expected]) for check in checks]:
+        table = Table([Column("Check"), Column("Found"), Column("Expected")], rows, "checks")
+        yield Fold(f"{title} ({len(rows)})", [table], is_open)
+
+
+def blocks(runs: list[Run], whole_files: list[Results]) -> Iterator[Block]:
     """Reads the whole files' findings, which a file narrowed by --axis would no longer fit."""
     whole = {file.source: file for file in whole_files}
-    return [
-        Answer(run, _joined([health.checkup_of(whole.get(one.source, one)) for one in run.files]))
-        for run in runs
-    ]
+    for run in runs:
+        checkup = _joined([health.checkup_of(whole[file.source]) for file in run.files])
+        notes = [run.label] if run.letter else []
+        yield Banner(run.lettered(checkup.answer), TONES[checkup.verdict], notes)
+        checks = grouped(checkup.checks, lambda check: check.verdict)
+        yield Cards(list(map(_finding, checks.get("bad", []) + checks.get("warn", []))), "findings")
+        yield from _listed("Checks that passed", checks.get("ok", []), is_open=len(runs) == 1)
+        yield from _listed("Checks that could not be made", checks.get("unknown", []), False)

@@ -3,25 +3,11 @@
 from collections.abc import Iterator
 
 from hipperf.render import html
-from hipperf.render.document import (
-    Banner,
-    Block,
-    Card,
-    Cards,
-    Column,
-    Fold,
-    Row,
-    Section,
-    Table,
-    Tone,
-)
+from hipperf.render.document import Banner, Block, Section
 from hipperf.report import advice, answers, changes, facts, pairs, plots, tables
 from hipperf.report.runs import Run, all_cases
 from hipperf.report.wording import NOT_A_GPU, remark
-from hipperf.results.health import Check
 from hipperf.results.model import DISTURBANCES, Results
-
-TONES: dict[str, Tone] = {"ok": "ok", "warn": "warn", "bad": "bad"}
 
 
 def _opening(runs: list[Run]) -> Iterator[Block]:
@@ -40,34 +26,11 @@ def _opening(runs: list[Run]) -> Iterator[Block]:
             yield Banner(f"Some cases were measured while {meaning}.", "bad", [where])
 
 
-def _finding(check: Check) -> Card:
-    parts = {"Expected": check.expected, "Likely cause": check.cause, "Next step": check.advice}
-    lines = [f"{name}: {text}" for name, text in parts.items() if text]
-    return Card(f"{check.verdict} {check.title}: {check.figure}", lines, TONES[check.verdict])
-
-
-def _listed(title: str, checks: list[Check], is_open: bool) -> Iterator[Block]:
-    rows = [Row([check.title, check.figure, check.expected]) for check in checks]
-    if rows:
-        table = Table([Column("Check"), Column("Found"), Column("Expected")], rows, "checks")
-        yield Fold(f"{title} ({len(rows)})", [table], is_open)
-
-
-def _health(runs: list[Run], whole_files: list[Results]) -> Iterator[Block]:
-    for one in answers.of_runs(runs, whole_files):
-        run, checkup = one.run, one.checkup
-        notes = [run.label] if run.letter else []
-        yield Banner(run.lettered(checkup.answer), TONES.get(checkup.verdict, ""), notes)
-        yield Cards(list(map(_finding, one.checks("bad", "warn"))), "findings")
-        yield from _listed("Checks that passed", one.checks("ok"), is_open=len(runs) == 1)
-        yield from _listed("Checks that could not be made", one.checks("unknown"), is_open=False)
-
-
 def render(runs: list[Run], whole_files: list[Results]) -> str:
     """`whole_files` are the runs' files as they were before a selection narrowed them."""
     contents = {
         "": _opening(runs),
-        "Is the GPU healthy?": _health(runs, whole_files),
+        "Is the GPU healthy?": answers.blocks(runs, whole_files),
         "System": facts.blocks(runs),
         "Failures": tables.unmeasured(runs, has_failed=True),
         "Changes from run A": changes.blocks(runs),
