@@ -199,7 +199,7 @@ def test_a_sweep_says_which_value_helps_which_case(build, capsys):
         ("csv", "\n500,varied,turnsProgram,faster"),
         ("md", "| COST=500 |"),
         ("xml", 'classname="turnsProgram with COST=500" name="varied"'),
-        ("html", "<h2>COST=500</h2>"),
+        ("html", ">COST=500</h2>"),
     ],
 )
 def test_a_sweep_in_each_format(build, tmp_path, suffix, text):
