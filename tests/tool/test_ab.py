@@ -127,8 +127,9 @@ def test_real_programs_repeat_their_quick_cases_and_no_others():
     selection = ["--programs", "hipPerfDispatchSpeed", "--quick", "--filter", "/1/wait-at-end$"]
     assert ab(BUILD, *selection, "--rounds", 1, "--extra-rounds", 1, *SAVE) == 125
     rows = load("new.json")["benchmarks"]
-    assert [(row["index"], row["round"]) for row in rows] == [
-        (index, number) for index in (0, 22, 44, 66) for number in (0, 1)
+    # A cold case that happens to look much slower is repeated first, in a round of its own.
+    assert [(row["index"], row["round"] > 0) for row in rows] == [
+        (index, is_further) for index in (0, 22, 44, 66) for is_further in (False, True)
     ]
 
 
