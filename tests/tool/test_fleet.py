@@ -246,7 +246,7 @@ def test_an_unreadable_file_counts_and_stops_nothing(fleet, content):
     fleet.path("bad").write_text(content)
     lines = fleet.run()[1]
     assert fleet.tally() == (1, "FAILED: 1 unreadable, 12 ok")
-    assert lines[-2].startswith(f"unreadable  {fleet.path('bad')}: ")
+    assert lines[-3].startswith(f"unreadable  {fleet.path('bad')}: ")
 
 
 @pytest.mark.parametrize("junk", [None, "x", [], {}, -1, 1.5, True, 10**400])
@@ -272,7 +272,7 @@ def test_backups_are_left_out_and_a_loop_of_links_is_named(fleet):
         (fleet.folder / name).write_text("junk")
     fleet.path("loop").symlink_to("loop.json")
     line = f"unreadable  {fleet.path('loop')}: Too many levels of symbolic links"
-    assert (fleet.run()[1][-2], fleet.tally()) == (line, (1, "FAILED: 1 unreadable, 12 ok"))
+    assert (fleet.run()[1][-3], fleet.tally()) == (line, (1, "FAILED: 1 unreadable, 12 ok"))
 
 
 def write_flagged(fleet, rank, flag, where=lambda row: True, skipped=(), **settings):

@@ -22,8 +22,10 @@ def fleet(tmp_path, capsys):
 
 
 def link_rows(rate):
+    limit = {"limit": {"name": "link", "bytes_per_second": LINK["bytes_per_second"]}}
     return [
         row(f"link/{way}/engine/512MiB", 2**29 / rate, "q", round=one, bytes_per_second=rate * 1e9)
+        | limit
         for way in ("H2D", "D2H")
         for one in range(3)
     ]
@@ -118,21 +120,41 @@ AS_OF_AN_EARLIER_DOCTOR = without("judged")
 @pytest.mark.parametrize(
     ("as_before", "rate", "before", "after"),
     [
-        (AS_OF_AN_EARLIER_RUN, 55, "UNDECIDED: 4 unchecked", "PASSED: 4 ok"),
+        (AS_OF_AN_EARLIER_RUN, 55, "PASSED: 4 ok", "PASSED: 4 ok"),
         (AS_OF_AN_EARLIER_RUN, 13, "UNDECIDED: 4 unchecked", "FAILED: 4 unhealthy"),
-        (AS_OF_AN_EARLIER_DOCTOR, 55, "UNDECIDED: 4 unchecked", "PASSED: 4 ok"),
+        (AS_OF_AN_EARLIER_DOCTOR, 55, "PASSED: 4 ok", "PASSED: 4 ok"),
         (AS_OF_AN_EARLIER_DOCTOR, 13, "FAILED: 4 unhealthy", "FAILED: 4 unhealthy"),
     ],
 )
-def test_older_files_pass_only_after_their_upgrade(fleet, as_before, rate, before, after):
+def test_an_older_files_health_is_judged_only_after_its_upgrade(
+    fleet, as_before, rate, before, after
+):
     save(fleet, *range(4), rate=rate)
     for path in fleet.folder.iterdir():
         edit(path, as_before)
     assert fleet.tally()[1] == before
-    assert ("hipPerfDoctor --judge FILE" in fleet.run()[1][-1]) == ("unchecked" in before)
+    assert ("hipPerfDoctor --judge FILE" in fleet.run()[1][-1]) == ("FAILED" not in before)
     for path in fleet.folder.iterdir():
         judge("--judge", path, "--json", path)
     assert fleet.tally()[1] == after
+    assert "not judged" not in fleet.run()[1][-1]
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        {"checkup": {"uncorrected_errors": 1}},
+        {"checkup": {"throttled_by": "its temperature"}},
+        {"checkup": {"lanes": 4}},
+        {"link": LINK | {"lanes": 8}},
+        {"environment": {"HIP_LAUNCH_BLOCKING": "1"}},
+    ],
+)
+def test_an_older_file_that_may_show_a_fault_does_not_pass(fleet, sign):
+    save(fleet, *range(4), **sign)
+    for path in fleet.folder.iterdir():
+        edit(path, AS_OF_AN_EARLIER_RUN)
+    assert fleet.tally() == (125, "UNDECIDED: 4 unchecked")
 
 
 def test_an_older_file_is_still_judged_on_speed(fleet):

@@ -24,7 +24,7 @@ MEANINGS = {
     "suspect": "it seems slow, but in too few rounds to tell",
     "mismatched": "its driver differs from that of the others",
     "unranked": "too few other GPUs ran the same cases",
-    "unchecked": "its health was not judged, because a file has no current findings",
+    "unchecked": "a file without findings has readings that may show a fault",
     "incomplete": "it lacks cases, rounds or checks that the others have",
     "noisy": "a doubling would have been missed in too many of its cases",
     "ok": "no check is bad, and it keeps up with the others",
@@ -74,7 +74,7 @@ class Findings:
             cases = "every warm case" if percent == 100 else f"{percent}% or more of the warm cases"
             verdict.scope = f"On each GPU that is ok, {loss} would have been caught in {cases}."
         if count := sum(one.verdict == "ok" and not one.gpu.is_checked for one, _ in gpus):
-            verdict.scope += f" The health of {count} was not judged: their files hold only times."
+            verdict.scope += f" The health of {count} was not judged. {UPGRADE_STEP}"
         return verdict
 
     @property

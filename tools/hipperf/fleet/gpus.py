@@ -201,11 +201,11 @@ def summarize(result: Results) -> Gpu:
     )
     programs = frozenset(row.program for row in result.rows)
     version = _count(context, "driver_version")
-    facts = {key: number(_at(context.get(holder), key)) for key, holder in FACTS.items()}
+    facts = {key: number(result.table(holder).get(key)) for key, holder in FACTS.items()}
     architecture = _text(device, "architecture") or ""
     checkup = health.checkup_of(result)
-    lacks_findings = not (checkup.is_current or health.has_only_times(result))
-    readings = context["checkup"] if isinstance(context.get("checkup"), dict) else {}
+    lacks_findings = not checkup.is_current and health.may_show_fault(result)
+    readings = result.table("checkup")
     return Gpu(
         model=Model(context["platform"], device["name"], result.is_quick, architecture),
         runs=[GpuRun(recorded_date(context), _count(context, "world_size"), place, programs)],

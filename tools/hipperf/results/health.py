@@ -1,5 +1,7 @@
 """Reads the findings about a GPU's health that a result file stores. src/doctor/ makes them."""
 
+import math
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
@@ -8,6 +10,7 @@ from itertools import chain
 import msgspec
 
 from hipperf import privacy
+from hipperf.results.axes import PEAK_FAMILIES
 from hipperf.results.model import Json, Results, number
 
 UPGRADE_STEP = "Run hipPerfDoctor --judge FILE --json FILE, which needs no GPU."
@@ -94,12 +97,25 @@ def checkup_of(results: Results) -> Checkup:
     return Checkup(tuple(checks), str(verdict), str(answer))
 
 
-def has_only_times(results: Results) -> bool:
-    """Says that the checks would have nothing to judge, as in a file made from another tool's."""
-    rows = chain.from_iterable(results.cases.values())
-    return not (
-        results.stored_health
-        or results.context.keys() & {"hipperf_version", "checkup", "environment"}
-        or results.device.get("link")
-        or any(row.bytes_per_second for row in rows)
+def may_show_fault(results: Results) -> bool:
+    """Says whether a file without findings has anything in it that a healthy GPU's would not.
+
+    Such a file must be judged before it can pass. Any other can pass on its speed alone.
+    """
+    readings, link = results.table("checkup"), results.device.get("link")
+    link = link if isinstance(link, dict) else {}
+    peaks = (
+        max(row.bytes_per_second or 0 for row in rows) / rows[0].limit.bytes_per_second
+        for rows in results.cases.values()
+        if rows[0].limit and rows[0].axes.get("family") in (*PEAK_FAMILIES, "doctor")
+    )
+    return (
+        any(readings[key] for key in readings if re.search("errors|throttled", key))
+        or any(
+            (number(holder.get(key)) or math.inf) < (number(link.get(f"max_{key}")) or 0)
+            for holder in (readings, link)
+            for key in ("lanes", "gigatransfers_per_second")
+        )
+        or any(share < 0.5 for share in peaks)
+        or any(re.search("BLOCKING|SERIALIZE", name) for name in results.table("environment"))
     )

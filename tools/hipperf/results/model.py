@@ -184,11 +184,16 @@ class Results:
     def is_quick(self) -> bool:
         return self.context.get("quick") is True
 
-    def texts(self, key: str) -> dict[str, str]:
-        """Returns a map in the context, such as `environment`, with only its text values."""
+    def table(self, key: str) -> Json:
+        """Returns a map in the context, such as `environment`, or an empty one if it is absent."""
         value = self.context.get(key)
-        items = value.items() if isinstance(value, dict) else ()
-        return {name: text for name, text in sorted(items) if isinstance(text, str)}
+        return value if isinstance(value, dict) else {}
+
+    def texts(self, key: str) -> dict[str, str]:
+        """Returns a map in the context with only its text values."""
+        return {
+            name: text for name, text in sorted(self.table(key).items()) if isinstance(text, str)
+        }
 
     @property
     def rows(self) -> list[Measurement | Unmeasured]:
