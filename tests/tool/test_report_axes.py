@@ -68,6 +68,18 @@ def test_of_two_amounts_the_richer_is_plotted_and_the_other_labels_the_curves(
     assert (chart[0].against, curves.title_and_labels(chart)[1]) == (against, labels)
 
 
+@pytest.mark.parametrize(
+    ("sizes", "ticks"),
+    [
+        ([1 << power for power in range(10, 31)], "1 KiB 32 KiB 1 MiB 32 MiB 1 GiB bytes"),
+        ([600, 601, 1000], "600 B 1000 B bytes"),
+    ],
+)
+def test_sizes_get_a_few_ticks_however_wide_their_range(tmp_path, sizes, ticks):
+    rows = [case({"bytes": size}, units=BYTES) for size in sizes]
+    assert ticks in make_page(tmp_path, document(rows)).section("Curves").text
+
+
 def test_cases_of_one_program_with_different_amounts_get_charts_of_their_own():
     rows = [case({"family": "a", name: n}) for name in ("nodes", "streams") for n in (1, 2)]
     assert [chart[0].against.name for chart in charts_of(document(rows))[0]] == ["nodes", "streams"]

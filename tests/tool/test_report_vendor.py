@@ -163,9 +163,9 @@ def test_bars_and_pairs_of_gpus_show_their_change(report):
     def pair(rate):
         return document([case({"from": "0", "to": "1"}, bytes_per_second=rate)])
 
-    text = report(pair(40e9), pair(50e9)).text
-    assert "from 0 50 +25.0% from 1" in text
-    assert "50 (+25.0%)" in text
+    page = report(pair(40e9), pair(50e9))
+    assert "from 0 50 (+25.0%) from 1" in page.section("GPU pairs").text
+    assert "50 (+25.0%)" in page.section("Bars").texts
 
 
 def test_only_the_largest_changes_are_listed_and_a_new_case_has_none(report):

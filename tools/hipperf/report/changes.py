@@ -17,18 +17,22 @@ METHOD = (
 )
 
 
-def percent(ratio: float | None) -> str:
+def percent(ratio: float) -> str:
     """Spells 1.025 as "+2.5%"."""
-    if ratio is None:
-        return ""
     change = round(100 * (ratio - 1), 1)
     return f"{change:+,.1f}%" if change else "0.0%"
 
 
-def ratio_to_first(case: RunCase, quantity: Quantity) -> float | None:
+def _ratio_to_first(case: RunCase, quantity: Quantity) -> float | None:
     """Returns None in the first run itself, and if there is nothing to divide by."""
     before = positive(case.before.figures.get(quantity)) if case.before else None
     return case.figures[quantity] / before if before and quantity in case.figures else None
+
+
+def appended(text: str, case: RunCase, quantity: Quantity) -> str:
+    """Adds the change of that quantity, if it has one, as in "50 (+2.5%)"."""
+    ratio = _ratio_to_first(case, quantity)
+    return text if ratio is None else f"{text} ({percent(ratio)})"
 
 
 class RunChange(NamedTuple):
@@ -51,7 +55,7 @@ class RunChange(NamedTuple):
 
 def _change(case: RunCase) -> RunChange | None:
     for quantity in (BANDWIDTH, TIME):
-        if case.before and (ratio := positive(ratio_to_first(case, quantity))):
+        if case.before and (ratio := positive(_ratio_to_first(case, quantity))):
             return RunChange((case.before, case), quantity, ratio)
     return None
 

@@ -171,11 +171,6 @@ def curves(chart: list[Curve]) -> Picture:
     return Picture(svg(figure), _caption(cases[0], title), legend)
 
 
-def _with_change(text: str, case: RunCase, quantity: Quantity) -> str:
-    change = changes.percent(changes.ratio_to_first(case, quantity))
-    return f"{text} ({change})" if change else text
-
-
 def _panels_of_rows(labels: list[str], shown: list[Quantity]) -> Figure:
     """Returns a figure with a row for each label, and a column for each quantity."""
     height = 0.55 + 0.24 * len(labels)
@@ -205,7 +200,7 @@ def bars(cases: list[RunCase]) -> Picture:
         axes.set_xticks([])
         axes.grid(False)
         for place, case in rows.items():
-            label = _with_change(wording.figure(case.figures[quantity]), case, quantity)
+            label = changes.appended(wording.figure(case.figures[quantity]), case, quantity)
             axes.text(0.02, place, label, transform=axes.get_yaxis_transform(), va="center", size=8)
     return Picture(svg(figure), _caption(cases[0]))
 
@@ -224,7 +219,9 @@ def distributions(cases: list[RunCase]) -> Picture:
     extremes = [time for own in samples for time in (min(own), max(own))]
     low, high = scales.span([*extremes, *medians, *filter(math.isfinite, tails)])
     edges = np.geomspace(low, high, 160)
-    figure = _panels_of_rows([_with_change(_row_label(one), one, TIME) for one in cases], [TIME])
+    figure = _panels_of_rows(
+        [changes.appended(_row_label(one), one, TIME) for one in cases], [TIME]
+    )
     [axes] = figure.axes
     for place, case in enumerate(cases):
         counts, _ = np.histogram(samples[place], edges)

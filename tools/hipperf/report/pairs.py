@@ -32,7 +32,7 @@ def _transfers(run: Run) -> list[Transfer]:
     found = [Transfer(row, SKIPPED) for file in run.files for row in file.skipped]
     for case in run.cases.values():
         if rate := case.figures.get(BANDWIDTH):
-            text = f"{figure(rate)} {changes.cell(case)}".strip()
+            text = changes.appended(figure(rate), case, BANDWIDTH)
             found.append(Transfer(case.description, Cell(text), rate))
     found += [Transfer(row, FAILED) for file in run.files for row in file.failed]
     return list({run.name_of(one.row): one for one in found if gpu_pair(one.row.axes)}.values())

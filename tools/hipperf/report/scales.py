@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from hipperf.results.axes import BYTE_UNITS
 
@@ -15,6 +15,14 @@ NUMBER = "{x:,.10g}"
 def _size_label(size: float, _position: object) -> str:
     unit = next((unit for unit in reversed(BYTE_UNITS) if size >= BYTE_UNITS[unit]), "B")
     return f"{size / BYTE_UNITS[unit]:.4g} {unit}"
+
+
+def _size_ticks(least: float, most: float) -> list[float]:
+    """Returns up to five powers of two, or the ends if there are too few between them."""
+    low, high = math.log2(least), math.log2(most)
+    step = next((step for step in (1, 2, 5) if high - low <= 4.5 * step), 10)
+    powers = range(math.ceil(low / step) * step, math.floor(high) + 1, step)
+    return [2.0**power for power in powers] if len(powers) > 1 else [least, most]
 
 
 def decimal_ticks(axis: Axis) -> None:
@@ -42,7 +50,7 @@ def scale_amounts(axes: Axes, amounts: list[float], unit: str) -> None:
     is_logarithmic = unit == "B" or (amounts[0] > 1e-9 and amounts[-1] >= 8 * amounts[0])
     if unit == "B":
         axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_locator(LogLocator(base=2, numticks=6))
+        axes.set_xticks(_size_ticks(amounts[0], amounts[-1]))
         axes.xaxis.set_major_formatter(_size_label)
         axes.minorticks_off()
     elif is_logarithmic:
