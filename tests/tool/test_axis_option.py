@@ -9,7 +9,7 @@ from report_pages import case, document, make_page, row, save
 from scripted_builds import add_program, calls, load
 
 from hipperf.cli import main
-from hipperf.results.model import Row
+from hipperf.results.model import CaseAxes
 from hipperf.results.selection import AxisChoice
 
 COPIES = ["--programs", "hipPerfMemcpy1D", "--quick", "--rounds", "1"]
@@ -39,7 +39,7 @@ def choice(text):
 )
 def test_what_matches(settings, expected):
     axes = {"shape": "fan", "gpu": "0", "bytes": 4096.0, "nodes": 1024.0, "gap": 2.5}
-    one = Row(axes=axes, axis_units={"bytes": "B", "gap": "us"})
+    one = CaseAxes(axes=axes, axis_units={"bytes": "B", "gap": "us"})
     assert choice(settings).matches(one) is expected
 
 
@@ -57,7 +57,9 @@ def test_the_tool_and_the_programs_choose_the_same_cases(settings):
     every = run("hipPerfMemcpy1D", "--list").result["cases"]
     assert 0 < len(listed) < len(every)
     assert listed == [
-        one for one in every if chosen.matches(Row(axes=one["axes"], axis_units=one["axis_units"]))
+        one
+        for one in every
+        if chosen.matches(CaseAxes(axes=one["axes"], axis_units=one["axis_units"]))
     ]
 
 
