@@ -196,7 +196,8 @@ def test_a_sweep_never_recommends_a_value_under_which_a_case_failed(builds, caps
 
 
 def test_a_run_does_not_pass_after_a_bad_verdict(builds, capsys):
-    bad = """sed -i 's/^{/{"verdict": "bad", "answer": "ECC is bad.",/' "$RESULT"; exit 1"""
+    keys = '"verdict": "bad", "answer": "ECC is bad.", "context": {"checkup": {},'
+    bad = f"""sed -i 's/"context": *{{/{keys}/' "$RESULT"; exit 1"""
     add_program(builds[0], "a", {"x": 1000}, then=f"[ $CALL != 1 ] || {{ {bad}; }}")
     assert main(["run", "old", "--rounds=3"]) == 1
     assert "ECC is bad." in capsys.readouterr().out
