@@ -108,6 +108,7 @@ def may_show_fault(results: Results) -> bool:
         max(row.bytes_per_second or 0 for row in rows) / rows[0].limit.bytes_per_second
         for rows in results.cases.values()
         if rows[0].limit and rows[0].axes.get("family") in (*PEAK_FAMILIES, "doctor")
+        if "both" not in rows[0].axes.values()  # a healthy H100 reached only 48% both ways
     )
     return (
         any(readings[key] for key in readings if re.search("errors|throttled", key))
