@@ -17,8 +17,7 @@ from scripted_builds import (
     wait_for,
 )
 
-from hipperf.ab.narrowing import as_ranges
-from hipperf.ab.narrowing import tests_for as narrowed
+from hipperf.ab import repeating
 from hipperf.cli import main
 from hipperf.run.record import Record
 
@@ -127,16 +126,18 @@ def test_real_programs_repeat_their_quick_cases_and_no_others():
     selection = ["--programs", "hipPerfDispatchSpeed", "--quick", "--filter", "/1/wait-at-end$"]
     assert ab(BUILD, *selection, "--rounds", 1, "--extra-rounds", 1, *SAVE) == 125
     rows = load("new.json")["benchmarks"]
-    # A cold case that happens to look much slower is repeated first, in a round of its own.
-    assert [(row["index"], row["round"] > 0) for row in rows] == [
-        (index, is_further) for index in (0, 22, 44, 66) for is_further in (False, True)
+    # OLD goes first in the even rounds, so each side has gone first once in each case.
+    assert [(row["index"], row["round"] % 2) for row in rows] == [
+        (index, parity) for index in (0, 22, 44, 66) for parity in (0, 1)
     ]
 
 
 @settings(derandomize=True, max_examples=50, deadline=None, database=None)
 @given(st.sets(st.integers(0, 30), min_size=1))
 def test_ranges_hold_exactly_the_numbers(numbers):
-    ranges = [[int(end) for end in part.split("-")] for part in as_ranges(numbers).split(",")]
+    ranges = [
+        [int(end) for end in part.split("-")] for part in repeating.as_ranges(numbers).split(",")
+    ]
     assert [n for ends in ranges for n in range(ends[0], ends[-1] + 1)] == sorted(numbers)
 
 
@@ -144,5 +145,16 @@ def test_a_list_too_long_for_the_program_becomes_its_whole_selection():
     record = Record({}, None)
     rows = [{"name": str(index), "program": "a", "index": index} for index in range(0, 4000, 2)]
     record.add({"context": {}, "benchmarks": rows}, 0)
-    assert narrowed(record, {"4"}) == {"a": "0,2,4"}
-    assert narrowed(record, {"3998"}) == {"a": ""}
+    assert repeating.tests_by_program(record, {("a", "4"): True, ("a", "8"): False}) == {
+        "a": "0,2,4,8"
+    }
+    assert repeating.tests_by_program(record, {("a", "3998"): True}) == {"a": ""}
+
+
+@pytest.mark.parametrize(("rounds", "number"), [([0], 3), ([0, 1], 2), ([1], 2)])
+def test_a_repeated_case_lets_the_side_go_first_that_is_due(rounds, number):
+    record = Record({}, None)
+    for name, own in ("x", rounds), ("other", [0, 1]):
+        for one in own:
+            record.add({"context": {}, "benchmarks": [{"name": name, "program": "a"}]}, one)
+    assert repeating.next_round([record], "a", [("a", "x")]) == number

@@ -5,11 +5,11 @@ import math
 import random
 
 import pytest
-import scipy
 
 from hipperf import stats
+from hipperf.ab.priorities import suspects
 from hipperf.cli import main
-from hipperf.compare import data, interface
+from hipperf.compare import data, judging
 from hipperf.compare.document import of as document_of
 from hipperf.compare.subjects import verdict_of
 from hipperf.render import terminal
@@ -48,7 +48,7 @@ def document(listed):
 
 def compare(old, new, must_catch=None):
     sides = (reader.from_document(document(side), "file") for side in (old, new))
-    return interface.compare(*sides, must_catch_percent=must_catch)
+    return judging.compare(*sides, must_catch_percent=must_catch)
 
 
 def regressions(outcome, otherwise=0):
@@ -80,7 +80,7 @@ def test_a_slower_program_is_reported_once():
     assert "1 group slower" in verdict_of(outcome).closing_line
     listed = terminal.render(document_of(outcome, False)).splitlines()
     assert not any(line.startswith("too noisy") and " a/" in line for line in listed)
-    assert {f"a/{number}" for number in range(24)} <= set(outcome.suspects)
+    assert {f"a/{number}" for number in range(24)} <= {key.name for key in suspects(outcome)}
 
 
 def test_a_slower_value_of_an_axis_is_reported_once():
@@ -135,8 +135,11 @@ def test_failing_more_often(new_failures, is_worse, crashes):
 @pytest.mark.parametrize("counts", [(1, 8, 7, 8), (3, 5, 2, 18), (4, 10, 9, 9)])
 def test_failures_get_fishers_p_value(counts):
     old, old_runs, new, new_runs = counts
-    table = [[new, new_runs - new], [old, old_runs - old]]
-    assert stats.fisher(*counts) == pytest.approx(scipy.stats.fisher_exact(table, "greater")[1])
+    ways = sum(
+        math.comb(new_runs, count) * math.comb(old_runs, old + new - count)
+        for count in range(new, old + new + 1)
+    )
+    assert stats.fisher(*counts) == pytest.approx(ways / math.comb(old_runs + new_runs, old + new))
 
 
 def metric(value, better="lower"):

@@ -11,9 +11,9 @@ import scipy
 
 from hipperf import stats
 from hipperf.ab.priorities import Spent, needs, next_step
-from hipperf.compare import evidence, interface
-from hipperf.compare.sequential import LADDER
+from hipperf.compare import evidence, judging
 from hipperf.compare.subjects import verdict_of
+from hipperf.compare.times import LADDER
 from hipperf.results.model import REACH_KEY, Measurement, Metric, Results
 
 
@@ -46,7 +46,7 @@ def compare(*cases, reach=64, must_catch=None):
         Results("file", context, {own[0][0].name: [p[side] for p in own] for own in cases}, [], [])
         for side in (0, 1)
     )
-    return interface.compare(old, new, must_catch_percent=must_catch)
+    return judging.compare(old, new, must_catch_percent=must_catch)
 
 
 def verdicts(outcome):
@@ -71,8 +71,8 @@ def test_slices_of_no_duration_give_no_ratio():
 
 def test_many_noisy_pairs_give_nearly_the_t_test():
     logs = [random.gauss(0.1, 0.2) for _ in range(15)]
-    shift = stats.paired_shift([stats.Ratio(log, 0.2) for log in logs])
-    assert (shift.estimate, shift.error) == pytest.approx(
+    shift = stats.paired_mean([stats.Ratio(log, 0.2) for log in logs])
+    assert (shift.value, shift.error) == pytest.approx(
         (scipy.stats.tmean(logs), scipy.stats.sem(logs)), 0.05
     )
 
@@ -83,7 +83,7 @@ def test_four_real_pairs_give_honest_intervals_and_clear_no_loss():
     for _, *cells in csv.reader(line for line in lines if not line.startswith("#")):
         values = [float(cell) / 100 for cell in cells]
         intervals.append(
-            stats.paired_shift(list(map(stats.Ratio, values[::2], values[1::2]))).interval()
+            stats.paired_mean(list(map(stats.Ratio, values[::2], values[1::2]))).interval()
         )
     margin, loss = math.log(1.03), math.log(1.05)
     assert fmean(low < 0 < high for low, high in intervals) >= 0.9
@@ -151,7 +151,7 @@ def follow_the_rule(true_factors, deviation):
             factors[name] += [true_factors[name] * random.gauss(1, deviation) for _ in range(count)]
         outcome = compare(*(pairs(name, own) for name, own in factors.items()))
         spent = {("prog", name): Spent(len(own), 1) for name, own in factors.items()}
-        more = {need.name: need.rounds for need in needs(outcome, spent, 64)}
+        more = {need.key.name: need.rounds for need in needs(outcome, spent, 64)}
     return outcome
 
 
@@ -174,8 +174,8 @@ def test_scarce_time_goes_to_the_suspect_first():
     cases = {"same": [1] * 4, "noisy": scatter, "suspect": [1.2 * f for f in scatter]}
     outcome = compare(*(pairs(name, factors) for name, factors in cases.items()))
     found = needs(outcome, {("prog", name): Spent(4, 1) for name in cases}, 64)
-    assert {(need.name, need.rounds) for need in found} == {("noisy", 2), ("suspect", 2)}
-    assert [[need.name for need in own] for own in next_step(found, 0.1, 1)] == [["suspect"]]
+    assert {(need.key.name, need.rounds) for need in found} == {("noisy", 2), ("suspect", 2)}
+    assert [[key.name for key in due] for due in next_step(found, 0.1, 1)] == [["suspect"]] * 2
 
 
 @pytest.mark.parametrize("flag", ["shared", "throttled"])
@@ -199,6 +199,6 @@ def test_the_build_is_a_difference_and_the_temperature_is_none():
         context = {"build": build, "gpu_state": {"celsius": celsius, "power_cap_watts": 700}}
         return Results("file", context | {"platform": "amd", "device": {"name": "GPU"}}, {}, [], [])
 
-    outcome = interface.compare(side("Release", 40), side("Debug", 60))
+    outcome = judging.compare(side("Release", 40), side("Debug", 60))
     assert [found.key for found in outcome.differences] == ["build.optimized", "build.type"]
     assert outcome.notes == ["NEW was built without optimization, so its figures are too slow."]

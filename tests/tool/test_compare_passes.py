@@ -8,7 +8,7 @@ import pytest
 from scripted_builds import add_program, calls
 
 from hipperf.cli import main
-from hipperf.compare import interface
+from hipperf.compare import judging
 from hipperf.compare.subjects import verdict_of
 from hipperf.results import reader
 
@@ -52,7 +52,7 @@ def slower(factor, rounds=ROUNDS, names=CASES[:1]):
 
 def judge(old, new):
     sides = (reader.from_document(file, "file") for file in (old, new))
-    return verdict_of(interface.compare(*sides))
+    return verdict_of(judging.compare(*sides))
 
 
 def library(path, build_id="1"):

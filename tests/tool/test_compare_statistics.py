@@ -10,7 +10,8 @@ import pytest
 import scipy
 
 from hipperf import stats
-from hipperf.compare import interface
+from hipperf.ab.priorities import suspects
+from hipperf.compare import judging
 from hipperf.compare.subjects import verdict_of
 from hipperf.results.model import Measurement, Results
 
@@ -30,18 +31,18 @@ def results_of(cases):
 
 
 def compare(old, new):
-    return interface.compare(results_of(old), results_of(new))
+    return judging.compare(results_of(old), results_of(new))
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_untrimmed_rounds_give_welchs_test(seed):
     generator = np.random.default_rng(seed)
     old, new = generator.normal(5, 0.1, 4), generator.normal(5.2, 0.3, 5)
-    shift = stats.shift(stats.summarize(np.exp(old)), stats.summarize(np.exp(new)))
+    shift = stats.trimmed_mean(new) - stats.trimmed_mean(old)
     expected = scipy.stats.ttest_ind(new - 0.03, old, equal_var=False, alternative="greater")
     assert shift.p_above(0.03) == pytest.approx(expected.pvalue)
     low, high = shift.interval()
-    assert [shift.p_above(low), shift.p_below(high)] == pytest.approx([0.05, 0.05])
+    assert [shift.p_above(low), shift.p_above(high)] == pytest.approx([0.05, 0.95])
 
 
 def test_holm_steps_down_and_stops_at_the_first_miss():
@@ -54,7 +55,7 @@ def test_suspects_are_the_cases_that_more_rounds_could_change():
     old = {"slow": steady, "maybe": noisy, "noisy": noisy, "same": steady, "few": [1], "gone": [1]}
     new = old | {"slow": [120] * 5, "maybe": [time * 1.1 for time in noisy]}
     del new["gone"]
-    assert compare(old, new).suspects == ["slow", "maybe", "few"]
+    assert [key.name for key in suspects(compare(old, new))] == ["slow", "maybe", "few"]
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def compare(old, new, *options):
 
 def case(name, verdict=CaseVerdict.SLOWER, change=1.0, **more):
     row = Entry(name, "p", verdict, 8, 8, 1e3, 2e3, change, (change, change), "", f"./p {name}")
-    return replace(row, detectable=0.05, **more)
+    return replace(row, detectable=0.05, least_found=0.05, **more)
 
 
 def comparison(cases, differences=(), notes=()):

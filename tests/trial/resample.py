@@ -1,12 +1,13 @@
 """Estimates the error rates of `hipperf ab` from the saved files of a build against itself.
 
-    python tests/trial/resample.py old.json new.json --trials 200
+    python tests/trial/resample.py old.json new.json --round-seconds 60 --trials 200
 
 Each trial deals the recorded pairs of processes anew, multiplies NEW's times of one random warm
 case by the loss, and follows ab's own rules for further rounds on a simulated clock.
 """
 
 import argparse
+import dataclasses
 import random
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -14,10 +15,11 @@ from statistics import fmean
 
 from msgspec.structs import replace
 
-from hipperf.ab import alternating, further, priorities
-from hipperf.compare import interface
+from hipperf.ab import priorities, rounds
+from hipperf.compare import judging
 from hipperf.compare.model import REGRESSIONS, UNDECIDED
-from hipperf.compare.sequential import LADDER
+from hipperf.compare.subjects import verdict_of
+from hipperf.compare.times import LADDER
 from hipperf.results import reader
 from hipperf.results.model import REACH_KEY, Results
 
@@ -35,9 +37,9 @@ class Recording:
                 olds = {row.round: row for row in old.cases[name]}
                 for row in new.cases[name]:
                     if row.round in olds:
-                        key = row.program, name
+                        key = row.key
                         self.pairs[key][run, row.round] = olds[row.round], row
-                        self.seconds.setdefault(key, further.spent_on([row.row])[key].seconds)
+                        self.seconds.setdefault(key, rounds.pair_seconds(row.row))
         self.pairs = dict(sorted(self.pairs.items()))
         self.first_rounds = sorted(set.intersection(*map(set, self.pairs.values())))
         self.warm = [
@@ -76,9 +78,9 @@ class Trial:
             Results("trial", context, {name: own for (_, name), own in rows.items()}, [], [])
             for rows in self.rows
         ]
-        return interface.compare(*sides)
+        return judging.compare(*sides)
 
-    def run(self, round_seconds):
+    def run(self, round_seconds, budget):
         recording = self.recording
         programs = defaultdict(list)
         for key in recording.pairs:
@@ -86,9 +88,9 @@ class Trial:
         for keys in programs.values():
             for source in self.generator.sample(recording.first_rounds, LADDER[0]):
                 self.run_pair(keys, source)
-        left = alternating.DEFAULT_BUDGET_SECONDS - LADDER[0] * round_seconds
+        left = budget - LADDER[0] * round_seconds
         start = (round_seconds - sum(recording.seconds.values())) / len(programs)
-        reach = LADDER[0] + int(further.SUSPECTS_SHARE * left * len(programs) / round_seconds)
+        reach = LADDER[0] + int(rounds.SUSPECTS_SHARE * left * len(programs) / round_seconds)
         while True:
             outcome = self.judge(reach)
             spent = {
@@ -99,48 +101,51 @@ class Trial:
             if left <= 0 or not needs:
                 return outcome
             left -= 1  # for judging
-            for own in priorities.next_step(needs, start, further.step_seconds(left)):
-                for count in range(max(need.rounds for need in own)):
-                    due = [need for need in own if need.rounds > count]
-                    keys = self.with_earlier_cases(due, programs[due[0].program])
-                    longer = further.case_seconds(len(due)) - further.CASE_SECONDS[0]
-                    left -= start + sum(recording.seconds[key] + 2 * longer for key in keys)
-                    if left > 0:
-                        self.run_pair(keys)
+            for due in priorities.next_step(needs, start, left):
+                keys = self.with_earlier_cases(due, programs[next(iter(due)).program])
+                longer = rounds.case_seconds(len(due)) - rounds.CASE_SECONDS[0]
+                left -= start + sum(recording.seconds[key] + 2 * longer for key in keys)
+                if left > 0:
+                    self.run_pair(keys)
 
     def with_earlier_cases(self, due, keys):
-        index = {key[1]: self.rows[1][key][0].index for key in keys}
-        last = max((index[need.name] for need in due if need.needs_earlier_cases), default=-1)
-        chosen = [(need.program, need.name) for need in due]
-        return chosen + [key for key in keys if index[key[1]] <= last and key not in chosen]
+        index = {key: self.rows[1][key][0].index for key in keys}
+        last = max((index[key] for key, with_earlier in due.items() if with_earlier), default=-1)
+        return [*due, *(key for key in keys if index[key] <= last and key not in due)]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, help="OLD and NEW of each run")
     parser.add_argument("--round-seconds", type=float, required=True, help="of a first round")
+    parser.add_argument("--budget", type=float, default=rounds.DEFAULT_BUDGET_SECONDS)
     parser.add_argument("--loss", type=float, default=5, help="in percent")
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     recording = Recording(options.files)
     generator = random.Random(options.seed)
-    caught, alarms, decided = 0, 0, []
+    caught, missed, alarms, passes, decided = 0, 0, 0, 0, []
     for _ in range(options.trials):
         planted = generator.choice(recording.warm)
         trial = Trial(recording, {planted: 1 + options.loss / 100}, generator)
-        cases = trial.run(options.round_seconds).cases
-        blamed = {(case.program, case.name) for case in cases if case.verdict in REGRESSIONS}
+        outcome = trial.run(options.round_seconds, options.budget)
+        cases = outcome.cases
+        blamed = {case.key for case in cases if case.verdict in REGRESSIONS}
         warm = [case for case in cases if case.is_case and not case.is_cold]
-        [own] = [case for case in warm if (case.program, case.name) == planted]
+        [own] = [case for case in warm if case.key == planted]
         caught += own.verdict in REGRESSIONS
         alarms += bool(blamed - {planted})
+        missed += verdict_of(outcome).exit_code == 0
+        unchanged = [case for case in cases if case.key != planted]
+        passes += verdict_of(dataclasses.replace(outcome, cases=unchanged)).exit_code == 0
         decided.append(fmean(case.verdict not in UNDECIDED for case in warm))
         if own.verdict not in REGRESSIONS:
             print(f"missed: {own.name}: {own.verdict.value} after {own.new_rounds} rounds")
         for _, name in blamed - {planted}:
             print(f"false alarm: {name}")
     print(f"Of {options.trials} trials, {caught} caught the loss and {alarms} had a false alarm.")
+    print(f"{missed} passed despite the loss. The unchanged cases alone passed in {passes}.")
     print(f"On average {fmean(decided):.1%} of the warm cases were decided.")
 
 

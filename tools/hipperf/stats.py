@@ -5,7 +5,7 @@ because the samples of one process share its conditions and are not independent 
 """
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from operator import mul
 from statistics import fmean, median
@@ -34,42 +34,36 @@ Claim = TypeVar("Claim", bound=Hashable)
 
 
 @dataclass(frozen=True)
-class Side:
-    """The rounds of one case in one file."""
+class Estimate:
+    """A figure with a t-distributed error, such as log(new time / old time)."""
 
-    center: float
-    variance: float  # of the center
-    freedom: int
-
-
-@dataclass(frozen=True)
-class Shift:
-    """An estimate of log(new time / old time)."""
-
-    estimate: float
+    value: float
     error: float
     freedom: float
 
-    def __neg__(self) -> "Shift":
-        return Shift(-self.estimate, self.error, self.freedom)
+    def __neg__(self) -> "Estimate":
+        return Estimate(-self.value, self.error, self.freedom)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """Welch's comparison, which allows unequal noise and unequal numbers of rounds."""
+        error = math.hypot(self.error, other.error)
+        freedom = error**4 / sum(side.error**4 / side.freedom for side in (self, other))
+        return Estimate(self.value - other.value, error, freedom)
 
     def p_above(self, bound: float) -> float:
-        """Returns the p-value for the claim that the true shift is above the bound."""
-        return float(scipy.special.stdtr(self.freedom, (bound - self.estimate) / self.error))
+        """Returns the p-value for the claim that the true value is above the bound."""
+        return float(scipy.special.stdtr(self.freedom, (bound - self.value) / self.error))
 
-    def p_below(self, bound: float) -> float:
-        return float(scipy.special.stdtr(self.freedom, (self.estimate - bound) / self.error))
+    def _reach(self, chance: float) -> float:
+        return float(scipy.special.stdtrit(self.freedom, chance)) * self.error
 
     def interval(self) -> tuple[float, float]:
         """Returns the 90% interval. Each end is a one-sided test at ALPHA, as equivalence needs."""
-        reach = float(scipy.special.stdtrit(self.freedom, 1 - ALPHA)) * self.error
-        return self.estimate - reach, self.estimate + reach
+        return self.value + self._reach(ALPHA), self.value - self._reach(ALPHA)
 
     def detectable(self, bound: float, alpha: float) -> float:
-        """Returns the least true shift for which p_above(bound) <= alpha has the chance POWER."""
-        to_pass = -scipy.special.stdtrit(self.freedom, alpha)
-        for_bad_luck = scipy.special.stdtrit(self.freedom, POWER)
-        return bound + float(to_pass + for_bad_luck) * self.error
+        """Returns the least true value for which p_above(bound) <= alpha has the chance POWER."""
+        return bound - self._reach(alpha) + self._reach(POWER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,29 +84,17 @@ def rounds_needed(case_count: int) -> int:
     return next((n for n in range(MIN_ROUNDS, 8) if case_count / 4**n <= ALPHA), 8)
 
 
-def summarize(times: Sequence[float]) -> Side:
-    return summarize_logs(list(map(math.log, times)))
-
-
-def summarize_logs(logs: Sequence[float]) -> Side:
+def trimmed_mean(logs: Iterable[float]) -> Estimate:
     """Returns Yuen's trimmed mean. Only slow rounds are trimmed, as disturbances only add time."""
     logs = sorted(logs)
     count = len(logs) - len(logs) // ROUNDS_PER_TRIMMED
     winsorized = [min(value, logs[count - 1]) for value in logs]
-    middle = fmean(winsorized)
-    squares = sum((value - middle) ** 2 for value in winsorized)
-    variance = max(squares / max(count - 1, 1), NOISE_FLOOR**2) / count
-    return Side(fmean(logs[:count]), variance, count - 1)
+    middle, freedom = fmean(winsorized), max(count - 1, 1)
+    variance = max(sum((value - middle) ** 2 for value in winsorized) / freedom, NOISE_FLOOR**2)
+    return Estimate(fmean(logs[:count]), math.sqrt(variance / count), freedom)
 
 
-def shift(old: Side, new: Side) -> Shift:
-    """Welch's comparison, which allows the sides unequal noise and unequal numbers of rounds."""
-    variance = old.variance + new.variance
-    freedom = variance**2 / sum(side.variance**2 / side.freedom for side in (old, new))
-    return Shift(new.center - old.center, math.sqrt(variance), freedom)
-
-
-def paired_shift(ratios: Sequence[Ratio]) -> Shift:
+def paired_mean(ratios: Collection[Ratio]) -> Estimate:
     """Returns a weighted mean, in which a pair with scattered slices counts for less.
 
     The error comes from how far the pairs really disagree, as in the method of Hartung and Knapp,
@@ -130,17 +112,13 @@ def paired_shift(ratios: Sequence[Ratio]) -> Shift:
     squares = sum(weight * (log - mean) ** 2 for weight, log in zip(weights, logs, strict=True))
     freedom = kept - 1 + PRIOR_FREEDOM
     variance = (squares + PRIOR_FREEDOM) / freedom / (fmean(weights) * kept)
-    return Shift(mean, math.sqrt(variance), freedom)
+    return Estimate(mean, math.sqrt(variance), freedom)
 
 
 def fisher(old_failures: int, old_runs: int, new_failures: int, new_runs: int) -> float:
     """Returns the chance that at least this many of the failures fall to NEW if the sides agree."""
-    failures = old_failures + new_failures
-    ways = sum(
-        math.comb(new_runs, count) * math.comb(old_runs, failures - count)
-        for count in range(new_failures, min(failures, new_runs) + 1)
-    )
-    return ways / math.comb(old_runs + new_runs, failures)
+    table = [[new_failures, new_runs - new_failures], [old_failures, old_runs - old_failures]]
+    return float(scipy.stats.fisher_exact(table, "greater").pvalue)
 
 
 def holm(p_values: dict[Claim, float], alpha: float = ALPHA) -> set[Claim]:

@@ -2,9 +2,12 @@
 
 A machine's speed drifts, so two processes that run one after the other often differ by 10%. Both
 sides of a program are therefore kept alive, and take turns in slices of about a millisecond
-(src/measure/partner.h). Every case gets a few rounds, and the undecided ones get more (further.py).
+(src/measure/partner.h). Every case gets a few rounds, and the undecided ones get more (rounds.py).
 
 Some cases cannot take turns, and are measured one side after the other. `alone` gives the reason:
 `cold` (a first use), `threads` (the case starts its own), `size` (both sides did not fit in
 memory), `program` (one side's program cannot take turns) or `unmatched` (the other lacks the case).
+
+A cold case is several times slower in the process that has just been woken than in the one that
+was running already. That cancels out because each side goes first in half of a case's rounds.
 """

@@ -7,8 +7,9 @@ from copy import copy
 
 from hipperf import arguments, privacy
 from hipperf.ab import sweep
-from hipperf.ab.alternating import DEFAULT_BUDGET_SECONDS, alternate
-from hipperf.compare import document, interface
+from hipperf.ab.rounds import DEFAULT_BUDGET_SECONDS, alternate
+from hipperf.compare import document
+from hipperf.compare.command import add_verdict_options
 from hipperf.compare.model import Comparison
 from hipperf.compare.validity import check_library_paths
 from hipperf.errors import OptionError, UserError, blaming_no_commit
@@ -92,7 +93,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help=f"the longest that the whole run may take (about {DEFAULT_BUDGET_SECONDS})",
     )
-    interface.add_options(parser)
+    add_verdict_options(parser)
 
 
 def _sides(options: argparse.Namespace, progress: Progress) -> list[Series]:

@@ -1,10 +1,10 @@
 """Chooses the cases that get further pairs of processes, when the time does not serve for all."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from hipperf.compare.model import CaseVerdict, Comparison, Entry
-from hipperf.compare.sequential import LADDER
+from hipperf.compare.times import LADDER
 from hipperf.grouping import grouped
 from hipperf.results.model import CaseKey
 
@@ -15,26 +15,42 @@ SUSPICIOUS = 0.05
 STRONG_SUSPICION = 0.001
 ROUNDS_WITH_EARLIER_CASES = 8
 ROUNDS_WHILE_DISTURBED = 12
+# Each step takes about this share of the time that is left, and then the cases are judged again.
+STEP_SHARE = 0.15
+LEAST_STEP_SECONDS = 15
 
 
-@dataclass(frozen=True)
-class Spent:
+class Spent(NamedTuple):
     """What a case has had so far."""
 
     rounds: int  # with those that were disturbed
     seconds: float  # in one pair of processes
 
 
-@dataclass(frozen=True)
-class RoundsWanted:
+class RoundsWanted(NamedTuple):
     """What an undecided case needs next."""
 
-    program: str
-    name: str
+    key: CaseKey
     rounds: int  # the further ones that take it to its next look
     worth: float  # of one of them
     seconds: float
     needs_earlier_cases: bool
+
+
+def suspects(comparison: Comparison) -> list[CaseKey]:
+    """Returns the cases for which more whole rounds could confirm or rule out a regression."""
+    return [
+        case.key
+        for case in comparison.cases
+        if not case.group
+        and (
+            case.verdict in (CaseVerdict.SLOWER, CaseVerdict.TOO_FEW_ROUNDS)
+            or case.part_of
+            or (case.warning and case.verdict is not CaseVerdict.STILL_FAILING)
+            or (case.verdict is CaseVerdict.NOISY and comparison.looks_slower(case))
+            or (comparison.is_too_coarse and case.detectable and not comparison.would_catch(case))
+        )
+    ]
 
 
 def _is_open(comparison: Comparison, case: Entry, rounds: int) -> bool:
@@ -81,9 +97,7 @@ def needs(
                 is_strong = case.p_value < STRONG_SUSPICION and rounds < ROUNDS_WITH_EARLIER_CASES
                 worth = _worth(case, rounds, comparison.min_effect)
                 earlier = case.is_cold or is_strong
-                found.append(
-                    RoundsWanted(case.program, case.name, more, worth, so_far.seconds, earlier)
-                )
+                found.append(RoundsWanted(case.key, more, worth, so_far.seconds, earlier))
     return found
 
 
@@ -101,20 +115,20 @@ def _best_of_program(
 
 
 def next_step(
-    all_needs: list[RoundsWanted], start_seconds: float, step_seconds: float
-) -> list[list[RoundsWanted]]:
-    """Returns the cases of the programs that are most worth running, for about `step_seconds`.
+    all_needs: list[RoundsWanted], start_seconds: float, seconds_left: float
+) -> list[dict[CaseKey, bool]]:
+    """Returns the cases for each pair of processes, and whether they need the cases before them.
 
     `start_seconds` is what it costs to start and end a pair of processes.
     """
-    by_program = grouped(all_needs, lambda need: need.program).values()
-    ranked = sorted(
-        (_best_of_program(own, start_seconds) for own in by_program), key=lambda p: -p[0]
-    )
+    by_program = grouped(all_needs, lambda need: need.key.program).values()
+    ranked = [_best_of_program(own, start_seconds) for own in by_program]
+    seconds = max(STEP_SHARE * seconds_left, LEAST_STEP_SECONDS)
     step = []
-    for _, own in ranked:
-        if step_seconds > 0:
-            step.append(own)
-            step_seconds -= start_seconds * max(need.rounds for need in own)
-            step_seconds -= sum(need.seconds * need.rounds for need in own)
+    for _, own in sorted(ranked, key=lambda program: -program[0]):
+        if seconds > 0:
+            for count in range(max(need.rounds for need in own)):
+                due = [need for need in own if need.rounds > count]
+                step.append({need.key: need.needs_earlier_cases for need in due})
+                seconds -= start_seconds + sum(need.seconds for need in due)
     return step

@@ -8,7 +8,7 @@ from hipperf.compare import data, document, wording
 from hipperf.compare.model import REGRESSIONS, CaseVerdict, Comparison, Entry
 from hipperf.compare.subjects import verdict_of
 from hipperf.errors import EXIT_CANNOT_JUDGE
-from hipperf.render.document import Column, Document, Lines, Records, Row, Section, Table
+from hipperf.render.document import Column, Document, Records, Row, Section, Table
 from hipperf.results.model import CaseKey
 from hipperf.verdict import Headlines, State, Verdict
 
@@ -105,14 +105,6 @@ def _table(sweep: Sweep, everything: bool) -> Table:
     return Table(list(map(Column, titles)), rows, "findings")
 
 
-def _title(sweep: Sweep) -> str:
-    min_effect = next(iter(sweep.comparisons.values())).min_effect
-    return (
-        f"The change in time from {sweep.setting(sweep.first)}. "
-        f"The minimum effect is {min_effect * 100:g}% of the time."
-    )
-
-
 def _notes(sweep: Sweep) -> list[str]:
     """Returns the comparisons' notes, their findings about groups and metrics, and their counts."""
     notes = []
@@ -156,7 +148,9 @@ def _data(sweep: Sweep) -> dict[str, object]:
 
 
 def document_of(sweep: Sweep, everything: bool) -> Document:
-    sections = [Section([Lines([_title(sweep)])]), Section([_table(sweep, everything)])]
+    min_effect = next(iter(sweep.comparisons.values())).min_effect
+    heading = document.heading(f"The change in time from {sweep.setting(sweep.first)}.", min_effect)
+    sections = [Section([heading]), Section([_table(sweep, everything)])]
     sections += [
         Section([document.table(comparison, everything)], sweep.setting(value), is_page_only=True)
         for value, comparison in sweep.comparisons.items()

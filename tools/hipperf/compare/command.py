@@ -3,10 +3,22 @@
 import argparse
 
 from hipperf import arguments
-from hipperf.compare import document, interface
+from hipperf.compare import document, judging
 from hipperf.errors import blaming_no_commit
 from hipperf.render import delivery
 from hipperf.results import reader, selection
+
+
+def add_verdict_options(parser: argparse.ArgumentParser) -> None:
+    """Adds the options that `hipperf ab` has too."""
+    arguments.add_min_effect(parser)
+    parser.add_argument(
+        "--must-catch",
+        type=arguments.effect,
+        metavar="PERCENT",
+        help="a pass needs that this loss would be caught in 90%% of the warm cases (default: 100)",
+    )
+    delivery.add_options(parser, delivery.FORMATS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("new", type=arguments.source, metavar="NEW", help="the results to judge")
     selection.add_filter_option(parser)
     selection.add_axis_option(parser)
-    interface.add_options(parser)
+    add_verdict_options(parser)
     parser.epilog = "Exit code: 0 for no regression, 1 for a regression, 125 if it cannot judge."
 
 
@@ -26,7 +38,7 @@ def execute(options: argparse.Namespace) -> int:
     with delivery.of_options(options, paths) as destination:
         old, new = map(reader.read, paths)
         axes = selection.AxisChoice(options.axis)
-        outcome = interface.compare(
+        outcome = judging.compare(
             old, new, options.min_effect, options.must_catch, options.filter, axes
         )
         return destination.deliver(document.of(outcome, options.all))

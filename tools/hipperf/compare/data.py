@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from hipperf.compare.model import Comparison, Entry
+from hipperf.compare.model import UNCHANGED_OR_FASTER, UNDECIDED, CaseVerdict, Comparison, Entry
 from hipperf.compare.subjects import verdict_of
 
 FORMAT_VERSION = 1
@@ -36,6 +36,21 @@ def record(case: Entry) -> dict[str, object]:
     return {column: values[column] for column in COLUMNS}
 
 
+def _coverage(comparison: Comparison) -> dict[str, object]:
+    """Says what the comparison could have seen. Cases that OLD lacks are not counted."""
+    cases = [case for case in comparison.cases if case.is_case and not case.is_optional]
+    cleared = [case for case in cases if case.verdict in UNCHANGED_OR_FASTER]
+    same = [case for case in cleared if case.verdict is CaseVerdict.SAME]
+    return {
+        "cases": len(cases),
+        "cleared": len(cleared),
+        "undecided": sum(case.verdict in UNDECIDED for case in cases),
+        "down_to": max((case.detectable or 0 for case in same or cleared), default=None),
+        "warm": len(comparison.needed),
+        "caught": comparison.caught,
+    }
+
+
 def of(comparison: Comparison) -> dict[str, object]:
     verdict = verdict_of(comparison)
     return {
@@ -47,7 +62,7 @@ def of(comparison: Comparison) -> dict[str, object]:
         "conclusion": verdict.closing_line,
         "counts": comparison.counts,
         "must_catch": comparison.must_catch,
-        "coverage": asdict(comparison.coverage),
+        "coverage": _coverage(comparison),
         "notes": comparison.notes,
         "context_differences": list(map(asdict, comparison.differences)),
         "cases": list(map(record, comparison.cases)),

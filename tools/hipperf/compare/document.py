@@ -77,26 +77,18 @@ def table(comparison: Comparison, everything: bool) -> Table:
     rows = []
     for finding, cases in grouped(comparison.cases, lambda case: case.verdict).items():
         for case, bar in zip(cases, _bars(cases, comparison.min_effect), strict=True):
-            word, change, *others = wording.row(case)
-            remark = wording.remark(comparison, case)
-            rows.append(
-                Row(
-                    [word, change, bar, *others],
-                    _tone(finding),
-                    notes=[remark] if remark else [],
-                    command=case.command if wording.needs_command(comparison, case) else "",
-                    is_folded=id(case) not in listed,
-                )
-            )
-    footer = []
-    if hidden := len(rows) - len(listed):
-        footer.append(f"--all lists {hidden} more.")
-    return Table(COLUMNS, rows, "findings", footer)
+            change, *others = wording.figures(case)
+            cells = [finding.value, change, bar, *others, wording.label(case)]
+            notes = list(filter(None, [wording.remark(comparison, case)]))
+            command = case.command if wording.needs_command(comparison, case) else ""
+            rows.append(Row(cells, _tone(finding), notes, command, id(case) not in listed))
+    hidden = len(rows) - len(listed)
+    return Table(COLUMNS, rows, "findings", [f"--all lists {hidden} more."] if hidden else [])
 
 
 def _notes(comparison: Comparison) -> Iterator[str]:
     yield from comparison.notes
-    if cold := [c.name for c in comparison.cases if c.is_cold and c.verdict is CaseVerdict.NOISY]:
+    if cold := [c.name for c in comparison.cases if c.is_cold_and_noisy]:
         yield f"Cold cases vary more, and these were not judged: {listing(cold, 3)}."
     if comparison.count(CaseVerdict.VANISHED) > wording.MAX_LISTED_OF_A_KIND:
         yield "If NEW was meant to run only a part of OLD, name that part with --filter."
@@ -123,10 +115,14 @@ def legend(*comparisons: Comparison) -> Section:
     return Section(blocks, "How to read the table", is_page_only=True)
 
 
+def heading(sentence: str, min_effect: float) -> Lines:
+    return Lines([f"{sentence} The minimum effect is {min_effect * 100:g}% of the time."])
+
+
 def of(comparison: Comparison, everything: bool) -> Document:
     differences = [difference.line("(none)") for difference in comparison.differences]
     sides = [
-        Lines([wording.title(comparison)]),
+        heading(f"OLD is {comparison.old}, NEW is {comparison.new}.", comparison.min_effect),
         Lines(differences, "What differs between the runs", prefix="  "),
     ]
     sections = [Section(sides), Section([table(comparison, everything)])]

@@ -2,13 +2,18 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 
 from hipperf.results.context import Difference
 from hipperf.results.model import CaseKey
+from hipperf.stats import Estimate
 from hipperf.verdict import DEFAULT_MUST_CATCH, QUORUM_PERCENT
+
+# exp() overflows above this value. Only a damaged file has such a ratio.
+MAX_LOG_RATIO = 700.0
 
 
 class CaseVerdict(Enum):
@@ -28,67 +33,60 @@ class CaseVerdict(Enum):
 
 
 REGRESSIONS = (CaseVerdict.FAILED, CaseVerdict.VANISHED, CaseVerdict.SLOWER)
-UNDECIDED = (
-    CaseVerdict.NOISY,
-    CaseVerdict.TOO_FEW_ROUNDS,
-    CaseVerdict.DISTURBED,
-    CaseVerdict.STILL_FAILING,
-)
+NOT_TIMED = (CaseVerdict.TOO_FEW_ROUNDS, CaseVerdict.DISTURBED, CaseVerdict.STILL_FAILING)
+UNDECIDED = (CaseVerdict.NOISY, *NOT_TIMED)
 UNCHANGED_OR_FASTER = (CaseVerdict.SAME, CaseVerdict.FASTER)
 
 
-@dataclass(frozen=True)
+def as_ratio(log: float) -> float:
+    return math.exp(min(log, MAX_LOG_RATIO))
+
+
+@dataclass
 class Entry:
     """The verdict on one case, group or metric. A change of 0.05 means 5% more time."""
 
     name: str
     program: str
     verdict: CaseVerdict
-    old_rounds: int
-    new_rounds: int
-    old_ns: float | None
-    new_ns: float | None
-    change: float | None
-    interval: tuple[float, float] | None
-    reason: str
-    command: str
+    old_rounds: int = 0
+    new_rounds: int = 0
+    old_ns: float | None = None
+    new_ns: float | None = None
+    change: float | None = None
+    interval: tuple[float, float] | None = None
+    reason: str = ""
+    command: str = ""
     detectable: float | None = None  # the smallest change that is caught nine times in ten
+    least_found: float = math.inf  # the smallest that would at least have blocked a pass
     metric: str | None = None  # the metric's name, if the row is about one
     group: str | None = None  # "program" or "axis", if the row is about a group
+    members: Sequence[CaseKey] = ()  # of a group
     part_of: str | None = None  # the name of the slower group that the case belongs to
     is_cold: bool = False
+    is_optional: bool = False  # OLD was not meant to have a figure for it
     pairs: int = 0  # the pairs of processes that the change rests on, or 0 for whole rounds
     alone: str = ""  # why `hipperf ab` measured it in whole rounds
     # If its time or a metric looks worse, this is the chance of such figures without any change.
     p_value: float = 1
-    is_unconfirmed: bool = False  # it passes the test for `slower`, but lacks the rounds for that
     warning: str = ""  # why this case, which is not judged, rules out a pass
-    noticeable: float = math.inf  # the smallest change that would at least have blocked a pass
-    is_optional: bool = False  # OLD was not meant to have a figure for it
 
     @property
     def key(self) -> CaseKey:
         return CaseKey(self.program, self.name)
 
     @property
-    def least_found(self) -> float:
-        return min(self.noticeable, math.inf if self.detectable is None else self.detectable)
-
-    @property
     def is_case(self) -> bool:
         return self.metric is None and self.group is None
 
+    @property
+    def is_cold_and_noisy(self) -> bool:
+        """That is what most cold cases are, so they are counted and listed apart."""
+        return self.is_cold and self.verdict is CaseVerdict.NOISY
 
-@dataclass(frozen=True)
-class Coverage:
-    """What a comparison could have seen. A few cases that OLD lacks are not counted."""
-
-    cases: int
-    cleared: int  # shown to be the same or faster
-    undecided: int
-    down_to: float | None  # the largest detectable loss among the cleared cases
-    warm: int
-    caught: int  # the warm cases in which a doubling, or the loss of --must-catch, is detectable
+    def set_change(self, shift: Estimate) -> None:
+        self.change, low, high = (as_ratio(log) - 1 for log in (shift.value, *shift.interval()))
+        self.interval = low, high
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,7 @@ class Comparison:
     differences: list[Difference]
     notes: list[str]
     must_catch: float | None = None  # the loss that --must-catch names, as a fraction
-    flaws: tuple[Flaw, ...] = ()
+    flaws: Sequence[Flaw] = ()
 
     def count(self, *verdicts: CaseVerdict) -> int:
         return sum(case.verdict in verdicts for case in self.cases)
@@ -133,20 +131,6 @@ class Comparison:
         return [case for case in cases if not case.is_cold] or cases
 
     @cached_property
-    def coverage(self) -> Coverage:
-        cases = [case for case in self.cases if case.is_case and not case.is_optional]
-        same = [case for case in cases if case.verdict is CaseVerdict.SAME]
-        faster = [case for case in cases if case.verdict is CaseVerdict.FASTER]
-        return Coverage(
-            cases=len(cases),
-            cleared=len(same) + len(faster),
-            undecided=sum(case.verdict in UNDECIDED for case in cases),
-            down_to=max((case.detectable or 0 for case in same or faster), default=None),
-            warm=len(self.needed),
-            caught=sum(map(self.would_catch, self.needed)),
-        )
-
-    @cached_property
     def shared_names(self) -> set[str]:
         """Returns the names that cases of several programs have."""
         counts = Counter(case.name for case in self.cases if case.is_case)
@@ -160,26 +144,13 @@ class Comparison:
     def would_catch(self, case: Entry) -> bool:
         return case.least_found <= self.loss_to_catch
 
+    @cached_property
+    def caught(self) -> int:
+        return sum(map(self.would_catch, self.needed))
+
     @property
     def is_too_coarse(self) -> bool:
-        return 100 * self.coverage.caught < QUORUM_PERCENT * self.coverage.warm
+        return 100 * self.caught < QUORUM_PERCENT * len(self.needed)
 
     def looks_slower(self, case: Entry) -> bool:
         return case.change is not None and case.change > self.min_effect
-
-    @property
-    def suspects(self) -> list[str]:
-        """Returns the cases for which more rounds could confirm or rule out a regression."""
-        names = (
-            case.name
-            for case in self.cases
-            if not case.group
-            and (
-                case.verdict in (CaseVerdict.SLOWER, CaseVerdict.TOO_FEW_ROUNDS)
-                or case.part_of
-                or (case.warning and case.verdict is not CaseVerdict.STILL_FAILING)
-                or (case.verdict is CaseVerdict.NOISY and self.looks_slower(case))
-                or (self.is_too_coarse and case.detectable and not self.would_catch(case))
-            )
-        )
-        return list(dict.fromkeys(names))

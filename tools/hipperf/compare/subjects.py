@@ -18,7 +18,7 @@ REMEDIES = {
 
 
 def _remedy(comparison: Comparison, case: Entry) -> str:
-    if case.is_unconfirmed:
+    if case.warning == wording.UNCONFIRMED:
         return "Some cases are probably slower, but short of rounds: raise --budget."
     if case.verdict in REMEDIES:
         return REMEDIES[case.verdict]
@@ -37,14 +37,25 @@ def _word(comparison: Comparison, case: Entry) -> str:
     """Returns what the closing line counts the entry as, such as "slower" or "groups slower"."""
     word = case.verdict.value
     if case.is_case:
-        return "cold" if case.is_cold and case.verdict is CaseVerdict.NOISY else word
+        return "cold" if case.is_cold_and_noisy else word
     alike = [one for one in comparison.cases if one.verdict is case.verdict and not one.is_case]
     count = sum(bool(one.group) == bool(case.group) for one in alike)
     return f"{'group' if case.group else 'metric'}{'s' if count > 1 else ''} {word}"
 
 
 def _judge(comparison: Comparison, case: Entry, subject: Subject) -> None:
-    word, reason = _word(comparison, case), wording.summary(comparison, case)
+    change, interval, old, new, rounds = wording.figures(case)
+    subject.details = [f"old: {old} us, new: {new} us, rounds: {rounds}"]
+    if wording.needs_command(comparison, case):
+        subject.details += [f"$ {case.command}", *comparison.notes]
+    if case.interval:
+        change += f" (90% interval: {interval})"
+    parts = [
+        "" if case.change is None else change,
+        wording.remark(comparison, case),
+        case.part_of and f"part of the slower group {case.part_of}",
+    ]
+    word, reason = _word(comparison, case), "; ".join(filter(None, parts))
     is_void = any(flaw.voids_times for flaw in comparison.flaws)
     if is_void and case.verdict in (CaseVerdict.SLOWER, *UNCHANGED_OR_FASTER):
         subject.doubt("not judged", reason)
@@ -60,7 +71,7 @@ def _judge(comparison: Comparison, case: Entry, subject: Subject) -> None:
 
 
 def _scope(comparison: Comparison, exit_code: int) -> str:
-    total, caught = comparison.coverage.warm, comparison.coverage.caught
+    total, caught = len(comparison.needed), comparison.caught
     kind = "cold" if total and comparison.needed[0].is_cold else "warm"
     if exit_code == EXIT_OK:
         losses = sorted(case.least_found for case in comparison.needed)
@@ -86,9 +97,7 @@ def verdict_of(comparison: Comparison) -> Verdict:
     for case in comparison.cases:
         name = f"{case.name} [group]" if case.group else wording.label(case)
         need = Need.QUORUM if id(case) in needed else Need.NOTHING
-        subject = verdict.ask(case.program or TITLE, name, need)
-        subject.details = wording.details(comparison, case)
-        _judge(comparison, case, subject)
+        _judge(comparison, case, verdict.ask(case.program or TITLE, name, need))
     verdict.scope = _scope(comparison, verdict.exit_code)
     if not comparison.cases:
         verdict.scope = "The files have no case in common."

@@ -1,18 +1,26 @@
-"""Finds what makes a comparison as a whole unfit for a pass, such as one run on both sides."""
+"""Finds what must be said of the two runs as wholes, such as that they are one and the same."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from pathlib import Path
+from os.path import realpath
 
 from hipperf import privacy
-from hipperf.compare.model import Flaw
+from hipperf.compare.model import Entry, Flaw
 from hipperf.errors import UserError
-from hipperf.results.model import Results, is_unoptimized
+from hipperf.results.model import DISTURBANCES, Results, is_unoptimized
 
 OUT_OF_BUDGET = "the --budget ran out"
 LIBRARY_VARIABLES = ("LD_LIBRARY_PATH", "LD_PRELOAD")
 # Two runs never agree in this many different times by chance.
 LEAST_TELLING_TIMES = 16
+WHY_ALONE = {
+    "cold": "cold",
+    "threads": "with several threads",
+    "size": "too large to hold twice",
+    "program": "of programs that cannot take turns",
+    "unmatched": "that the other side did not measure at the same time",
+}
 
 
 def _figures(side: Results) -> set[tuple[str, float, float]]:
@@ -24,16 +32,11 @@ def _is_one_run(old: Results, new: Results) -> bool:
     fewer, more = sorted((_figures(old), _figures(new)), key=len)
     if not (fewer and fewer <= more):
         return False
+    is_one_file = os.path.isfile(old.source) and realpath(old.source) == realpath(new.source)
     date = old.context.get("date")
     has_rounds_that_differ = len(fewer) > len({name for name, _, _ in fewer})
-    return (
-        (
-            os.path.realpath(old.source) == os.path.realpath(new.source)
-            and Path(old.source).is_file()
-        )
-        or (has_rounds_that_differ and date is not None and date == new.context.get("date"))
-        or len({time for _, time, _ in fewer}) >= LEAST_TELLING_TIMES
-    )
+    is_of_one_date = has_rounds_that_differ and date is not None and date == new.context.get("date")
+    return is_one_file or is_of_one_date or len({t for _, t, _ in fewer}) >= LEAST_TELLING_TIMES
 
 
 def _idle_library_variables(old: Results, new: Results) -> list[str]:
@@ -81,6 +84,24 @@ def flaws(old: Results, new: Results) -> Iterator[Flaw]:
         if reason and not is_explained:
             reason = f"{label} is incomplete: {reason}"
             yield Flaw("unfinished side", reason, f"Measure {label} again.", voids_times=False)
+
+
+def notes(old: Results, new: Results, cases: list[Entry]) -> Iterator[str]:
+    """Says how the sides were measured, where that bears on the verdict."""
+    if not new.is_gpu:
+        yield "These figures are from the host platform, not from a GPU."
+    if old.device["name"] != new.device["name"]:
+        yield "The devices are different models, so a change need not be the software's."
+    for label, side in (("OLD", old), ("NEW", new)):
+        if side.incomplete_reason:
+            yield f"{label} is incomplete: {side.incomplete_reason}."
+        flags = Counter(f for rows in side.cases.values() for row in rows for f in row.disturbances)
+        for flag, count in flags.items():
+            yield f"{count} of {label}'s rows are `{flag}` and were left out: {DISTURBANCES[flag]}."
+    if alone := Counter(case.alone for case in cases if case.alone).most_common():
+        paired = f"Cases that took turns in slices: {sum(case.pairs > 0 for case in cases)}."
+        others = ", ".join(f"{count} {WHY_ALONE.get(why, why)}" for why, count in alone)
+        yield f"{paired} Measured in whole rounds instead: {others}."
 
 
 def check_library_paths(label: str, own: Mapping[str, str], other: Mapping[str, str]) -> None:

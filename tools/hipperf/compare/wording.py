@@ -6,26 +6,21 @@ from hipperf.compare.model import REGRESSIONS, CaseVerdict, Comparison, Entry
 
 MAX_LISTED_OF_A_KIND = 10
 LARGEST_STATED_LOSS = 9.0
+UNCONFIRMED = "probably slower, but the run ended before that was confirmed"
 
 
-def _microseconds(nanoseconds: float | None) -> str:
-    return "-" if nanoseconds is None else f"{nanoseconds / 1000:.3f}"
+def figures(case: Entry) -> tuple[str, ...]:
+    """Returns the change, its interval, both times in microseconds, and the rounds."""
+    return (
+        "-" if case.change is None else f"{case.change:+.1%}",
+        "-" if case.interval is None else "{:+.1%} to {:+.1%}".format(*case.interval),
+        *("-" if ns is None else f"{ns / 1000:.3f}" for ns in (case.old_ns, case.new_ns)),
+        f"{case.old_rounds}/{case.new_rounds}",
+    )
 
 
 def label(case: Entry) -> str:
     return case.name if case.metric is None else f"{case.name} [{case.metric}]"
-
-
-def row(case: Entry) -> tuple[str, ...]:
-    return (
-        case.verdict.value,
-        "-" if case.change is None else f"{case.change:+.1%}",
-        "-" if case.interval is None else "{:+.1%} to {:+.1%}".format(*case.interval),
-        _microseconds(case.old_ns),
-        _microseconds(case.new_ns),
-        f"{case.old_rounds}/{case.new_rounds}",
-        label(case),
-    )
 
 
 def remark(comparison: Comparison, case: Entry) -> str:
@@ -35,31 +30,13 @@ def remark(comparison: Comparison, case: Entry) -> str:
         parts.append(f"in {case.program}")
     if case.warning:
         parts.append(case.warning)
-    elif case.verdict is CaseVerdict.NOISY and case.is_cold:
+    elif case.is_cold_and_noisy:
         parts.append("cold")
     elif case.verdict is CaseVerdict.NOISY and case.detectable is not None:
         is_blind = case.least_found > LARGEST_STATED_LOSS
         loss = f"a loss of {case.least_found:.1%} or more would have been found"
         parts.append("even a tenfold loss could have been missed" if is_blind else loss)
     return "; ".join(parts)
-
-
-def summary(comparison: Comparison, case: Entry) -> str:
-    """Returns the change and the remarks in one line."""
-    _, change, interval, *_ = row(case)
-    figures = (
-        f"{change} (90% interval: {interval})" if case.interval else change.strip("-") and change
-    )
-    group = f"part of the slower group {case.part_of}" if case.part_of else ""
-    return "; ".join(filter(None, [figures, remark(comparison, case), group]))
-
-
-def details(comparison: Comparison, case: Entry) -> list[str]:
-    *_, old, new, rounds, _ = row(case)
-    lines = [f"old: {old} us, new: {new} us, rounds: {rounds}"]
-    return lines + (
-        [f"$ {case.command}", *comparison.notes] if needs_command(comparison, case) else []
-    )
 
 
 def listed(comparison: Comparison, everything: bool) -> list[Entry]:
@@ -76,7 +53,7 @@ def listed(comparison: Comparison, everything: bool) -> list[Entry]:
         verdict = case.verdict
         if case.warning:
             return verdict is CaseVerdict.STILL_FAILING or among_first("warning")
-        if case.is_cold and verdict is CaseVerdict.NOISY:
+        if case.is_cold_and_noisy:
             return False
         if verdict in (CaseVerdict.VANISHED, CaseVerdict.DISTURBED) or case.metric is not None:
             return among_first(verdict)
@@ -92,10 +69,3 @@ def listed(comparison: Comparison, everything: bool) -> list[Entry]:
 
 def needs_command(comparison: Comparison, case: Entry) -> bool:
     return case.verdict in REGRESSIONS or bool(case.warning) or comparison.looks_slower(case)
-
-
-def title(comparison: Comparison) -> str:
-    return (
-        f"OLD is {comparison.old}, NEW is {comparison.new}. "
-        f"The minimum effect is {comparison.min_effect * 100:g}% of the time."
-    )
