@@ -28,23 +28,19 @@ class Runner:
     stop: Stop
     progress: Progress
 
-    def run_rounds(
-        self, rounds: range, planned: int | None, narrowing: list[dict[str, str]] | None = None
-    ) -> None:
+    def run_rounds(self, rounds: range, planned: int | None) -> None:
         """Each round runs every program once, so that no disturbance hits all rounds of a case.
 
-        `planned` is None if the number of rounds is not known yet. `narrowing` has, for each side,
-        the programs to run and their --tests.
+        `planned` is None if the number of rounds is not known yet.
         """
         for number in rounds:
-            work = narrowing or [dict.fromkeys(side.programs, "") for side in self.sides]
+            work = [list(side.programs) for side in self.sides]
             name = f"round {number + 1}" + (f" of {planned}" if planned else "")
             rounds_left = planned - number if planned else 1
             self.progress.start_step(name, sum(map(len, work)) * rounds_left)
-            turns = list(zip(self.sides, work, strict=True))
-            for program in dict.fromkeys(program for tests in work for program in tests):
-                chosen = [(side, tests[program]) for side, tests in turns if program in tests]
-                self.run_program(program, chosen, number)
+            for program in dict.fromkeys(program for own in work for program in own):
+                turns = [(side, "") for side in self.sides if program in side.programs]
+                self.run_program(program, turns, number)
             for side, other in zip(self.sides, reversed(self.sides), strict=True):
                 side.borrow_machine_if_hung(other)
             if self.stop.requested:
