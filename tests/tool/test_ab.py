@@ -126,9 +126,8 @@ def test_real_programs_repeat_their_quick_cases_and_no_others():
     selection = ["--programs", "hipPerfDispatchSpeed", "--quick", "--filter", "/1/wait-at-end$"]
     assert ab(BUILD, *selection, "--rounds", 1, "--extra-rounds", 1, *SAVE) == 125
     rows = load("new.json")["benchmarks"]
-    # OLD goes first in the even rounds, so each side has gone first once in each case.
-    assert [(row["index"], row["round"] % 2) for row in rows] == [
-        (index, parity) for index in (0, 22, 44, 66) for parity in (0, 1)
+    assert [(row["index"], row["round"]) for row in rows] == [
+        (index, number) for index in (0, 22, 44, 66) for number in (0, 1)
     ]
 
 

@@ -119,16 +119,23 @@ def next_step(
 ) -> list[dict[CaseKey, bool]]:
     """Returns the cases for each pair of processes, and whether they need the cases before them.
 
-    `start_seconds` is what it costs to start and end a pair of processes.
+    If the time does not serve for all, the cases of the most worth come first. `start_seconds` is
+    what it costs to start and end a pair of processes.
     """
-    by_program = grouped(all_needs, lambda need: need.key.program).values()
-    ranked = [_best_of_program(own, start_seconds) for own in by_program]
+
+    def cost(own: list[RoundsWanted]) -> float:
+        pairs = max(need.rounds for need in own)
+        return start_seconds * pairs + sum(need.seconds * need.rounds for need in own)
+
+    programs = list(grouped(all_needs, lambda need: need.key.program).values())
     seconds = max(STEP_SHARE * seconds_left, LEAST_STEP_SECONDS)
+    if sum(map(cost, programs)) > min(seconds, seconds_left):
+        ranked = [_best_of_program(own, start_seconds) for own in programs]
+        programs = [own for _, own in sorted(ranked, key=lambda program: -program[0])]
     step = []
-    for _, own in sorted(ranked, key=lambda program: -program[0]):
+    for own in programs:
         if seconds > 0:
+            seconds -= cost(own)
             for count in range(max(need.rounds for need in own)):
-                due = [need for need in own if need.rounds > count]
-                step.append({need.key: need.needs_earlier_cases for need in due})
-                seconds -= start_seconds + sum(need.seconds for need in due)
+                step.append({one.key: one.needs_earlier_cases for one in own if one.rounds > count})
     return step
