@@ -110,6 +110,17 @@ class Parser {
     missingValueErrors_[option] = subject + ", and none was given";
   }
 
+  // Adds an option that may not name two files, because ignoring one could hide a fault.
+  void addFileToRead(const std::string& name, std::string& path, const char* help) {
+    const auto store = [&path, name](const std::string& read) {
+      if (!path.empty() && path != read) {
+        throw UsageError(fmt::format("Bad {0} argument: --{0} takes only one file", name));
+      }
+      path = read;
+    };
+    addEach("--" + name, store, nonEmptyText("FILE", "a path"), help);
+  }
+
   void addFlag(const std::string& names, bool& value, bool whenGiven, const char* help) {
     app_.add_flag_callback(
         names, [&value, whenGiven] { value = whenGiven; }, help);
@@ -144,10 +155,9 @@ class Parser {
         "Give up when a case makes no progress (120)");
     add("--json", options.jsonPath, nonEmptyText("PATH", "a path"),
         "Result file, or -; %d date, %h host, %p program, %r rank");
-    add("--judge", options.judgePath, nonEmptyText("FILE", "a path"),
-        "Judge a result file's health again; --json saves it");
-    add("--limits", options.limitsPath, nonEmptyText("FILE", "a path"),
-        "Your own bounds for the health checks");
+    addFileToRead("judge", options.judgePath,
+                  "Judge a result file's health again; --json saves it");
+    addFileToRead("limits", options.limitsPath, "Your own bounds for the health checks");
     addFlag("--show-limits", options.showLimits, true,
             "Print those bounds, as --limits reads them");
     addFlag("-S,--no-display", options.display, false, "Print no result lines");

@@ -25,33 +25,33 @@ struct Bound {
 constexpr Bound allBounds[] = {
     // Half of the bus gives under 50% on any card. The lowest published shares of healthy cards are
     // 54% and 60%, and the two cards named here reach 96%. One channel of DDR4 exceeds the floor.
-    {"memory.warn_percent", 70, "The least share of the memory's clock x its bus"},
-    {"memory.h100_warn_percent", 90, "An H100 80GB HBM3 or an H200 must reach this share too"},
-    {"memory.bad_percent", 50, "Under this share it is bad"},
-    {"memory.floor_gb_per_s", 5, "Under this it is bad, where no limit is known"},
+    {"memory.warn_percent", 70, "Memory warns under this share of its clock x its bus"},
+    {"memory.h100_warn_percent", 90, "An H100 80GB HBM3 or an H200 warns under this share"},
+    {"memory.bad_percent", 50, "Memory is bad under this share"},
+    {"memory.floor_gb_per_s", 5, "Memory is bad under this rate, if its limit is not known"},
     // Packets cost 12% or more, so half of the lanes give under 45%.
-    {"link.warn_percent", 70, "The least share of the link's speed x its lanes"},
-    {"link.bad_percent", 45, "Under this share it is bad"},
-    {"link.ranks_bad_percent", 15, "Ranks that copy at once are bad only down from this share"},
-    {"link.floor_gb_per_s", 2, "Under this it is bad, where no limit is known"},
-    {"link.host_bad_percent", 25, "On the host platform, the least share of a plain copy"},
+    {"link.warn_percent", 70, "The link warns under this share of its speed x its lanes"},
+    {"link.bad_percent", 45, "The link is bad under this share"},
+    {"link.ranks_bad_percent", 15, "The same, when several ranks copy at once"},
+    {"link.floor_gb_per_s", 2, "The link is bad under this rate, if its limit is not known"},
+    {"link.host_bad_percent", 25, "The host platform is bad under this share of a plain copy"},
     // Each direction has its own wires, and directions that take turns gain nothing.
-    {"both_ways.warn_ratio", 1.05, "The least gain of both directions over the faster one"},
-    {"both_ways.bad_ratio", 0.5, "Under this gain it is bad"},
+    {"both_ways.warn_ratio", 1.05, "Two directions warn under this multiple of the faster one"},
+    {"both_ways.bad_ratio", 0.5, "Two directions are bad under this multiple"},
     // A detour through the host crosses a link twice, and so reaches half.
-    {"peer.warn_percent", 50, "The least share of the link to the host"},
-    {"peer.bad_percent", 10, "Under this share it is bad"},
+    {"peer.warn_percent", 50, "A link to a GPU warns under this share of that to the host"},
+    {"peer.bad_percent", 10, "A link to a GPU is bad under this share"},
     // These warn at about five times what an H100 or an H200 takes.
-    {"launch.warn_us", 20, "The longest call that launches an empty kernel"},
-    {"launch.warn_percent", 85, "The largest share of a launch and its wait"},
-    {"launch.bad_us", 200, "Over this time it is bad"},
-    {"wait.warn_us", 50, "The longest launch and wait"},
-    {"wait.bad_us", 500, "Over this time it is bad"},
-    {"overlap.warn_percent", 50, "The least that a copy and a kernel hide of the shorter"},
-    {"allocation.warn_ms", 5, "The longest hipMalloc of 16 MiB"},
-    {"allocation.bad_ms", 100, "Over this time it is bad"},
-    {"cpus.warn_count", 2, "The fewest usable CPUs, and the least quota"},
-    {"power_cap.warn_percent", 95, "The least share of the card's default cap"},
+    {"launch.warn_us", 20, "The call that launches an empty kernel warns over this time"},
+    {"launch.warn_percent", 85, "That call warns over this share of a launch and its wait"},
+    {"launch.bad_us", 200, "That call is bad over this time"},
+    {"wait.warn_us", 50, "A launch and its wait warn over this time"},
+    {"wait.bad_us", 500, "A launch and its wait are bad over this time"},
+    {"overlap.warn_percent", 50, "A copy beside a kernel must save this share of the shorter"},
+    {"allocation.warn_ms", 5, "A hipMalloc of 16 MiB warns over this time"},
+    {"allocation.bad_ms", 100, "That hipMalloc is bad over this time"},
+    {"cpus.warn_count", 2, "Fewer usable CPUs, or a smaller quota, give a warning"},
+    {"power_cap.warn_percent", 95, "The power cap warns under this share of the default"},
 };
 
 const Bound* boundNamed(const std::string& name) {
@@ -101,9 +101,14 @@ Bounds::Bounds(const std::string& path) {
     if (std::error_code absent; std::filesystem::is_other(path, absent)) {
       throw BadFile("not a regular file");
     }
-    std::istringstream lines(readTextFile(path, 1_MiB));
+    const std::string text = readTextFile(path, 1_MiB);
+    if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
+      throw BadFile("it is empty");
+    }
+    const char lineEnd = text.find('\n') == std::string::npos ? '\r' : '\n';
+    std::istringstream lines(text);
     std::set<const Bound*> seen;
-    for (std::string line; std::getline(lines, line);) {
+    for (std::string line; std::getline(lines, line, lineEnd);) {
       ++lineNumber;
       line = withoutSpaceAround(line.substr(0, line.find('#')));
       if (line.empty()) {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 
 namespace perf::doctor {
 
@@ -10,6 +11,9 @@ class Bounds {
  public:
   // Reads the file of --limits. An empty path gives the defaults. Throws UsageError.
   explicit Bounds(const std::string& path = "");
+
+  // Takes the changed bounds that a result file has stored.
+  explicit Bounds(std::map<std::string, double> changed) : changed_(std::move(changed)) {}
 
   // Returns a bound by its name in the table of bounds.cpp.
   double operator[](const std::string& name) const;

@@ -48,7 +48,7 @@ constexpr const char* disturbed = "disturbed";
 constexpr const char* noGpu = "nothing, because this is no GPU";
 constexpr const char* runInFull =
     "A case was left out, skipped or disturbed, or had one sample. Run hipPerfDoctor in full, "
-    "without --quick or --iterations, while nothing else uses the GPU or its memory.";
+    "without --filter or --iterations, while nothing else uses the GPU or its memory.";
 
 // Most figures say nothing on the host platform, or while another process uses the GPU.
 inline bool isIdleGpu(const Evidence& file) { return file.isGpu() && !file.isBusy(); }

@@ -71,7 +71,7 @@ struct Evidence {
   std::map<std::string, std::string> texts;
   std::map<std::string, std::string> variables;
   bool hasEnvironment = false;
-  bool hadOwnBounds = false;  // Its stored findings were made with other bounds than the defaults.
+  std::map<std::string, double> ownBounds;  // those of --limits, when it was last judged
   std::vector<Row> rows;
   std::vector<FailedCase> failures;
 };

@@ -19,10 +19,9 @@ int judgeFile(const Options& options) {
   const std::string text =
       readTextFile(options.judgePath == "-" ? "/dev/stdin" : options.judgePath, 1_GiB);
   const Evidence file = evidenceIn(text);
-  const Checkup checkup = examine(file, log.bounds());
-  if (file.hadOwnBounds && options.limitsPath.empty()) {
-    printNote("the file was judged with --limits before, and now by the default bounds");
-  }
+  // A file keeps its site's bounds, or judging it again could turn a failure into a pass.
+  const Checkup checkup =
+      examine(file, options.limitsPath.empty() ? Bounds(file.ownBounds) : log.bounds());
   log.write(withFindings(text, checkup), /*hasFigures=*/!file.rows.empty());
   if (options.display) {
     printLine(oneLine(format("%s on %s: %s, %s", options.program.c_str(), options.judgePath.c_str(),
@@ -39,6 +38,9 @@ int judgeFile(const Options& options) {
 int judgeOrShowLimits(const Options& options) {
   ignoreWriteSignals();
   try {
+    if (options.showLimits && !options.judgePath.empty()) {
+      throw UsageError("Bad judge argument: --judge does not go with --show-limits");
+    }
     if (options.showLimits) {
       printLine(Bounds(options.limitsPath).listing());
       return exitPassed;

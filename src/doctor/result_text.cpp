@@ -164,7 +164,11 @@ Evidence evidenceIn(const std::string& text) {
     // An earlier release recorded every value, and a finding may quote one.
     evidence.variables[name] = shownValue(name, textOf(value));
   }
-  evidence.hadOwnBounds = !at(at(file, "judged"), "limits").empty();
+  for (const auto& [name, value] : at(at(file, "judged"), "limits").items()) {
+    if (value.is_number()) {
+      evidence.ownBounds[name] = value;
+    }
+  }
 
   requireKey(at(file, "benchmarks").is_array(), "the file", "benchmarks");
   for (const Json& row : at(file, "benchmarks")) {

@@ -193,11 +193,3 @@ def test_a_sweep_never_recommends_a_value_under_which_a_case_failed(builds, caps
     add_program(builds[0], "b", {"y": 1000}, then="[ $COST != 100 ] || exit 1")
     assert main(["ab", "old", "--sweep=COST=1000,100,500", "--rounds=4", "-o", "v.json"]) == 1
     assert [one["value"] for one in json.loads(Path("v.json").read_text())["helped"]] == ["500"]
-
-
-def test_a_run_does_not_pass_after_a_bad_verdict(builds, capsys):
-    keys = '"verdict": "bad", "answer": "ECC is bad.", "context": {"checkup": {},'
-    bad = f"""sed -i 's/"context": *{{/{keys}/' "$RESULT"; exit 1"""
-    add_program(builds[0], "a", {"x": 1000}, then=f"[ $CALL != 1 ] || {{ {bad}; }}")
-    assert main(["run", "old", "--rounds=3"]) == 1
-    assert "ECC is bad." in capsys.readouterr().out

@@ -231,6 +231,26 @@ def test_a_finding_names_its_cause_and_what_to_try(name, verdict, cause, changes
     assert check.title in checkup.answer or checkup.verdict != verdict
 
 
+def as_of_an_earlier_release(changes):
+    """Its rows state their limits, as those of the programs do."""
+    file = document(changes)
+    device = file["context"]["device"]
+    for row in file["benchmarks"]:
+        is_link = "link" in row["name"] or "peer" in row["name"]
+        rate = device["link"]["bytes_per_second"] if is_link else device["memory_bytes_per_second"]
+        if rate:
+            ways = 2 if "both" in row["name"] else 1
+            row["limit"] = {"name": "limit", "bytes_per_second": ways * rate}
+    return reader.from_document(file, "file")
+
+
+def test_a_file_without_findings_hides_nothing_that_is_bad():
+    assert not health.may_show_fault(as_of_an_earlier_release({"/checkup/corrected_errors": 0}))
+    for name, verdict, _, changes in FINDINGS:
+        file = as_of_an_earlier_release({"/checkup/corrected_errors": 0} | changes)
+        assert verdict != "bad" or file.failed or health.may_show_fault(file), (name, changes)
+
+
 def test_every_finding_of_the_checks_is_tested_above():
     """Counts the calls that give a fault in the source, and the different causes that were seen."""
     source = "".join(path.read_text() for path in ROOT.glob("src/doctor/*_checks.cpp"))

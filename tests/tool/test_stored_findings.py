@@ -155,7 +155,7 @@ def test_findings_survive_reformatting_and_reordering():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_a_limits_file_is_read_as_people_save_it(path, encoding, end):
     lines = ["launch.warn_us=3", "", "# für uns", "\twait.warn_us = 50 # as ever", ""]
     (limits := path.with_name("limits")).write_bytes(end.join(lines).encode(encoding))
@@ -164,9 +164,24 @@ def test_a_limits_file_is_read_as_people_save_it(path, encoding, end):
         "warn",
         {"launch.warn_us": 3},
     )
-    done = judge("--judge", path)
-    assert "are ok" in done.stdout
-    assert "now by the default bounds" in done.stderr
+    assert "not the defaults: launch.warn_us = 3." in judge("--judge", path).stdout
+    limits.write_text("# the defaults")
+    assert "are ok" in judge("--judge", path, "--limits", limits).stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--judge a --judge b", "--judge takes only one file"),
+        ("--limits a --limits b", "--limits takes only one file"),
+        ("--judge a --show-limits", "does not go with"),
+        ("--limits EMPTY", "it is empty"),
+    ],
+)
+def test_no_file_is_silently_ignored(tmp_path, words, cause):
+    (tmp_path / "empty").write_text("\n")
+    done = judge(*(word.replace("EMPTY", str(tmp_path / "empty")) for word in words.split()))
+    assert (done.returncode, cause in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -236,6 +251,29 @@ def test_a_run_fails_if_its_file_is_bad(own_build, path, monkeypatch, capsys):
     monkeypatch.setenv("HIP_LAUNCH_BLOCKING", "1")
     assert hipperf("run", own_build, "-o", path) == 1
     assert capsys.readouterr().out.endswith("These checks are bad: variables.\n")
+
+
+def doctor_with(folder, setting):
+    """Makes a build whose doctor runs with this variable the first time, and then without it."""
+    (script := folder / "performance_tests/health/hipPerfDoctor").parent.mkdir(parents=True)
+    once = f'[ -e "$0.ran" ] || export {setting}; touch "$0.ran"'
+    script.write_text(f'#!/bin/sh\n{once}\nexec "{BUILD}/hipPerfDoctor" "$@"\n')
+    script.chmod(0o755)
+    return folder
+
+
+def test_a_fault_in_one_round_stays_in_the_file(tmp_path, path):
+    build = doctor_with(tmp_path / "build", "HIPPERF_HOST_FAULT=slow-link")
+    assert hipperf("run", build, "-o", path) == 1
+    checkup = checkup_in(load(path))
+    assert (checkup.verdict, checkup.is_current) == ("bad", True)
+    assert "link-to-gpu" in [check.name for check in checkup.checks if check.verdict == "bad"]
+
+
+def test_a_run_does_not_pass_if_its_doctor_could_not_judge(path, monkeypatch, capsys):
+    monkeypatch.setenv("HIPPERF_HOST_MEMORY_MIB", "1")
+    assert hipperf("run", BUILD, "--programs", "hipPerfDoctor", "-o", path) == 77
+    assert "This GPU cannot be judged" in capsys.readouterr().out
 
 
 def test_a_run_of_an_older_build_says_that_it_was_not_judged(tmp_path, path):

@@ -3,18 +3,24 @@
 import math
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass
 from itertools import chain
 
 import msgspec
 
 from hipperf import privacy
-from hipperf.results.axes import PEAK_FAMILIES
-from hipperf.results.model import Json, Results, number
+from hipperf.results.model import Json, Measurement, Results, number
 
-UPGRADE_STEP = "Run hipPerfDoctor --judge FILE --json FILE, which needs no GPU."
+UPGRADE_STEP = "Run hipPerfDoctor --judge FILE --json FILE on each unpacked file; it needs no GPU."
 MILDEST_FIRST = ("unknown", "ok", "warn", "bad")
+# The cases from which the checks take their figures.
+LATENCY_CASES = "doctor/(launch|allocation)|launch/(enqueue/idle|round-trip/hipStream)"
+BANDWIDTH_CASES = (
+    "doctor/(memory|link|peer)|bandwidth/(read|write)/traffic/[0-9]+GiB"
+    "|link/(H2D|D2H|both)/engine/512MiB|hipMemcpyAsync/(H2D|D2H)/pinned/(16|512)MiB"
+)
+LONGEST_HEALTHY_NS = 200e3
 
 
 @dataclass(frozen=True)
@@ -97,19 +103,31 @@ def checkup_of(results: Results) -> Checkup:
     return Checkup(tuple(checks), str(verdict), str(answer))
 
 
-def may_show_fault(results: Results) -> bool:
-    """Says whether a file without findings has anything in it that a healthy GPU's would not.
+def lacks_needed_cases(skipped: Iterable[str]) -> bool:
+    """Says whether the doctor had to skip the memory or the link, as when the memory is held."""
+    return any(re.match("doctor/(memory|link)/", name) for name in skipped)
 
-    Such a file must be judged before it can pass. Any other can pass on its speed alone.
+
+def _has_poor_figure(name: str, rounds: list[Measurement]) -> bool:
+    if re.match(LATENCY_CASES, name):
+        return min(row.median for row in rounds) > LONGEST_HEALTHY_NS
+    if not re.match(BANDWIDTH_CASES, name):
+        return False
+    best = max(rounds, key=lambda row: row.bytes_per_second or 0)
+    least_share = 0.25 if "/both" in name else 0.5
+    return (
+        not best.limit or (best.bytes_per_second or 0) < least_share * best.limit.bytes_per_second
+    )
+
+
+def may_show_fault(results: Results) -> bool:
+    """Says whether a file without findings must be judged before it can pass on its speed.
+
+    This gives no verdict. It is cruder and stricter than the checks, and a test holds it to notice
+    everything that they call `bad`.
     """
     readings, link = results.table("checkup"), results.device.get("link")
     link = link if isinstance(link, dict) else {}
-    peaks = (
-        max(row.bytes_per_second or 0 for row in rows) / rows[0].limit.bytes_per_second
-        for rows in results.cases.values()
-        if rows[0].limit and rows[0].axes.get("family") in (*PEAK_FAMILIES, "doctor")
-        if "both" not in rows[0].axes.values()  # a healthy H100 reached only 48% both ways
-    )
     return (
         any(readings[key] for key in readings if re.search("errors|throttled", key))
         or any(
@@ -117,6 +135,6 @@ def may_show_fault(results: Results) -> bool:
             for holder in (readings, link)
             for key in ("lanes", "gigatransfers_per_second")
         )
-        or any(share < 0.5 for share in peaks)
+        or any(_has_poor_figure(*case) for case in results.cases.items())
         or any(re.search("BLOCKING|SERIALIZE", name) for name in results.table("environment"))
     )

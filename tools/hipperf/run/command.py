@@ -8,6 +8,7 @@ from hipperf import arguments, privacy
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, UserError
 from hipperf.files.output import OutputFile
 from hipperf.processes.discovery import add_folder, choose_programs, find_programs
+from hipperf.results import health
 from hipperf.run import launcher
 from hipperf.run.options import add_options, make_series
 from hipperf.run.progress import Progress
@@ -45,6 +46,15 @@ def _labels(given: list[tuple[str, str]]) -> dict[str, str]:
     return labels
 
 
+def _health_code(record: Record) -> int:
+    """A run passes without a verdict on health, unless the doctor failed to give one."""
+    if record.health["verdict"] == "bad":
+        return EXIT_BAD
+    is_only_doctor = list(record.run_context["programs"]) == ["hipPerfDoctor"]
+    has_tried = is_only_doctor or health.lacks_needed_cases(record.names("skipped"))
+    return EXIT_SKIPPED if has_tried and record.health["verdict"] == "undecided" else EXIT_OK
+
+
 def _summary(record: Record, file: OutputFile) -> str:
     rounds = len({row["round"] for rows in record.rows.values() for row in rows})
     measured, skipped, failed = (len(record.names(section)) for section in record.rows)
@@ -54,7 +64,7 @@ def _summary(record: Record, file: OutputFile) -> str:
     return (
         f"{file.path}: {measured} measured, {skipped} skipped, {failed} failed, "
         f"in {rounds} round{'' if rounds == 1 else 's'} on {device}"
-        + (f". {record.bad_health}" if record.bad_health else "")
+        + (f". {record.health['answer']}" if _health_code(record) else "")
     )
 
 
@@ -90,6 +100,6 @@ def execute(options: argparse.Namespace) -> int:
         print(printable(_summary(record, file)), file=sys.stderr if file.is_stdout else sys.stdout)
     if stop.requested:
         return stop.exit_code
-    if record.rows["failed"] or record.bad_health:
+    if record.rows["failed"]:
         return EXIT_BAD
-    return EXIT_OK if record.rows["benchmarks"] else EXIT_SKIPPED
+    return _health_code(record) or (EXIT_OK if record.rows["benchmarks"] else EXIT_SKIPPED)

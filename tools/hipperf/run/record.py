@@ -35,10 +35,8 @@ class Record:
         self._next_save = 0.0
 
     @property
-    def bad_health(self) -> str:
-        """Returns the answer, if something is bad in the whole run or was in one of its rounds."""
-        bad = (one for one in (self._health, self._bad_checkup) if one.get("verdict") == "bad")
-        return str(next(bad, {}).get("answer", ""))
+    def health(self) -> Json:
+        return self._health or judging.unjudged(UNFINISHED, self._bad_checkup)
 
     def add(self, document: Json, round_number: int, partial: bool = False) -> None:
         """`partial` says that the process was asked to repeat only some of the run's cases."""
@@ -91,8 +89,7 @@ class Record:
         asked = self.file.path
         if is_spared := self._would_lose_figures and not self.rows["benchmarks"]:
             self.file.spare_existing_file()
-        health = self._health or judging.unjudged(UNFINISHED, self._bad_checkup)
-        self.file.write(_text(self.document(unfinished) | health))
+        self.file.write(_text(self.document(unfinished) | self.health))
         if is_spared:
             note = f"note: this run has no figures, so it is {self.file.path} and not {asked}"
             print(printable(note), file=sys.stderr)
