@@ -8,6 +8,6 @@ Some cases cannot take turns, and are measured one side after the other. `alone`
 `cold` (a first use), `threads` (the case starts its own), `size` (both sides did not fit in
 memory), `program` (one side's program cannot take turns) or `unmatched` (the other lacks the case).
 
-A cold case is several times slower in the process that has just been woken than in the one that
-was running already. That cancels out because each side goes first in half of a case's rounds.
+In a cold case, the process that had to be woken can take several times as long as the one that was
+running already. That cancels out, because each side starts first in half of a case's rounds.
 """

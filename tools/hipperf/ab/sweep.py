@@ -14,7 +14,7 @@ from hipperf.verdict import Headlines, State, Verdict
 
 HEADLINES = Headlines("Sweep done", "Some value fails", "Cannot judge")
 FINDINGS = (*REGRESSIONS, CaseVerdict.FASTER)
-TIMED_FINDINGS = (CaseVerdict.SLOWER, CaseVerdict.FASTER)
+UNSOUND = (CaseVerdict.FAILED, CaseVerdict.STILL_FAILING, CaseVerdict.VANISHED)
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,8 @@ class Sweep:
     @cached_property
     def _sound_values(self) -> set[str]:
         """Returns the values under which every case ran and none failed."""
-        return {
-            value
-            for value, comparison in self.comparisons.items()
-            if not comparison.flaws
-            and not comparison.count(
-                CaseVerdict.FAILED, CaseVerdict.STILL_FAILING, CaseVerdict.VANISHED
-            )
-        }
+        sides = self.comparisons.items()
+        return {value for value, own in sides if not (own.flaws or own.count(*UNSOUND))}
 
     def best(self, key: CaseKey) -> str | None:
         """Returns the sound value with the largest proven gain, or None if no value has one."""
@@ -88,7 +82,7 @@ def _cell(case: Entry | None) -> str:
 def _largest_change(cases: dict[str, Entry]) -> float:
     """Ranks a case among the findings. One that failed or vanished with some value ranks first."""
     findings = [case for case in cases.values() if case.verdict in FINDINGS]
-    sizes = (abs(c.change or 0) if c.verdict in TIMED_FINDINGS else math.inf for c in findings)
+    sizes = (math.inf if c.verdict in UNSOUND else abs(c.change or 0) for c in findings)
     return max(sizes, default=0)
 
 
@@ -136,7 +130,7 @@ def _data(sweep: Sweep) -> dict[str, object]:
         "first": sweep.first,
         "exit_code": sweep.verdict.exit_code,
         "helped": [
-            {"name": key[1], "program": key[0], "value": best, "change": cases[best].change}
+            {"name": key.name, "program": key.program, "value": best, "change": cases[best].change}
             for key, cases in sweep.cases.items()
             if (best := sweep.best(key)) is not None
         ],

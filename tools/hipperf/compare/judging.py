@@ -74,13 +74,30 @@ def _warning(pair: Pair, verdict: CaseVerdict, test: TimeTest | None, margin: fl
     return gross.in_untested_case(pair, margin)
 
 
+def _set_figures(case: Entry, pair: Pair, test: TimeTest | None, margin: float) -> None:
+    old, new = pair.old, pair.new
+    case.old_ns, case.new_ns = (as_ratio(s.mean.value) if s.rows else None for s in (old, new))
+    if pair.rounds:
+        # A paired change is far more exact than either time, so NEW's time follows it.
+        case.new_ns = as_ratio(old.mean.value + pair.shift.value)
+        case.change = as_ratio(pair.shift.value) - 1
+    if test and pair.shift.value > margin:
+        case.p_value = pair.shift.p_above(0)
+    if test and case.verdict not in NOT_TIMED:
+        case.set_change(pair.shift)
+        case.least_found = as_ratio(min(test.detectable, gross.least_noticed(pair.shift))) - 1
+        loss = as_ratio(test.detectable) - 1
+        case.detectable = None if case.is_cold_and_noisy and loss > LARGEST_STATED_LOSS else loss
+
+
 def _case(
     key: CaseKey, pair: Pair, failure: str | None, test: TimeTest | None, rule: TimeRule
 ) -> Entry:
     old, new = pair.old, pair.new
-    verdict, reason = (
-        _verdict(pair, test, rule) if failure is None else (CaseVerdict.FAILED, failure)
-    )
+    if failure is None:
+        verdict, reason = _verdict(pair, test, rule)
+    else:
+        verdict, reason = CaseVerdict.FAILED, failure
     case = Entry(key.name, key.program, verdict, len(old.rows), len(new.rows), reason=reason)
     case.warning = _warning(pair, verdict, test, rule.margin)
     was_left_out = verdict is CaseVerdict.SKIPPED and not old.failures
@@ -93,18 +110,7 @@ def _case(
         # A side that says "unmatched" only knows that the other did not come. That one knows why.
         case.alone = min((r.alone for r in rows if r.alone), key="unmatched".__eq__, default="")
 
-    case.old_ns, case.new_ns = (as_ratio(s.mean.value) if s.rows else None for s in (old, new))
-    if pair.rounds:
-        # A paired change is far more exact than either time, so NEW's time follows it.
-        case.new_ns = as_ratio(old.mean.value + pair.shift.value)
-        case.change = as_ratio(pair.shift.value) - 1
-    if test and pair.shift.value > rule.margin:
-        case.p_value = pair.shift.p_above(0)
-    if test and verdict not in NOT_TIMED:
-        case.set_change(pair.shift)
-        case.least_found = as_ratio(min(test.detectable, gross.least_noticed(pair.shift))) - 1
-        loss = as_ratio(test.detectable) - 1
-        case.detectable = None if case.is_cold_and_noisy and loss > LARGEST_STATED_LOSS else loss
+    _set_figures(case, pair, test, rule.margin)
     return case
 
 

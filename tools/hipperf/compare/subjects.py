@@ -38,24 +38,13 @@ def _word(comparison: Comparison, case: Entry) -> str:
     word = case.verdict.value
     if case.is_case:
         return "cold" if case.is_cold_and_noisy else word
-    alike = [one for one in comparison.cases if one.verdict is case.verdict and not one.is_case]
-    count = sum(bool(one.group) == bool(case.group) for one in alike)
-    return f"{'group' if case.group else 'metric'}{'s' if count > 1 else ''} {word}"
+    kind = "group" if case.group else "metric"
+    count = sum(bool(getattr(one, kind)) for one in comparison.cases if one.verdict is case.verdict)
+    return f"{kind}{'s' if count > 1 else ''} {word}"
 
 
 def _judge(comparison: Comparison, case: Entry, subject: Subject) -> None:
-    change, interval, old, new, rounds = wording.figures(case)
-    subject.details = [f"old: {old} us, new: {new} us, rounds: {rounds}"]
-    if wording.needs_command(comparison, case):
-        subject.details += [f"$ {case.command}", *comparison.notes]
-    if case.interval:
-        change += f" (90% interval: {interval})"
-    parts = [
-        "" if case.change is None else change,
-        wording.remark(comparison, case),
-        case.part_of and f"part of the slower group {case.part_of}",
-    ]
-    word, reason = _word(comparison, case), "; ".join(filter(None, parts))
+    word, reason = _word(comparison, case), wording.summary(comparison, case)
     is_void = any(flaw.voids_times for flaw in comparison.flaws)
     if is_void and case.verdict in (CaseVerdict.SLOWER, *UNCHANGED_OR_FASTER):
         subject.doubt("not judged", reason)
@@ -97,7 +86,12 @@ def verdict_of(comparison: Comparison) -> Verdict:
     for case in comparison.cases:
         name = f"{case.name} [group]" if case.group else wording.label(case)
         need = Need.QUORUM if id(case) in needed else Need.NOTHING
-        _judge(comparison, case, verdict.ask(case.program or TITLE, name, need))
+        subject = verdict.ask(case.program or TITLE, name, need)
+        *_, old, new, rounds = wording.figures(case)
+        subject.details = [f"old: {old} us, new: {new} us, rounds: {rounds}"]
+        if wording.needs_command(comparison, case):
+            subject.details += [f"$ {case.command}", *comparison.notes]
+        _judge(comparison, case, subject)
     verdict.scope = _scope(comparison, verdict.exit_code)
     if not comparison.cases:
         verdict.scope = "The files have no case in common."

@@ -39,6 +39,16 @@ def remark(comparison: Comparison, case: Entry) -> str:
     return "; ".join(parts)
 
 
+def summary(comparison: Comparison, case: Entry) -> str:
+    """Returns the change and the remarks in one line."""
+    change, interval, *_ = figures(case)
+    if case.interval:
+        change += f" (90% interval: {interval})"
+    group = case.part_of and f"part of the slower group {case.part_of}"
+    parts = ["" if case.change is None else change, remark(comparison, case), group]
+    return "; ".join(filter(None, parts))
+
+
 def listed(comparison: Comparison, everything: bool) -> list[Entry]:
     """Returns the rows to list: the findings, but only the first few of the kinds that abound."""
     if everything:
