@@ -1,7 +1,5 @@
 """What `hipperf fleet` gives a CI system."""
 
-from dataclasses import replace
-
 import pytest
 from ci_readers import COMMENT_LIMIT, Comment, outcomes
 from fleets import Fleet
@@ -51,9 +49,9 @@ def test_the_markdown_of_a_fleet_has_a_table_for_each_model(fleet, tmp_path):
 def test_the_markdown_of_a_huge_fleet_has_every_kind_of_finding(fleet):
     fleet.write(0, 1, 2)
     fleet.write(3, slowdown=lambda case, round: 2)
-    [group] = ranking.rank(joining.load([fleet.folder])[0], 0.1)
-    group = replace(group, standings=group.standings[:1] * 500)
-    found = findings.Findings([group] * 3, ["n: no result"] * 5000, ["f: cut"])
+    [group] = ranking.rank(joining.load([fleet.folder], max_age=1)[0], 0.1, max_age=1)
+    group = group._replace(standings=group.standings[:1] * 500)
+    found = findings.Findings([group] * 3, ["n: no result"] * 5000, ["f: cut"], [], 0.1)
     text = markdown.render(document.of(found, False))
     assert len(text.encode()) <= COMMENT_LIMIT
     assert len(Comment(text).tables) == 3

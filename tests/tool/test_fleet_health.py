@@ -8,7 +8,7 @@ from fleets import Fleet, result
 from judging import judge
 from report_pages import Page, row
 
-from hipperf.fleet import findings, ranking
+from hipperf.fleet import standing
 from hipperf.results.model import HEALTH_KEYS
 
 LINK = {"lanes": 16, "max_lanes": 16, "slot_lanes": 16, "bytes_per_second": 64e9}
@@ -194,6 +194,17 @@ def test_a_file_beside_its_upgraded_copy_is_no_further_round(fleet):
     assert fleet.verdicts() == (125, {2: "suspect"})
 
 
+@pytest.mark.parametrize("name", ["0-strict", "strict"])
+def test_a_copy_with_milder_findings_hides_no_bad_check_and_is_no_further_round(fleet, name):
+    save(fleet, *range(4), rate=35)
+    assert fleet.verdicts() == (0, {})
+    bounds = fleet.folder.parent / "site.txt"
+    bounds.write_text("link.bad_percent = 60\n")
+    judge("--judge", fleet.path(2), "--limits", bounds, "--json", fleet.path(name))
+    [gpu] = (gpu for gpu in fleet.document()["groups"][0]["gpus"] if gpu["rank"] == 2)
+    assert (gpu["verdict"], gpu["files"]) == ("unhealthy", [str(fleet.path(name))])
+
+
 def make_page(fleet):
     path = fleet.folder.parent / "fleet.html"
     assert fleet.run("-o", path) == fleet.run()
@@ -214,7 +225,7 @@ def test_the_page_has_every_gpu_with_the_bad_ones_first(fleet):
     assert "bad  link width: 1 of 24 GPUs, on node2" in shown.text
     assert "Show 14 more" in shown.texts
     assert re.search('<td class="mark bad"[^>]* title="link width: x8">', html)
-    assert set(findings.MEANINGS) == set(ranking.VERDICTS)
+    assert {*standing.CONDEMNING, *standing.NEXT_STEPS, "ok"} == set(standing.MEANINGS)
 
 
 def test_the_page_keeps_text_as_text_and_needs_no_network(fleet):

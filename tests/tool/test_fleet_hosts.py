@@ -80,6 +80,8 @@ def test_a_word_that_may_be_a_host_or_a_property_gets_a_warning(read, capsys):
         ("a\nnode[1-", ":2: 'node[1-' is not a host name"),
         ("node[4-1]", "is not a range of hosts"),
         ("node[]", "is not a range of hosts"),
+        ("node[1,,3]", "is not a range of hosts"),
+        ("node[1-2-3]", "is not a range of hosts"),
         ("node[1-4]!node2", "is not a host name"),
         ("@compute", "is not a host name"),
         ("node0".encode("utf-16"), "not UTF-8"),

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from fleets import CASES, Fleet, lose, result
 
-from hipperf.fleet import gpus, ranking
+from hipperf.fleet import joining, ranking, runs
 from hipperf.results import reader
 from hipperf.results.model import CaseKey
 
@@ -103,19 +103,20 @@ def test_recorded_noise_passes_and_a_doubling_in_it_does_not(tmp_path, capsys):
     generator, recorded = random.Random(1), recorded_cases()
     files = Fleet(tmp_path, capsys)
     files.write(0)
-    example = gpus.summarize(reader.read(files.path(0)))
+    example = runs.summarize(reader.read(files.path(0)))
 
-    def deal():
+    def deal(host):
         rounds = {case.program: generator.sample(range(16), 3) for case in recorded}
         times = {
             case: [all_16[at] for at in rounds[case.program]] for case, all_16 in recorded.items()
         }
-        return replace(example, times=times)
+        return replace(example, times=times, place=example.place._replace(host=host))
 
     def passes(fleet):
-        return all(one.verdict == "ok" for one in ranking.rank(fleet, 0.1)[0].standings)
+        [group] = ranking.rank(joining.join(fleet, max_age=1), 0.1, max_age=1)
+        return [one.verdict for one in group.standings] == ["ok"] * len(fleet)
 
-    pool = [deal() for _ in range(60)]
+    pool = [deal(f"node{number}") for number in range(60)]
     passed = caught = 0
     for _ in range(40):
         first, *others = generator.sample(pool, generator.choice([4, 8]))

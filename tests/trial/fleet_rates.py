@@ -14,9 +14,11 @@ import random
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 
-from hipperf.fleet import gpus, joining, ranking
+from hipperf.fleet import joining, ranking, runs
+from hipperf.fleet.standing import VERDICTS
 from hipperf.results import reader
 
 ROUNDS = 3
@@ -56,17 +58,20 @@ def verdicts(fleet):
     """Returns the verdict of each GPU, in the order of the fleet."""
     context = {"hipperf_format": 1, "platform": "amd", "device": {"name": "GPU"}}
     empty = reader.from_document({"context": context, "benchmarks": []}, "dealt")
-    [blank] = joining.join([gpus.summarize(empty)], max_age=1)
-    [group] = ranking.rank([replace(blank, times=times) for times in fleet], TOLERANCE)
-    found = {id(standing.gpu.times): standing.verdict for standing in group.standings}
-    return [found[id(times)] for times in fleet]
+    blank = runs.summarize(empty)
+    files = [
+        replace(blank, times=times, place=blank.place._replace(rank=rank))
+        for rank, times in enumerate(fleet)
+    ]
+    [group] = ranking.rank(joining.join(files, inf), TOLERANCE, inf)
+    return [one.verdict for one in sorted(group.standings, key=lambda one: one.gpu.place.rank)]
 
 
 def run(recording, size, trials, seed):
     generator, healthy, caught = random.Random(f"{seed}/{size}"), Counter(), 0
     for _ in range(trials):
         fleet = deal(generator, recording, size)
-        healthy[min(verdicts(fleet), key=ranking.VERDICTS.index)] += 1
+        healthy[min(verdicts(fleet), key=VERDICTS.index)] += 1
         sick = generator.randrange(size)
         case = generator.choice(list(fleet[sick]))
         fleet[sick][case] = [2 * time for time in fleet[sick][case]]

@@ -4,7 +4,6 @@ import argparse
 
 from hipperf import arguments
 from hipperf.fleet import document, findings, hosts, joining, missing, ranking
-from hipperf.fleet.gpus import MAX_AGE
 from hipperf.render import delivery
 from hipperf.results import folders
 from hipperf.results.dates import DAY
@@ -40,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--max-age",
         type=arguments.number(*MAX_AGE_DAYS, "d"),
-        default=MAX_AGE / DAY,
+        default=7.0,
         metavar="DAYS",
         help="how much older than the newest a GPU's results may be (default: %(default)g)",
     )

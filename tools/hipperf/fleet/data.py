@@ -3,33 +3,34 @@
 from dataclasses import asdict
 
 from hipperf.fleet.findings import Findings
-from hipperf.fleet.ranking import Ranking, Standing
+from hipperf.fleet.ranking import Ranking
+from hipperf.fleet.standing import Standing
 from hipperf.results.dates import day
 from hipperf.results.model import Json
 
 
 def _gpu(standing: Standing) -> Json:
-    gpu = standing.gpu
+    gpu, speed = standing.gpu, standing.speed
     return {
         "verdict": standing.verdict,
         **gpu.place._asdict(),
-        "lanes": gpu.lanes,
-        "max_lanes": gpu.max_lanes,
-        "numa_node": gpu.numa_node,
-        "speed": standing.speed,
-        "compared_cases": standing.compared_cases,
-        "slow_cases": [asdict(case) for case in standing.slow_cases],
+        "lanes": gpu.newest.lanes,
+        "max_lanes": gpu.newest.max_lanes,
+        "numa_node": gpu.newest.numa_node,
+        "speed": speed.relative,
+        "compared_cases": speed.compared_cases,
+        "slow_cases": [case._asdict() for case in speed.slow_cases],
         "failures": standing.failures,
         "disturbances": gpu.disturbances,
         "files": gpu.files,
         "replaced_files": gpu.replaced_files,
-        "day": day(gpu.date),
+        "day": day(gpu.newest.date),
         "stale_cases": standing.stale_cases,
         "absent_cases": [case._asdict() for case in standing.absent_cases],
-        "erratic_cases": [case._asdict() for case in standing.erratic_cases],
+        "erratic_cases": [case._asdict() for case in speed.erratic_cases],
         "absent_checks": standing.absent_checks,
         "unchecked_files": gpu.unchecked_files,
-        "judged_share": standing.judged_share,
+        "judged_share": speed.judged_share,
         "checks": [asdict(check) for check in gpu.checks.values()],
     }
 

@@ -4,18 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from hipperf.fleet import data
-from hipperf.fleet.faults import Fault
-from hipperf.fleet.findings import (
-    CONDEMNING,
-    MEANINGS,
-    Findings,
-    details,
-    explanation,
-    first,
-    title,
-)
+from hipperf.fleet.findings import Findings, explanation, title
 from hipperf.fleet.gpus import Gpu
-from hipperf.fleet.ranking import Ranking, Standing
+from hipperf.fleet.ranking import Fault, Ranking
+from hipperf.fleet.standing import CONDEMNING, MEANINGS, Standing, first
 from hipperf.render.document import (
     Card,
     Cards,
@@ -32,9 +24,9 @@ from hipperf.render.document import (
 from hipperf.results.dates import day
 
 HEADINGS = ["verdict", "host", "PCI", "device", "rank", "link", "NUMA", "speed", "slow cases"]
-# The GPUs of these verdicts that get a row. The faults name the hosts of all unhealthy ones.
-SHOWN_GPUS = {"unhealthy": 8, "ok": 8}
-SHOWN_FILES = 8
+# Only some GPUs of these verdicts get a row. The faults name the hosts of all unhealthy ones.
+FOLDED = {"unhealthy": "unhealthy", "ok": "healthy"}
+SHOWN_GPUS = SHOWN_FILES = 8
 SHOWN_HOST_CHARACTERS = 200
 MARKS: dict[str, tuple[str, Tone]] = {
     "ok": ("✓", "ok"),
@@ -51,25 +43,14 @@ LEGEND = [
 ]
 
 
-def _link(gpu: Gpu) -> str:
-    if gpu.lanes is None:
-        return "-"
-    return f"x{gpu.lanes}" + (f"/x{gpu.max_lanes}" if (gpu.max_lanes or 0) > gpu.lanes else "")
-
-
 def _cells(standing: Standing) -> list[str]:
-    gpu, place = standing.gpu, standing.gpu.place
-    values = [
-        standing.verdict,
-        place.host,
-        place.pci_address,
-        place.device,
-        place.rank,
-        _link(gpu),
-        gpu.numa_node,
-        None if standing.speed is None else f"{standing.speed:.1%}",
-        f"{len(standing.slow_cases)}/{standing.compared_cases}",
-    ]
+    run, speed = standing.gpu.newest, standing.speed
+    link = None
+    if run.lanes is not None:
+        link = f"x{run.lanes}" + (f"/x{run.max_lanes}" if (run.max_lanes or 0) > run.lanes else "")
+    percent = None if speed.relative is None else f"{speed.relative:.1%}"
+    slow_cases = f"{len(speed.slow_cases)}/{speed.compared_cases}"
+    values = [standing.verdict, *run.place, link, run.numa_node, percent, slow_cases]
     return ["-" if value is None else str(value) for value in values]
 
 
@@ -87,52 +68,47 @@ def _table(group: Ranking, everything: bool) -> Table:
     hidden: Counter[str] = Counter()
     rows = []
     for standing in group.standings:
-        word, gpu = standing.verdict, standing.gpu
+        word = standing.verdict
         seen[word] += 1
-        is_spare = word in SHOWN_GPUS and seen[word] > SHOWN_GPUS[word] and not standing.slow_cases
-        hidden[word] += is_spare and not everything
-        bad = [check.title for check in gpu.checks_that_are("bad")]
-        rows.append(
-            Row(
-                [*_cells(standing), *(_mark(gpu, name) for name in titles)],
-                "ok" if word == "ok" else "bad" if word in CONDEMNING else "warn",
-                details(standing, group.labels) + [f"bad checks: {'; '.join(bad)}"] * bool(bad),
-                is_folded=is_spare and not everything,
-            )
-        )
-    footer = [
-        f"and {hidden[word]} more {name} ones, which --all lists"
-        for word, name in {"unhealthy": "unhealthy", "ok": "healthy"}.items()
-        if hidden[word]
-    ]
+        is_spare = word in FOLDED and seen[word] > SHOWN_GPUS and not standing.speed.slow_cases
+        is_folded = is_spare and not everything
+        if is_folded:
+            hidden[word] += 1
+        marks = [_mark(standing.gpu, name) for name in titles]
+        tone: Tone = "ok" if word == "ok" else "bad" if word in CONDEMNING else "warn"
+        rows.append(Row([*_cells(standing), *marks], tone, standing.details(), is_folded=is_folded))
+    footer = [f"and {n} more {FOLDED[word]} ones, which --all lists" for word, n in hidden.items()]
     columns = [*map(Column, HEADINGS), *(Column(text, Kind.MARK) for text in titles.values())]
     return Table(columns, rows, "GPUs", footer)
 
 
-def _card(fault: Fault, everything: bool) -> Card:
-    check, hosts = fault.check, fault.hosts
+def _card(fault: Fault, size: int, everything: bool) -> Card:
+    check, hosts, count = fault.check, fault.hosts, len(fault.gpus)
     if len(hosts) > SHOWN_HOST_CHARACTERS and not everything:
         hosts = hosts[:SHOWN_HOST_CHARACTERS] + "..."
+    extent = f"all {size}" if count == size > 1 else f"{count} of {size}"
     return Card(
-        f"{check.verdict}  {check.title}: {fault.extent}, on {hosts}",
+        f"{check.verdict}  {check.title}: {extent} GPU{'s' if size > 1 else ''}, on {hosts}",
         [f"{fault.gpus[0].label}: {check.figure}", *explanation(check)],
         MARKS[check.verdict][1],
     )
 
 
 def _model(group: Ranking, everything: bool) -> Section:
-    faults = Cards([_card(fault, everything) for fault in group.faults], "faults", indent=4)
-    counts = f"devices {len(group.standings)}, cases compared {group.compared_cases}"
+    size = len(group.standings)
+    faults = Cards([_card(fault, size, everything) for fault in group.faults], "faults", indent=4)
+    counts = f"devices {size}, cases compared {group.compared_cases}"
     return Section([_table(group, everything), faults], f"{title(group.model)}: {counts}")
 
 
-def _files(found: Findings, everything: bool) -> Section:
+def _files(found: Findings, gpus: list[Gpu], everything: bool) -> Section:
     def some(lines: list[str]) -> list[str]:
         return lines if everything else first(lines, SHOWN_FILES)
 
+    replaced = [f"{one}: this GPU has newer results" for gpu in gpus for one in gpu.replaced_files]
     return Section(
         [
-            Lines(some(found.replaced), "Files that newer ones replaced", "replaced  "),
+            Lines(some(replaced), "Files that newer ones replaced", "replaced  "),
             Lines(some(found.not_read), "Files that were not read", "not read  "),
             Lines(found.missing, "Missing", "missing  "),
             Lines(found.unreadable, "Unreadable files", "unreadable  "),
@@ -140,9 +116,8 @@ def _files(found: Findings, everything: bool) -> Section:
     )
 
 
-def _remarks(found: Findings) -> Iterator[str]:
-    gpus = [standing.gpu for group in found.groups for standing in group.standings]
-    if days := sorted({day(gpu.date) or "" for gpu in gpus} - {""}):
+def _remarks(gpus: list[Gpu]) -> Iterator[str]:
+    if days := sorted({day(gpu.newest.date) or "" for gpu in gpus} - {""}):
         yield f"Measured {f'from {days[0]} to' if days[1:] else 'on'} {days[-1]}."
     checks = [check for gpu in gpus for check in gpu.checks.values()]
     made = {check.title for check in checks if check.verdict != "unknown"}
@@ -151,12 +126,13 @@ def _remarks(found: Findings) -> Iterator[str]:
 
 
 def of(found: Findings, everything: bool) -> Document:
+    gpus = [standing.gpu for group in found.groups for standing in group.standings]
     words = {subject.word for subject in found.verdict.subjects}
     meanings = [f"{word}: {text}" for word, text in MEANINGS.items() if word in words]
-    legend = [Lines([*_remarks(found), *LEGEND]), Lines(meanings, "Verdicts")]
+    legend = [Lines([*_remarks(gpus), *LEGEND]), Lines(meanings, "Verdicts")]
     sections = [
         *(_model(group, everything) for group in found.groups),
-        _files(found, everything),
+        _files(found, gpus, everything),
         Section(legend, "How to read the table", is_page_only=True),
     ]
     return Document(

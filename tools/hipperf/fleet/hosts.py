@@ -1,13 +1,12 @@
 """Reads the list of hosts that a fleet must have, as Slurm, MPI launchers and PBS write it."""
 
-import math
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
-from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetException
+from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet
 
 from hipperf.errors import UserError
 from hipperf.files import inputs
@@ -71,74 +70,48 @@ def _split_line(line: str) -> tuple[list[str], list[str]]:
     return hosts, doubtful
 
 
-def _count(pattern: str) -> int:
-    """Returns how many hosts a pattern stands for. The library would first list them all."""
+def _numbers(ranges: str) -> Iterator[str]:
+    """Yields 08, 09, 10 and 17 for 08-10,17. ClusterShell would refuse Slurm's 01-128."""
+    for one in ranges.split(","):
+        bounds = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", one)
+        if not (bounds and (numbers := range(int(bounds[1]), int(bounds[2] or bounds[1]) + 1))):
+            raise ValueError(f"[{ranges[:40]}] is not a range of hosts")
+        yield from (str(number).zfill(len(bounds[1])) for number in numbers)
+
+
+def _expand(pattern: str, room: int) -> list[str]:
     if len(_RANGES.sub("0", pattern)) > MAX_NAME_LENGTH:
         raise ValueError(f"{pattern[:40]!r} is longer than {MAX_NAME_LENGTH} characters")
-    return math.prod(
-        sum(
-            abs(int(last or first) - int(first)) + 1
-            for first, last in re.findall("([0-9]+)(?:-([0-9]+))?", ranges)
-        )
-        for ranges in _RANGES.findall(pattern)
-    )
-
-
-def _split_at_padding(bounds: re.Match[str]) -> str:
-    """Turns 01-128, which Slurm writes and the library refuses, into 01-99,100-128."""
-    first, last = bounds.groups()
-    if len(last) <= len(first) or last.startswith("0"):
-        return bounds[0]
-    return f"{first}-{'9' * len(first)},{10 ** len(first)}-{last}"
-
-
-def _expand(pattern: str) -> list[str]:
-    if "[" not in pattern:
-        return [pattern]
-    even = _RANGES.sub(lambda one: re.sub(r"(\d+)-(\d+)", _split_at_padding, one[0]), pattern)
-    try:
-        return list(NodeSet(even, resolver=RESOLVER_NOGROUP))
-    except NodeSetException as error:
-        raise ValueError(f"{pattern[:40]!r} is not a range of hosts: {error!s:.80}") from error
-
-
-def _read_lines(path: Path) -> list[str]:
-    return inputs.read_bytes(path, MAX_HOST_LIST_BYTES).decode("utf-8-sig", "replace").splitlines()
-
-
-@contextmanager
-def _blaming(path: Path, line_number: int) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise UserError(f"{path}:{line_number}: {error}") from error
+    names = [""]
+    for at, piece in enumerate(_RANGES.split(pattern)):  # text and ranges alternate
+        endings = list(islice(_numbers(piece), room + 1)) if at % 2 else [piece]
+        if len(names) * len(endings) > room:
+            raise ValueError(f"the file names more than {MAX_HOSTS:,} hosts")
+        names = [name + ending for name in names for ending in endings]
+    return names
 
 
 def read_hosts(path: Path) -> list[str]:
     """Returns each host once. The file may be a pipe: <(echo $SLURM_JOB_NODELIST)."""
-    line_numbers: dict[str, int] = {}  # of each pattern
-    seen, count, warnings = set(), 0, []
-    for number, line in enumerate(_read_lines(path), start=1):
-        if line in seen:
-            continue  # PBS repeats a host for each of its cores
-        seen.add(line)
-        with _blaming(path, number):
+    lines = inputs.read_bytes(path, MAX_HOST_LIST_BYTES).decode("utf-8-sig", "replace").splitlines()
+    hosts: list[str] = []
+    seen, warning = set(), ""
+    for line in dict.fromkeys(lines):  # PBS repeats a host for each of its cores
+        try:
             patterns, doubtful = _split_line(line)
             for pattern in patterns:
-                count += 0 if pattern in line_numbers else _count(pattern)
-                line_numbers.setdefault(pattern, number)
-                if count > MAX_HOSTS:
-                    raise ValueError(f"the file names more than {MAX_HOSTS:,} hosts")
-        warnings += [f"{path}:{number}: {word[:40]!r}" for word in doubtful[:1]]
-    hosts: list[str] = []
-    for pattern, number in line_numbers.items():
-        with _blaming(path, number):
-            hosts += _expand(pattern)
+                if pattern not in seen:
+                    seen.add(pattern)
+                    hosts += _expand(pattern, room=MAX_HOSTS - len(hosts))
+        except ValueError as error:
+            raise UserError(f"{path}:{lines.index(line) + 1}: {error}") from error
+        if doubtful and not warning:
+            warning = f"warn: {path}:{lines.index(line) + 1}: {doubtful[0][:40]!r}"
     if not hosts:
         raise UserError(f"{path}: names no host")
-    if warnings:
+    if warning:
         advice = "is not taken for a host; if it is one, put a comma before it"
-        print(printable(f"warn: {warnings[0]} {advice}"), file=sys.stderr)
+        print(printable(f"{warning} {advice}"), file=sys.stderr)
     return list(dict.fromkeys(hosts))
 
 

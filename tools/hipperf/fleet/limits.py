@@ -11,8 +11,8 @@ All times are logarithms, so a difference is a ratio. A matrix has a row for eac
 for each case, and NaN where the GPU did not measure the case.
 """
 
-from dataclasses import dataclass
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,8 +35,7 @@ SPREAD_BY_CHANCE = 8  # a few rounds may be this many times steadier than their 
 NOISIEST_SHARE = 0.09  # of the cases; a little less than a pass may leave unjudged
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(NamedTuple):
     """Each array has a value for each case. The limits are distances from the reference."""
 
     reference: Floats  # what the model can do

@@ -1,27 +1,46 @@
 """Finds the ranks, hosts and GPUs that should have left a file and did not."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import pairwise
+from statistics import multimode
 
-from hipperf.fleet import jobs
-from hipperf.fleet.gpus import Gpu, GpuRun, Model
+from hipperf.fleet.gpus import Gpu
+from hipperf.fleet.runs import GpuRun, Place
 from hipperf.grouping import grouped
 
 
 def _runs_by_world_size(gpus: list[Gpu]) -> dict[int, list[GpuRun]]:
-    runs = (run for gpu in gpus for run in gpu.runs if run.place.rank is not None)
+    runs = (run for gpu in gpus for run in gpu.runs + gpu.former_runs if run.place.rank is not None)
     by_size = grouped(runs, lambda run: run.world_size or 0)
     return {size: by_size[size] for size in sorted(by_size) if size}
 
 
-def left_over(gpus: list[Gpu]) -> set[GpuRun]:
-    """Returns the runs of earlier jobs whose rank is missing from the newest job of that size."""
-    found = set()
+def _newest_job(runs: list[GpuRun]) -> list[GpuRun]:
+    """Takes runs of one world size. A job ends at a long pause.
+
+    Where a rank runs a program again sooner than that, it ends at the longest pause between those
+    two runs.
+    """
+    runs = sorted(runs, key=lambda run: -run.date)
+    seen: dict[tuple[Place, str], int] = {}
+    for at, run in enumerate(runs):
+        if at and not run.may_share_job(runs[at - 1]):
+            return runs[:at]
+        for program in run.programs:
+            later = seen.setdefault((run.place, program), at)
+            if runs[later].date > run.date:
+                last = max(range(later, at), key=lambda one: runs[one].date - runs[one + 1].date)
+                return runs[: last + 1]
+    return runs
+
+
+def left_over(gpus: list[Gpu]) -> set[str]:
+    """Returns the files of earlier jobs whose rank is missing from the newest job of that size."""
+    files = set()
     for runs in _runs_by_world_size(gpus).values():
-        start = jobs.start_of_newest(runs)
-        present = {run.place.rank for run in runs if run.date >= start}
-        found |= {run for run in runs if run.place.rank not in present}
-    return found
+        present = {run.place.rank for run in _newest_job(runs)}
+        files |= {run.file for run in runs if run.place.rank not in present}
+    return files
 
 
 def _missing_ranks(gpus: list[Gpu], max_age: float) -> list[str]:
@@ -29,8 +48,9 @@ def _missing_ranks(gpus: list[Gpu], max_age: float) -> list[str]:
     sizes = {
         run.world_size
         for gpu in gpus
-        for run in gpu.runs
-        if run.date >= gpu.date - max_age and (run.world_size or 0) >= (gpu.runs[0].world_size or 0)
+        for run in gpu.runs + gpu.former_runs
+        if run.date >= gpu.newest.date - max_age
+        and (run.world_size or 0) >= (gpu.newest.world_size or 0)
     }
     lines = []
     for size, runs in _runs_by_world_size(gpus).items():
@@ -54,19 +74,15 @@ def _missing_hosts(gpus: list[Gpu], expected: list[str]) -> list[str]:
     ]
 
 
-def _commonest(counts: list[int]) -> int:
-    return max(Counter(counts).items(), key=lambda item: (item[1], item[0]))[0]
-
-
 def _short_hosts(gpus: list[Gpu], gpus_per_host: int | None) -> list[str]:
-    devices: dict[str, set[str]] = defaultdict(set)
-    peers: dict[Model, set[str]] = defaultdict(set)
-    for gpu in gpus:
-        devices[gpu.place.host].add(gpu.place.pci_address or f"device {gpu.place.device}")
-        peers[gpu.model].add(gpu.place.host)
+    devices = {
+        host: {gpu.place.pci_address or f"device {gpu.place.device}" for gpu in own}
+        for host, own in grouped(gpus, lambda gpu: gpu.place.host).items()
+    }
     lines = {}
-    for hosts in peers.values():
-        expected = gpus_per_host or _commonest([len(devices[host]) for host in hosts])
+    for peers in grouped(gpus, lambda gpu: gpu.newest.model).values():
+        hosts = {gpu.place.host for gpu in peers}
+        expected = gpus_per_host or max(multimode(len(devices[host]) for host in hosts))
         seen = Counter(device for host in hosts for device in devices[host])
         usual = {device for device, count in seen.items() if 2 * count >= len(hosts)}
         for host in hosts:
@@ -83,10 +99,10 @@ def _shared_devices(gpus: list[Gpu]) -> list[str]:
     """Reports the ranks or hosts of one job that measured the same GPU."""
     lines = []
     for gpu in gpus:
-        job = (run for run in gpu.runs if jobs.are_close(run, gpu.runs[0]))
+        job = (run for run in gpu.runs if run.may_share_job(gpu.newest))
         users = {(run.place.host, run.place.rank) for run in job}
         if len(users) > 1:
-            device = gpu.place.pci_address or gpu.uuid
+            device = gpu.place.pci_address or gpu.newest.uuid
             lines.append(
                 f"{gpu.place.host}: {len(users)} ranks all measured {device}, "
                 "and not GPUs of their own"
@@ -95,10 +111,8 @@ def _shared_devices(gpus: list[Gpu]) -> list[str]:
 
 
 def find(gpus: list[Gpu], hosts: list[str], gpus_per_host: int | None, max_age: float) -> list[str]:
-    return [
-        *_missing_hosts(gpus, hosts),
-        *_short_hosts([gpu for gpu in gpus if gpu.model.is_gpu], gpus_per_host),
-        *_short_hosts([gpu for gpu in gpus if not gpu.model.is_gpu], gpus_per_host),
-        *_shared_devices(gpus),
-        *_missing_ranks(gpus, max_age),
-    ]
+    lines = _missing_hosts(gpus, hosts)
+    # A device of the host platform does not make up for a GPU.
+    for alike in grouped(gpus, lambda gpu: gpu.newest.model.platform == "host").values():
+        lines += _short_hosts(alike, gpus_per_host)
+    return lines + _shared_devices(gpus) + _missing_ranks(gpus, max_age)

@@ -1,20 +1,20 @@
-"""Sorts GPUs into models, and compares the facts that should be equal on all GPUs of a model."""
+"""Compares the facts that should be equal on all GPUs of a model, such as their memory size."""
 
 import re
-from collections import Counter
-from dataclasses import replace
+from statistics import multimode
 from typing import NamedTuple
 
-from hipperf.fleet.gpus import Gpu, Model
-from hipperf.grouping import grouped
 from hipperf.results.health import Check
+from hipperf.results.model import Results, number
+
+Facts = dict[str, float]  # those of FACTS that are known, by key
 
 DRIVER = "peer-driver"
 PARTITION_MEMORY_SHARE = 0.55  # a partition has half of the card's memory, or less
 
 
 class Fact(NamedTuple):
-    key: str  # one of hipperf.fleet.gpus.FACTS
+    key: str  # in the context's `device` or `gpu_state`
     title: str
     unit: str
     scale: float
@@ -22,8 +22,18 @@ class Fact(NamedTuple):
     cause: str
     advice: str
 
+    def check(self, value: float | None, largest: float) -> Check:
+        name = f"peer-{self.key.replace('_', '-')}"
+        expected = f"{largest / self.scale:g} {self.unit}, the most that a GPU of this model has"
+        if value is None:
+            return Check(name, self.title, "unknown", "not known", expected)
+        figure = f"{value / self.scale:g} {self.unit}"
+        if value < self.least_share * largest:
+            return Check(name, self.title, "bad", figure, expected, self.cause, self.advice)
+        return Check(name, self.title, "ok", figure, expected)
 
-RULES = (
+
+FACTS = (
     Fact(
         "compute_units",
         "compute units",
@@ -72,67 +82,45 @@ RULES = (
 )
 
 
-def _largest(gpus: list[Gpu]) -> dict[str, float]:
-    return {fact.key: max(gpu.facts.get(fact.key, 0) for gpu in gpus) for fact in RULES}
+def read_facts(result: Results) -> Facts:
+    given = result.table("gpu_state") | result.device
+    return {fact.key: value for fact in FACTS if (value := number(given.get(fact.key)))}
 
 
-def _partitions(gpu: Gpu, largest: dict[str, float]) -> int:
+def largest_of(peers: list[Facts]) -> Facts:
+    return {fact.key: max(facts.get(fact.key, 0) for facts in peers) for fact in FACTS}
+
+
+def partitions(facts: Facts, largest: Facts, is_partition: bool) -> int:
     """A partition has a fraction of both units and memory. A faulty GPU lacks one, or a little."""
-    units, memory = gpu.facts.get("compute_units"), gpu.facts.get("memory_bytes")
+    units, memory = facts.get("compute_units"), facts.get("memory_bytes")
     has_a_part = memory and memory < PARTITION_MEMORY_SHARE * largest["memory_bytes"]
-    if units and 2 * units <= largest["compute_units"] and (has_a_part or gpu.is_partition):
+    if units and 2 * units <= largest["compute_units"] and (has_a_part or is_partition):
         return round(largest["compute_units"] / units)
     return 1
 
 
-def _fact_check(fact: Fact, value: float | None, largest: float) -> Check:
-    expected = f"{largest / fact.scale:g} {fact.unit}, the most that a GPU of this model has"
-    check = Check(
-        f"peer-{fact.key.replace('_', '-')}", fact.title, "unknown", "not known", expected
-    )
-    if value is None:
-        return check
-    check = replace(check, verdict="ok", figure=f"{value / fact.scale:g} {fact.unit}")
-    if value < fact.least_share * largest:
-        return replace(check, verdict="bad", cause=fact.cause, advice=fact.advice)
-    return check
+def usual_driver(drivers: list[str | None]) -> str | None:
+    """Returns the commonest driver, or of several the newest."""
+
+    def version(driver: str) -> list[str]:
+        return [part.zfill(20) for part in re.findall("[0-9]+", driver)]
+
+    return max(multimode(filter(None, drivers)), key=version, default=None)
 
 
 def _driver_check(driver: str | None, usual: str) -> Check:
-    check = Check(DRIVER, "driver", "ok", usual, f"{usual}, as on most GPUs of this model")
+    expected = f"{usual}, as on most GPUs of this model"
     if driver is None:
-        return replace(check, verdict="unknown", figure="not known")
+        return Check(DRIVER, "driver", "unknown", "not known", expected)
     if driver == usual:
-        return check
+        return Check(DRIVER, "driver", "ok", driver, expected)
     cause, advice = "Its driver differs from its peers'.", "Install one driver on all nodes."
-    return replace(check, verdict="warn", figure=driver, cause=cause, advice=advice)
+    return Check(DRIVER, "driver", "warn", driver, expected, cause, advice)
 
 
-def _with_checks(gpus: list[Gpu]) -> list[Gpu]:
-    largest = _largest(gpus)
-    drivers = Counter(gpu.driver for gpu in gpus if gpu.driver)
-
-    def count_and_version(driver: str) -> tuple[int, list[str]]:
-        return drivers[driver], [part.zfill(20) for part in re.findall("[0-9]+", driver)]
-
-    usual_driver = max(drivers, key=count_and_version, default=None)
-    checked = []
-    for gpu in gpus:
-        checks = [
-            _fact_check(fact, gpu.facts.get(fact.key), largest[fact.key])
-            for fact in RULES
-            if largest[fact.key]
-        ]
-        checks += [_driver_check(gpu.driver, usual_driver)] if usual_driver else []
-        checked.append(replace(gpu, checks=gpu.checks | {check.name: check for check in checks}))
-    return checked
-
-
-def by_model(gpus: list[Gpu]) -> dict[Model, list[Gpu]]:
-    """Returns the GPUs of each model. Each has gained a check for each fact."""
-    models: dict[Model, list[Gpu]] = {}
-    for model, alike in grouped(gpus, lambda gpu: gpu.model).items():
-        largest = _largest(alike)
-        for gpu in alike:
-            models.setdefault(model._replace(partitions=_partitions(gpu, largest)), []).append(gpu)
-    return {model: _with_checks(models[model]) for model in sorted(models)}
+def checks(facts: Facts, largest: Facts, driver: str | None, usual: str | None) -> dict[str, Check]:
+    """Returns a check of each fact that some GPU of the model has, by name."""
+    found = [one.check(facts.get(one.key), largest[one.key]) for one in FACTS if largest[one.key]]
+    found += [_driver_check(driver, usual)] if usual else []
+    return {check.name: check for check in found}
