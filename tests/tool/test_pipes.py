@@ -2,9 +2,9 @@
 
 import gzip
 import json
+import multiprocessing
 import os
 import socket
-import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -52,10 +52,15 @@ def piped(content, kind="substitution", times=1):
         os.mkfifo(writer := word)
     elif kind != "substitution":
         os.dup2(reader, 0)
-    threading.Thread(target=write, daemon=True).start()
+    # If this process held the writing end, the readers that `fleet` forks would keep it open.
+    (child := multiprocessing.get_context("fork").Process(target=write)).start()
+    if kind != "named":
+        os.close(writer)
     try:
         yield word
     finally:
+        child.kill()
+        child.join()
         os.dup2(stdin, 0)
         os.close(stdin)
         os.close(reader)
