@@ -85,11 +85,12 @@ def test_a_gpu_that_lacks_rows_of_its_peers_is_not_passed(fleet, lacking, kept):
 
 
 def test_a_gpu_is_not_asked_for_the_doctors_copy_to_itself(fleet):
+    healthy = {"bytes_per_second": 50e9, "limit": {"name": "link", "bytes_per_second": 64e9}}
     for rank in range(12):
         document = result(rank)
         peers = [gpu for gpu in range(4) if gpu != rank % 4 and (rank, gpu) != (5, 0)]
-        rows = [document["benchmarks"][0] | {"name": f"doctor/peer/gpu{gpu}"} for gpu in peers]
-        document["benchmarks"] += rows
+        row = document["benchmarks"][0] | healthy
+        document["benchmarks"] += [row | {"name": f"doctor/peer/gpu{gpu}"} for gpu in peers]
         fleet.path(rank).write_text(json.dumps(document))
     assert fleet.verdicts() == (125, {5: "incomplete"})
     assert "    lacks 1 of its peers' cases, or rounds of them: doctor/peer/gpu0" in fleet.run()[1]
