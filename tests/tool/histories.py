@@ -79,7 +79,7 @@ class Recording:
             for night, values in enumerate(np.exp(robust.of_rounds(logs)))
         ]
         every = machines.of_files(files, by_host=False, since=-np.inf)
-        found = findings.search(every, 0.03, -np.inf)
+        found = findings.search(every, 0.03)
         return judging.judge(every, found, [], 0.03, -np.inf).verdict.exit_code
 
 

@@ -23,17 +23,17 @@ GROSS_SIGMAS = 2.5
 GROSS = math.log(GROSS_RATIO)
 
 
-def _in_use(machine: Machine, since: float) -> list[CaseKey]:
+def _in_use(machine: Machine) -> list[CaseKey]:
     """Returns the cases that once ran, unless they were removed or --since accepts the gap."""
     ran: dict[CaseKey, float] = {}
     skipped: dict[CaseKey, float] = {}
     for file in machine.files:
         # A crash is recorded under its program's name, and is no case.
-        failed = (case for case, _ in file.failures if case.name != case.program)
+        failed = (case for case in file.failures if case.name != case.program)
         ran |= dict.fromkeys([*file.traits, *failed], file.date)
         skipped |= dict.fromkeys(file.skips, file.date)
     newest = machine.nights[-1].date
-    cases = [case for case, date in ran.items() if date >= min(since, newest)]
+    cases = [case for case, date in ran.items() if date >= min(machine.since, newest)]
     recent = [one for one in cases if newest - max(ran[one], skipped.get(one, 0)) < RETIRED_SECONDS]
     # To lose most of the cases is more likely a broken job than a decision.
     most = max(len(night.measured) for night in machine.nights)
@@ -41,11 +41,7 @@ def _in_use(machine: Machine, since: float) -> list[CaseKey]:
 
 
 def _log_times(machine: Machine, cases: list[CaseKey], usable_only: bool) -> Floats:
-    values = machine.table.values if usable_only else machine.values(usable_only)
-    columns = {figure: column for column, figure in enumerate(machine.figures)}
-    padded = np.column_stack([values, np.full(len(values), np.nan)])
-    logs: Floats = np.log(padded[:, [columns.get(Figure(case), -1) for case in cases]])
-    return logs
+    return np.log(machine.values([Figure(case) for case in cases], usable_only))
 
 
 def _without_bad_nights(logs: Floats) -> Floats:
@@ -69,11 +65,11 @@ def _is_in_most(losses: Floats) -> bool:
 class Cases:
     """The cases that a machine still measures. Each array has an item or a column for each."""
 
-    def __init__(self, machine: Machine, since: float) -> None:
-        self.machine, self.keys = machine, _in_use(machine, since)
+    def __init__(self, machine: Machine) -> None:
+        self.machine, self.keys = machine, _in_use(machine)
         self.usable, self.every = (_log_times(machine, self.keys, one) for one in (True, False))
         self.is_current = self._is_current()
-        self.first_watched = machine.nights_before(since)
+        self.first_watched = machine.first_watched
         self.rests_on_pool = bool(machine.pool) and len(machine.nights) < MIN_NIGHTS
         if machine.pool and self.rests_on_pool:  # Its newest night follows those of the pool.
             end = machine.pool.nights_before(machine.nights[-1].date)
@@ -81,7 +77,7 @@ class Cases:
             self.usable, self.every = (
                 np.vstack([earlier, one[-1:]]) for one in (self.usable, self.every)
             )
-            self.first_watched = machine.pool.nights_before(since)
+            self.first_watched = machine.pool.first_watched
         self.counts = np.isfinite(self.usable).sum(axis=0)
 
     def _is_current(self) -> list[bool]:
@@ -139,12 +135,10 @@ class Cases:
     def why_missing(self, case: CaseKey) -> str:
         nights = [night for night in self.machine.nights if not night.is_old_commit]
         file = nights[-1].file_with(case)
-        if reason := dict(file.failures).get(case):
-            return f"it failed: {reason}"
+        if case in file.failures:
+            return f"it failed: {file.failures[case][-1]}"
         if case in file.traits:
             return "the GPU was shared or throttled, or the build was not optimized"
-        return (
-            f"skipped: {file.skips[case]}".strip(": ")
-            if case in file.skips
-            else "not in the newest night"
-        )
+        if case in file.skips:
+            return f"skipped: {file.skips[case]}".strip(": ")
+        return "not in the newest night"

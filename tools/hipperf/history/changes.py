@@ -150,8 +150,15 @@ class _Joiner:
         plausible = shape.start, shape.start
         if shape.is_step:
             plausible = leader.fit.plausible(shape, [shape, *leader.others])
-        excess, when = max(one.excess for one in cluster), (plausible, leader.window)
-        return Change(shape, leader.sign, sizes, *when, is_common, excess, self.status)
+        return Change(
+            status=self.status if leader.sign > 0 else Status.IMPROVEMENT,
+            shape=shape,
+            plausible=plausible,
+            sizes=sizes,
+            window=leader.window,
+            is_common=is_common,
+            excess=max(one.excess for one in cluster),
+        )
 
     def changes(self, events: Iterable[Event]) -> list[Change]:
         first = len(self.known)
@@ -161,7 +168,7 @@ class _Joiner:
                 # A group's other cases may have had their own change, a night or two away.
                 for other in self.known[first:]:
                     gaps = np.abs(np.subtract(other.shape, change.shape))
-                    if other.sign == change.sign and gaps.max() < MIN_STEP_NIGHTS:
+                    if other.status is change.status and gaps.max() < MIN_STEP_NIGHTS:
                         other.sizes = {
                             c: s for c, s in other.sizes.items() if c not in change.sizes
                         }

@@ -35,8 +35,8 @@ def execute(options: argparse.Namespace) -> int:
     folders.check_output(options.output, options.paths)
     with delivery.of_options(options, options.paths) as destination:
         min_effect, since = options.min_effect / 100, options.since
-        files, unread = reading.load(options.paths, since)
+        files, unread = reading.load(options.paths)
         every = machines.of_files(files, options.by_host, since)
-        found = findings.search(every, min_effect, since)
+        found = findings.search(every, min_effect)
         history = judging.judge(every, found, unread, min_effect, since)
         return destination.deliver(document.of(history, options.all), also_print=True)

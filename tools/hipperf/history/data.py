@@ -2,13 +2,11 @@
 
 from dataclasses import asdict
 
-import numpy as np
-
 from hipperf.history import wording
 from hipperf.history.findings import Finding
 from hipperf.history.judging import History
 from hipperf.history.machines import Machine
-from hipperf.history.model import MIN_NIGHTS, Status
+from hipperf.history.model import Status
 from hipperf.results.model import Json
 
 
@@ -45,7 +43,6 @@ def _change(finding: Finding) -> Json:
 
 def _machine(machine: Machine, history: History) -> Json:
     table, newest = machine.table, machine.nights[-1].measured
-    enough = np.flatnonzero(np.isfinite(table.values).sum(axis=0) >= MIN_NIGHTS)
     last_files = {case: file.path for file in machine.files for case in file.traits}
     return {
         "name": machine.name,
@@ -53,7 +50,7 @@ def _machine(machine: Machine, history: History) -> Json:
         "use": machine.use.value,
         "nights": len(machine.nights),
         "files": [file.path for file in machine.files],
-        "judged_cases": len({table.figures[column].case for column in enough}),
+        "judged_cases": len({table.figures[column].case for column in table.judged}),
         "missing": [
             case._asdict() | {"last_file": path}
             for case, path in last_files.items()

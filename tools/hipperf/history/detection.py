@@ -56,15 +56,13 @@ def _settle(series: AllSeries, change: Change, found: list[Change], first_watche
     repairs = (
         one
         for one in sorted(found, key=lambda one: one.shape.end)
-        if one.sign < 0 and one.shape.end > change.shape.end
+        if one.status is Status.IMPROVEMENT and one.shape.end > change.shape.end
         if not one.sizes.keys().isdisjoint(change.sizes)
         if _is_undone(series, change, one.shape.end, one.window[1])
     )
     # A drift that goes on is accepted only if its rest is too small to matter.
     rest = 1 - change.shape.profile(np.array([first_watched - 1]))[0]
-    if change.sign < 0:
-        change.status = Status.IMPROVEMENT
-    elif repair := next(repairs, None):
+    if repair := next(repairs, None):
         change.status, change.repaired = Status.REPAIRED, repair.shape.end
     elif _has_just_ended(series, change):
         change.status = Status.REPAIRED
@@ -89,6 +87,6 @@ def detect(
     if least <= len(unchanged) < len(series.times):
         series = AllSeries(table, min_effect, unchanged)
         found = changes.join(series, events.significant(series, histories), Status.STANDS, [])
-    for change in found:
+    for change in (one for one in found if one.status is Status.STANDS):
         _settle(series, change, found, first_watched)
     return found + changes.join(series, events.newest(series), Status.SUSPECT, found)

@@ -1,28 +1,30 @@
 """Searches each machine, and puts what it finds in terms of files, dates and cases."""
 
 import math
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
+from typing import NamedTuple
 
-import numpy as np
-
-from hipperf.grouping import grouped
-from hipperf.history import causes, failures
-from hipperf.history.detection import detect
+from hipperf.history import confirming, detection, failures
 from hipperf.history.machines import Machine, Use
-from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, TIME, Change, Figure, Shape, Status
+from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, TIME, Change, Figure, Status, Traits
 from hipperf.history.reading import File
 from hipperf.history.series import is_ratio
-from hipperf.results.context import Difference
-from hipperf.results.model import CaseKey
+from hipperf.results.context import Difference, differences
+from hipperf.results.model import CaseKey, Results
 from hipperf.stats import medians
 
 # The values before and after a change are the medians of at most this many nights.
 NEAR_NIGHTS = 10
+# A few cases of a change may be there by chance, so this share of them is taken for all.
+NEARLY_ALL = 0.9
+# These keys of the context say which file of a night it is.
+IGNORED_KEYS = ("program", "rank", "local_rank")
 
 
-@dataclass(frozen=True)
-class Moved:
+class Moved(NamedTuple):
     """One figure of a finding."""
 
     column: int
@@ -32,26 +34,49 @@ class Moved:
     change: float | None  # 0.1 if it costs 10% more; None if some of its values are not above 0
 
 
-@dataclass(frozen=True)
-class Finding:
+def _nearly_all_have(words: list[str], count: int) -> list[str]:
+    """`words` are the programs or the axes' values of `count` cases."""
+    return [word for word, times in Counter(words).items() if times >= NEARLY_ALL * count]
+
+
+@dataclass(kw_only=True)
+class Finding(Change):
+    """A change, with the machine whose nights and columns it is about."""
+
     machine: Machine
-    status: Status
-    shape: Shape
-    plausible: tuple[int, int]  # the earliest and the latest night on which it may have begun
-    repaired: int | None
-    cases: list[CaseKey]  # the clearest first
-    moved: list[Moved] = field(default_factory=list)  # empty if the cases began to fail
-    reasons: list[str] = field(default_factory=list)  # why they failed
-    excess: float = 0  # as in Change
     is_repeat: bool = False  # true on one GPU of a pool that has the same finding
+
+    @cached_property
+    def moved(self) -> list[Moved]:
+        table, (start, end) = self.machine.table, self.shape
+        values = table.values[:, list(self.sizes)]
+        first = max(self.window[0], start - NEAR_NIGHTS)
+        stop = min(self.window[1], end + NEAR_NIGHTS)
+        # A drift may begin on the second night and end on the last, so it gets a few of its own.
+        reach = 0 if self.shape.is_step else 2
+        before, after = (
+            [None if math.isnan(value) else value for value in medians(side).tolist()]
+            for side in (values[first : start + reach], values[end - reach : stop])
+        )
+        changes = [
+            math.expm1(min(size, 100)) if has_ratio else None
+            for size, has_ratio in zip(self.sizes.values(), is_ratio(values), strict=True)
+        ]
+        figures = [table.figures[column] for column in self.sizes]
+        return list(map(Moved, self.sizes, figures, before, after, changes))
+
+    @cached_property
+    def cases(self) -> list[CaseKey]:
+        """Returns the clearest first."""
+        return list(self.failures or dict.fromkeys(one.figure.case for one in self.moved))
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(dict.fromkeys(reason for own in self.failures.values() for reason in own))
 
     @property
     def kind(self) -> str:
-        return "failure" if not self.moved else "step" if self.shape.is_step else "drift"
-
-    @property
-    def is_open(self) -> bool:
-        return self.status in (Status.STANDS, Status.SUSPECT)
+        return "failure" if self.failures else "step" if self.shape.is_step else "drift"
 
     @property
     def leading(self) -> list[Moved]:
@@ -67,25 +92,26 @@ class Finding:
         return self.machine.nights[night].file_with(self.cases[0])
 
     @property
-    def sides(self) -> tuple[File, File]:
+    def sides(self) -> tuple[Results, Results]:
         """Returns the last file that surely lacks the change, and the first that surely has it."""
-        case, nights = self.cases[0], self.machine.nights
-        earlier = (self.file(night) for night in reversed(range(self.plausible[0])))
-        old = next((one for one in earlier if case in one.traits), None)
-        old = old or nights[max(self.plausible[0] - 1, 0)].file_with(case)
-        return old, self.file(max(self.plausible[1], self.shape.end))
+        earliest, latest = self.plausible
+        earlier = map(self.file, reversed(range(earliest)))
+        old = next((one for one in earlier if self.cases[0] in one.traits), None)
+        old = old or self.file(max(earliest - 1, 0))
+        return old.header, self.file(max(latest, self.shape.end)).header
 
     @property
     def context(self) -> list[Difference]:
-        return causes.differences(*self.sides)
+        return [one for one in differences(*self.sides) if one.key not in IGNORED_KEYS]
 
     @property
     def command(self) -> str:
-        return causes.command(*self.sides, self.cases)
+        return confirming.command(*self.sides, self.context, self.cases)
 
     @property
     def program(self) -> str | None:
-        return causes.common_program(self.cases)
+        programs = [case.program for case in self.cases]
+        return next(iter(_nearly_all_have(programs, len(programs))), None)
 
     @property
     def among(self) -> list[CaseKey]:
@@ -95,113 +121,62 @@ class Finding:
 
     @property
     def axes(self) -> list[str]:
-        return causes.common_axes(self.cases, self.among, self.machine.table.traits)
-
-
-def _of_change(machine: Machine, change: Change) -> Finding:
-    table, columns, (start, end) = machine.table, list(change.sizes), change.shape
-    values = table.values[:, columns]
-    first, stop = (
-        max(change.window[0], start - NEAR_NIGHTS),
-        min(change.window[1], end + NEAR_NIGHTS),
-    )
-    # A drift may begin on the second night and end on the last, so it is given a few of its own.
-    reach = 0 if change.shape.is_step else 2
-    before, after = values[first : start + reach], values[end - reach : stop]
-    moved = [
-        Moved(
-            column,
-            table.figures[column],
-            None if math.isnan(old) else old,
-            None if math.isnan(new) else new,
-            math.expm1(min(change.sizes[column], 100)) if has_ratio else None,
+        """Returns the values of axes that set its cases apart from the others in `among`."""
+        traits = self.machine.table.traits
+        own, usual = (
+            _nearly_all_have([v for c in cases for v in traits.get(c, Traits()).axes], len(cases))
+            for cases in (self.cases, self.among)
         )
-        for column, old, new, has_ratio in zip(
-            columns,
-            medians(before).tolist(),
-            medians(after).tolist(),
-            is_ratio(values),
-            strict=True,
-        )
-    ]
-    cases = list(dict.fromkeys(one.figure.case for one in moved))
-    when = change.shape, change.plausible, change.repaired
-    return Finding(machine, change.status, *when, cases, moved, excess=change.excess)
+        return [value for value in own if value not in usual] if len(self.cases) > 1 else []
 
 
-def _of_failures(machine: Machine, first_watched: int) -> list[Finding]:
-    spells = failures.spells(machine, first_watched)
-    together = grouped(spells, lambda one: (one.status, one.night, one.repaired))
-    return [
-        Finding(
-            machine,
-            status,
-            Shape(night, night),
-            (night, night),
-            repaired,
-            cases=[one.case for one in own],
-            reasons=list(dict.fromkeys(reason for one in own for reason in one.reasons)),
-        )
-        for (status, night, repaired), own in together.items()
-    ]
-
-
-def _only_on_gpu(own: list[Finding], of_pool: list[Finding]) -> list[Finding]:
-    """Returns the failures of a GPU's newest night that the pool takes to be over.
+def _is_only_on_gpu(failure: Finding, of_pool: list[Finding]) -> bool:
+    """Returns whether a GPU's newest night has a failure that the pool takes to be over.
 
     The other GPUs of a pool may pass for many nights before this one has its next turn.
     """
-    known = {case for one in of_pool if one.is_open and not one.moved for case in one.cases}
-    return [
-        one
-        for one in own
-        if one.status is Status.STANDS and not known.issuperset(one.cases)
-        if any(case in one.cases for f in one.machine.nights[-1].files for case, _ in f.failures)
-    ]
+    known = {case for one in of_pool if one.is_open for case in one.failures}
+    newest = {case for file in failure.machine.nights[-1].files for case in file.failures}
+    is_new = not known.issuperset(failure.cases) and not newest.isdisjoint(failure.cases)
+    return failure.status is Status.STANDS and is_new
 
 
-def _beside_pool(own: Finding, of_pool: list[Finding]) -> Finding:
-    """Marks a GPU's finding that the pool has too. The pool may have seen more nights of it."""
-    nights = own.machine.nights
+def _repeats(own: Finding, of_pool: Finding) -> bool:
+    """Returns whether a GPU's finding is the same as one of its pool, which saw more nights."""
+    nights, pool = own.machine.nights, of_pool.machine
     earliest = nights[max(own.plausible[0] - 2, 0)].date
     latest = nights[min(max(own.plausible[1], own.shape.end) + 1, len(nights) - 1)].files[-1].date
-    for other in of_pool:
-        pool, sizes = other.machine, (own.change or 0, other.change or 0)
-        # A suspect may be only the rest of a step that the GPU's few nights could not prove.
-        is_proved = (own.status, other.status) == (Status.SUSPECT, Status.STANDS)
-        is_same = (
-            own.cases[0] in other.cases
-            and earliest <= pool.nights[other.shape.start].date <= latest
-            and (is_proved or abs(sizes[0] - sizes[1]) <= abs(sizes[1]) / 2)
-            and bool(own.moved and other.moved)
-        )
-        end = other.shape.start if other.status is not Status.REPAIRED else other.repaired or -1
-        # The GPU knows better only if it has had enough nights since the pool was repaired.
-        is_behind = len(nights) - own.machine.nights_before(pool.nights[end].date) < MIN_STEP_NIGHTS
-        is_settled = is_proved or (other.status is not Status.SUSPECT and is_behind)
-        if is_same and (own.status is other.status or is_settled):
-            return replace(own, status=other.status, is_repeat=True)
-    return own
+    is_same_night = earliest <= pool.nights[of_pool.shape.start].date <= latest
+    if own.failures or of_pool.failures or not is_same_night or own.cases[0] not in of_pool.cases:
+        return False
+    if (own.status, of_pool.status) == (Status.SUSPECT, Status.STANDS):
+        return True  # It may be only the rest of a step that the GPU's few nights could not prove.
+    size = of_pool.change or 0
+    if abs((own.change or 0) - size) > abs(size) / 2:
+        return False
+    end = (of_pool.repaired or -1) if of_pool.status is Status.REPAIRED else of_pool.shape.start
+    # The GPU knows better only if it has had enough nights since the pool was repaired.
+    is_behind = len(nights) - own.machine.nights_before(pool.nights[end].date) < MIN_STEP_NIGHTS
+    return own.status is of_pool.status or (is_behind and of_pool.status is not Status.SUSPECT)
 
 
-def search(machines: list[Machine], min_effect: float, since: float) -> list[Finding]:
-    """`min_effect` is a fraction. A regression from before the date `since` is accepted."""
-    found: dict[Machine, list[Finding]] = {}
-    histories = max(
-        sum(len(m.nights) >= MIN_NIGHTS for m in machines if m.use is not Use.RETIRED), 1
-    )
+def search(machines: list[Machine], min_effect: float) -> list[Finding]:
+    """`min_effect` is a fraction. Each pool must come before its GPUs."""
+    found: list[Finding] = []
+    searched = sum(len(one.nights) >= MIN_NIGHTS for one in machines if one.use is not Use.RETIRED)
     for machine in machines:
-        first_watched, table = machine.nights_before(since), machine.table
-        own = _of_failures(machine, first_watched)
+        of_pool = [one for one in found if one.machine is machine.pool]
+        changes = failures.detect(machine)
+        if len(machine.table.judged):
+            histories = max(searched, 1) if machine.pool else 1
+            changes += detection.detect(machine.table, min_effect, machine.first_watched, histories)
+        own = [Finding(machine=machine, **vars(change)) for change in changes]
         if machine.pool:
-            own = _only_on_gpu(own, found[machine.pool])
-        if (np.isfinite(table.values).sum(axis=0) >= MIN_NIGHTS).any():
-            changes = detect(table, min_effect, first_watched, histories if machine.pool else 1)
-            own += [_of_change(machine, change) for change in changes]
-        if machine.pool:
-            own = [_beside_pool(one, found[machine.pool]) for one in own]
-        if machine.use is Use.RETIRED:
-            own = [replace(one, status=Status.RETIRED) if one.is_open else one for one in own]
-        own.sort(key=lambda one: (list(Status).index(one.status), -one.shape.start))
-        found[machine] = own
-    return [finding for own in found.values() for finding in own]
+            own = [one for one in own if not one.failures or _is_only_on_gpu(one, of_pool)]
+        for finding in own:
+            if same := next((one for one in of_pool if _repeats(finding, one)), None):
+                finding.status, finding.is_repeat = same.status, True
+            if machine.use is Use.RETIRED and finding.is_open:
+                finding.status = Status.RETIRED
+        found += sorted(own, key=lambda one: (list(Status).index(one.status), -one.shape.start))
+    return found

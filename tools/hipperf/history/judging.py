@@ -52,10 +52,10 @@ class History:
 
 
 def _judge_cases(
-    verdict: Verdict, machine: Machine, need: Need, min_effect: float, since: float
+    verdict: Verdict, machine: Machine, need: Need, min_effect: float
 ) -> tuple[dict[CaseKey, Subject], list[float]]:
     """Returns the subjects, and the loss that would have been found in each cleared warm case."""
-    cases, subjects, detectable = Cases(machine, since), {}, []
+    cases, subjects, detectable = Cases(machine), {}, []
     whole = machine.pool or machine
     is_new = whole.table.traits.keys() - set().union(
         *(night.measured for night in whole.nights[: -2 * MIN_NIGHTS])
@@ -98,21 +98,19 @@ def _is_large(finding: Finding) -> bool:
 
 
 def _apply(verdict: Verdict, finding: Finding, subjects: dict[CaseKey, Subject]) -> None:
-    reason, machine = wording.headline(finding), finding.machine
-    is_large = _is_large(finding)
+    reason, is_large = wording.headline(finding), _is_large(finding)
+    is_asked = finding.status is Status.STANDS or (finding.is_open and finding.failures)
     for case in finding.cases:
         # A crash is no case, and a case may have been removed since it became slower.
-        is_open = finding.status is Status.STANDS or (finding.is_open and not finding.moved)
-        if is_open and case not in subjects:
-            subjects[case] = verdict.ask(f"{machine.name}: {case.program}", case.name)
-        if subject := subjects.get(case):
-            if finding.status is Status.STANDS:
-                subject.fail("slower" if finding.moved else "failing", reason)
-            elif finding.status is Status.SUSPECT:
-                subject.doubt("suspect", reason, MEASURE_AGAIN, blocks=is_large)
-            if case == finding.cases[0]:
-                subject.details += [f"{finding.status.value}: {reason}", *wording.details(finding)]
-                subject.details.append(f"Confirm: {finding.command}")
+        if is_asked and case not in subjects:
+            subjects[case] = verdict.ask(f"{finding.machine.name}: {case.program}", case.name)
+        if finding.status is Status.STANDS:
+            subjects[case].fail("failing" if finding.failures else "slower", reason)
+        elif finding.status is Status.SUSPECT and case in subjects:
+            subjects[case].doubt("suspect", reason, MEASURE_AGAIN, blocks=is_large)
+    if first := subjects.get(finding.cases[0]):
+        first.details += [f"{finding.status.value}: {reason}", *wording.details(finding)]
+        first.details.append(f"Confirm: {finding.command}")
 
 
 def _judge_machine(
@@ -125,13 +123,13 @@ def _judge_machine(
     newest = machine.nights[-1]
     skipped = {case for file in newest.files for case in file.skips} - machine.table.traits.keys()
     last_new = max(night.date for night in machine.nights if not night.is_old_commit)
-    cut_short = next((file for file in newest.files if file.incomplete_reason), None)
+    cut_short = next((one.header for one in newest.files if one.header.incomplete_reason), None)
     if machine.use is Use.SILENT:
         problem = "silent", f"it has not reported since {day(newest.date)}", MEND_OR_ACCEPT
     elif machine.use is Use.WAITING:
         return
     elif cut_short:
-        problem = "incomplete", f"{cut_short.path}: {cut_short.incomplete_reason}", MEASURE_AGAIN
+        problem = "incomplete", f"{cut_short.source}: {cut_short.incomplete_reason}", MEASURE_AGAIN
     elif newest.date - last_new > RETIRED_SECONDS:
         reason = f"it has measured only old commits since {day(last_new)}"
         problem = "out of date", reason, "Measure the newest commit."
@@ -144,16 +142,20 @@ def _judge_machine(
     verdict.ask(machine.name, "newest night").doubt(*problem)
 
 
-def _judge_files(verdict: Verdict, unread: list[Unread], machines: list[Machine]) -> None:
+def _judge_files(
+    verdict: Verdict, unread: list[Unread], machines: list[Machine], since: float
+) -> None:
     models = [one for one in machines if not one.pool and one.use is not Use.RETIRED]
     recent = min((one.nights[-MIN_STEP_NIGHTS:][0].date for one in models), default=-math.inf)
     # So many old files may have been all that showed the earlier speed.
-    is_much = 3 * sum(not one.is_accepted for one in unread) > sum(len(m.files) for m in models)
+    if 3 * sum(one.latest_date > since for one in unread) > sum(len(m.files) for m in models):
+        recent = min(recent, since)
     for one in unread:
-        matters = one.latest_date > recent or (is_much and not one.is_accepted)
         subject = verdict.ask("files", one.path, Need.NOTHING)
         remedy = "Mend the files that were not read, or move them away."
-        subject.doubt("not read", one.line, remedy, blocks=matters and one.may_be_a_night)
+        subject.doubt(
+            "not read", one.line, remedy, blocks=one.latest_date > recent and one.may_be_a_night
+        )
 
 
 def judge(
@@ -178,7 +180,7 @@ def judge(
         gpus = [one for one in in_use if one.pool is machine]
         is_covered = bool(gpus) and all(len(one.nights) >= MIN_NIGHTS for one in gpus)
         need = Need.NOTHING if is_covered or machine.use is Use.WAITING else Need.QUORUM
-        subjects, detectable = _judge_cases(verdict, machine, need, min_effect, since)
+        subjects, detectable = _judge_cases(verdict, machine, need, min_effect)
         warm = sum(one.word != "cold" for one in subjects.values())
         _judge_machine(verdict, machine, warm > 0, inherited)
         for finding in findings:
@@ -186,7 +188,7 @@ def judge(
                 _apply(verdict, finding, subjects)
         if need is Need.QUORUM:
             found_losses += sorted(detectable)[: math.ceil(warm * QUORUM_PERCENT / 100)][-1:]
-    _judge_files(verdict, unread, machines)
+    _judge_files(verdict, unread, machines, since)
     if not machines:
         verdict.ask("files", "nights").doubt(TOO_SHORT, "there are none", "Measure a first night.")
     # With --by-host and a new host's name each night, the history would stay too short for ever.

@@ -48,7 +48,7 @@ class Night:
         return max(
             self.files,
             key=lambda file: (
-                any(case == failed for failed, _ in file.failures),
+                case in file.failures,
                 case in file.traits,
                 any(other.program == case.program for other in file.traits),
             ),
@@ -61,6 +61,7 @@ class Machine:
 
     name: str
     nights: list[Night]
+    since: float  # what happened before this date is accepted
     pool: "Machine | None" = None
     use: Use = Use.CURRENT
 
@@ -68,28 +69,31 @@ class Machine:
     def files(self) -> list[File]:
         return [file for night in self.nights for file in night.files]
 
-    @cached_property
-    def figures(self) -> list[Figure]:
-        return list(dict.fromkeys(one for file in self.files for one in file.figures))
+    @property
+    def first_watched(self) -> int:
+        """Returns the first night that --since does not accept."""
+        return self.nights_before(self.since)
 
-    def values(self, usable_only: bool) -> Floats:
+    def values(self, figures: list[Figure], usable_only: bool) -> Floats:
         """Returns the median of each night's files. Disturbed rows and old commits are unusable."""
-        columns = {figure: column for column, figure in enumerate(self.figures)}
-        values = np.empty((len(self.nights), len(columns)))
+        columns = {figure: column for column, figure in enumerate(figures)}
+        values = np.empty((len(self.nights), len(figures)))
         for row, night in zip(values, self.nights, strict=True):
-            of_files = np.full((len(night.files), len(columns)), np.nan)
+            # The figures that were not asked for go into a spare last column.
+            of_files = np.full((len(night.files), len(figures) + 1), np.nan)
             for own, file in zip(of_files, night.files, strict=True):
                 is_unusable = (file.is_disturbed | night.is_old_commit) & usable_only
-                places = [columns[figure] for figure in file.figures]
+                places = [columns.get(figure, -1) for figure in file.figures]
                 own[places] = np.where(is_unusable, np.nan, file.values)
-            row[:] = medians(of_files)
+            row[:] = medians(of_files)[:-1]
         return values
 
     @cached_property
     def table(self) -> NightlyTable:
+        figures = list(dict.fromkeys(one for file in self.files for one in file.figures))
         traits = {case: own for file in self.files for case, own in file.traits.items()}
         rounds = median(file.rounds for file in self.files)
-        return NightlyTable(self.figures, traits, self.values(usable_only=True), rounds)
+        return NightlyTable(figures, traits, self.values(figures, usable_only=True), rounds)
 
     def nights_before(self, date: float) -> int:
         return sum(night.files[-1].date < date for night in self.nights)
@@ -104,9 +108,9 @@ def _nights(files: list[File], commits: dict[str, float]) -> list[Night]:
     nights: list[Night] = []
     measured: dict[str, set[CaseKey]] = {}
     for file in files:
-        cases = file.traits.keys() | {case for case, _ in file.failures}
+        cases = file.traits.keys() | file.failures.keys()
         is_repeat = not cases.isdisjoint(measured.get(file.gpu, ())) or any(
-            other.context.get("labels") != file.context.get("labels")
+            other.header.table("labels") != file.header.table("labels")
             and not cases.isdisjoint(other.traits)
             for other in (nights[-1].files if nights else ())
         )
@@ -117,7 +121,7 @@ def _nights(files: list[File], commits: dict[str, float]) -> list[Night]:
         measured.setdefault(file.gpu, set()).update(cases)
     newest = -np.inf
     for night in nights:
-        if dates := [commits[file.commit] for file in night.files if file.commit]:
+        if dates := [commits[file.commit] for file in night.files if file.commit in commits]:
             night.is_old_commit = max(dates) < newest
             newest = max(newest, *dates)
     return nights
@@ -127,7 +131,7 @@ def _following_moved_cases(files: list[File]) -> list[File]:
     """Gives a case its newest program, unless two programs used its name in the same night."""
     newest: dict[str, CaseKey] = {}
     shared: set[str] = set()
-    for night in _nights([replace(file, commit="") for file in files], {}):
+    for night in _nights(files, {}):
         counts = Counter(case.name for case in night.measured)
         shared.update(name for name, count in counts.items() if count > 1)
         newest |= {case.name: case for case in night.measured}
@@ -160,7 +164,7 @@ def _name(kind: MachineKind, kinds: list[MachineKind]) -> str:
     return f"{kind.device}{host} ({', '.join(filter(None, details))})"
 
 
-def _use_of_model(model: Machine, models: list[Machine], since: float) -> Use:
+def _use_of_model(model: Machine, models: list[Machine]) -> Use:
     """A model is overdue once the others have gone on for longer than it ever paused."""
     dates = [night.date for night in model.nights]
     silence = max(one.nights[-1].date for one in models) - dates[-1]
@@ -168,18 +172,18 @@ def _use_of_model(model: Machine, models: list[Machine], since: float) -> Use:
     if silence <= max(1.5 * pause, NIGHT_SECONDS):
         return Use.CURRENT
     is_replaced = any(one.nights[0].date > dates[-1] for one in models)
-    is_gone = silence > RETIRED_SECONDS or dates[-1] < since or len(dates) < MIN_NIGHTS // 2
+    is_gone = silence > RETIRED_SECONDS or dates[-1] < model.since or len(dates) < MIN_NIGHTS // 2
     return Use.RETIRED if is_replaced or is_gone else Use.SILENT
 
 
-def _use_of_gpu(gpu: str, pool: Machine, since: float) -> Use:
+def _use_of_gpu(gpu: str, pool: Machine) -> Use:
     """A GPU that came at regular times is overdue after it has missed two nights."""
     present = [{file.gpu for file in night.files} for night in pool.nights]
     own = [number for number, gpus in enumerate(present) if gpu in gpus]
     missed, last_date = len(present) - 1 - own[-1], pool.nights[own[-1]].date
     if not missed or pool.use is Use.RETIRED:
         return pool.use
-    if len(own) == 1 or last_date < max(since, pool.nights[-1].date - RETIRED_SECONDS):
+    if len(own) == 1 or last_date < max(pool.since, pool.nights[-1].date - RETIRED_SECONDS):
         return Use.RETIRED
     [(period, count)] = Counter(b - a for a, b in pairwise(own)).most_common(1)
     if missed <= period or count < max(0.75 * (len(own) - 1), MIN_NIGHTS // 2):
@@ -193,9 +197,9 @@ def _use_of_gpu(gpu: str, pool: Machine, since: float) -> Use:
 
 def of_files(files: list[File], by_host: bool, since: float) -> list[Machine]:
     """Returns each model, followed by its GPUs if it has several. `files` are in order of date."""
-    commits = {file.commit: file.date for file in reversed(files)}
+    commits = {file.commit: file.date for file in reversed(files) if file.commit}
     # A GPU stays in its first model, even if a driver renames it or it loses compute units.
-    firsts = {(file.gpu, file.kind.platform): file.kind for file in reversed(files) if file.uuid}
+    firsts = {(one.gpu, one.kind.platform): one.kind for one in reversed(files) if one.header.uuid}
 
     def kind_of(file: File) -> MachineKind:
         kind = firsts.get((file.gpu, file.kind.platform), file.kind)
@@ -203,16 +207,16 @@ def of_files(files: list[File], by_host: bool, since: float) -> list[Machine]:
 
     kinds = grouped(files, kind_of)
     models = [
-        Machine(_name(kind, [*kinds]), _nights(_following_moved_cases(own), commits))
+        Machine(_name(kind, [*kinds]), _nights(_following_moved_cases(own), commits), since)
         for kind, own in kinds.items()
     ]
     machines = []
     for model in sorted(models, key=lambda one: one.name):
-        model.use = _use_of_model(model, models, since)
+        model.use = _use_of_model(model, models)
         machines.append(model)
         gpus = grouped(model.files, lambda file: file.gpu)
         for gpu, own in gpus.items() if len(gpus) > 1 else ():
-            name, use = f"{model.name}, {own[-1].gpu_name}", _use_of_gpu(gpu, model, since)
+            name, use = f"{model.name}, {own[-1].gpu_name}", _use_of_gpu(gpu, model)
             if use is not Use.RETIRED or len(own) >= MIN_NIGHTS:
-                machines.append(Machine(name, _nights(own, commits), model, use))
+                machines.append(Machine(name, _nights(own, commits), since, model, use))
     return machines

@@ -1,7 +1,7 @@
 """The nights of one kind of machine as a table, and the changes that are found in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
@@ -44,6 +44,11 @@ class NightlyTable:
     values: Floats  # a row for each night and a column for each figure; NaN if not measured
     rounds: float  # the processes that a value usually comes from
 
+    @property
+    def judged(self) -> Indices:
+        """Returns the columns that have enough nights."""
+        return np.flatnonzero(np.isfinite(self.values).sum(axis=0) >= MIN_NIGHTS)
+
 
 class Shape(NamedTuple):
     """When a change happened, in numbers of nights. A step has the same `start` and `end`."""
@@ -81,16 +86,21 @@ class Status(Enum):
     IMPROVEMENT = "improvement"
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Change:
-    """Figures that changed together. Sizes are logarithms of a ratio, and above 0 if worse."""
+    """Figures that moved together, or cases that began to fail together."""
 
+    status: Status
     shape: Shape
-    sign: int
-    sizes: dict[int, float]  # by column of the table, with the clearest first
     plausible: tuple[int, int]  # the earliest and the latest night on which it may have begun
-    window: tuple[int, int]  # the nights around it that have no other step, as a half-open range
+    repaired: int | None = None  # the first night that was well again, if that is known
+    failures: dict[CaseKey, list[str]] = field(default_factory=dict)  # with their reasons
+    # By column of the table, with the clearest first. Each is log(new cost / old cost).
+    sizes: dict[int, float] = field(default_factory=dict)
+    window: tuple[int, int] = (0, 0)  # the nights around it without another step, as in range()
     is_common: bool = False  # true if it moved the level that all cases have in common
     excess: float = 0  # of a suspect: the most that one of the searched series has risen
-    status: Status = Status.STANDS
-    repaired: int | None = None  # the first night that was well again, if that is known
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in (Status.STANDS, Status.SUSPECT)

@@ -15,11 +15,11 @@ import numpy as np
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
 from hipperf.history import robust
-from hipperf.history.model import TIME, Figure, Flags, Traits
+from hipperf.history.model import Figure, Flags, Traits
 from hipperf.results import folders, parallel, reader
 from hipperf.results.axes import spell
 from hipperf.results.dates import DAY, UNDATED, recorded_date
-from hipperf.results.model import CaseKey, Json, Measurement, Results, is_unoptimized
+from hipperf.results.model import CaseKey, Measurement, Results, is_unoptimized
 from hipperf.stats import Floats
 
 # The labels that name what was measured, such as commit or runtime_sha.
@@ -39,28 +39,29 @@ class MachineKind(NamedTuple):
 
 @dataclass(frozen=True)
 class File:
-    path: str
+    header: Results  # without its rows
     date: float  # in seconds since 1970
     kind: MachineKind
     host: str
-    uuid: str  # empty if the runtime gave none
     gpu: str  # what tells GPUs apart: the UUID, or else the host and the GPU's place in it
     commit: str  # empty without such a label
-    incomplete_reason: str | None
-    context: Json
     figures: list[Figure]
     values: Floats  # one for each figure
     is_disturbed: Flags  # true for a figure that has only flagged or unoptimized rows
     rounds: float
     traits: dict[CaseKey, Traits]  # of every case that was measured, even if it was disturbed
     disturbed_rows: int
-    failures: list[tuple[CaseKey, str]]  # with each reason
+    failures: dict[CaseKey, list[str]]  # with their reasons
     wrong_data: set[CaseKey]  # those of the failures that failed verification
     skips: dict[CaseKey, str]
 
     @property
+    def path(self) -> str:
+        return self.header.source
+
+    @property
     def gpu_name(self) -> str:
-        number = _text(self.context["device"].get("id"))
+        number = _text(self.header.device.get("id"))
         return " ".join(filter(None, [self.host, number and f"GPU {number}"])) or self.gpu
 
 
@@ -71,20 +72,20 @@ class Unread(NamedTuple):
     line: str  # the path and the reason
     is_unreadable: bool
     latest_date: float  # infinite unless the names of the other files show its place among them
-    is_accepted: bool  # true if it is from before --since
 
     @property
     def may_be_a_night(self) -> bool:
         return self.is_unreadable or ".json." in Path(self.path).name
 
 
-def _samples(rows: list[Measurement]) -> dict[tuple[str, str, str], list[float]]:
+def _samples(rows: list[Measurement]) -> dict[Figure, list[float]]:
     """Returns the values of a case's time, and of its metrics that have a direction."""
-    found = {(TIME, "ns", "lower"): [row.p10 for row in rows]}
+    case = rows[0].key
+    found = {Figure(case): [row.p10 for row in rows]}
     for row in rows:
-        for metric in row.judged_metrics.values():
-            if metric.value is not None:
-                found.setdefault((metric.name, metric.unit, metric.better), []).append(metric.value)
+        for name, one in row.judged_metrics.items():
+            if one.value is not None:
+                found.setdefault(Figure(case, name, one.unit, one.better), []).append(one.value)
     return found
 
 
@@ -116,38 +117,34 @@ def summarize(result: Results) -> File:
         raise UserError(f"{result.source}: its date is in the future, so its night is unknown")
     samples: dict[Figure, list[float]] = {}
     traits, rounds, disturbed, disturbed_rows = {}, [], set(), 0
-    for name, named in result.cases.items():
-        for program, rows in grouped(named, lambda row: row.program).items():
-            case = CaseKey(program, name)
+    for named in result.cases.values():
+        for case, rows in grouped(named, lambda row: row.key).items():
             traits[case] = _traits(rows[0])
-            quiet = [row for row in rows if not (row.flags and row.disturbances)]
+            quiet = [row for row in rows if not row.disturbances]
             disturbed_rows += len(rows) - len(quiet)
             if not quiet or is_unoptimized(context):
                 disturbed.add(case)
             rounds.append(len(quiet or rows))
-            samples |= {Figure(case, *key): own for key, own in _samples(quiet or rows).items()}
+            samples |= _samples(quiet or rows)
     units, host = _text(device.get("compute_units")), _text(context.get("host_name"))
     # What follows the colon in gfx942:xnack- is a setting, and may be the cause of a change.
     architecture = _text(device.get("architecture")).partition(":")[0]
-    uuid = result.uuid
+    failed = grouped(result.failed, lambda row: row.key)
     labels = result.texts("labels")
     return File(
-        path=result.source,
+        header=Results(result.source, context, {}, [], []),
         date=date,
         kind=MachineKind(context["platform"], device["name"], units, architecture, result.is_quick),
         host=host,
-        uuid=uuid,
-        gpu=uuid or f"{host} {_text(device.get('pci_address'))} {_text(device.get('id'))}",
+        gpu=result.uuid or f"{host} {_text(device.get('pci_address'))} {_text(device.get('id'))}",
         commit=" ".join(labels[name] for name in labels if COMMIT_LABEL.fullmatch(name)),
-        incomplete_reason=result.incomplete_reason,
-        context=context,
         figures=list(samples),
         values=_typical(list(samples.values())),
         is_disturbed=np.array([figure.case in disturbed for figure in samples], bool),
         rounds=median(rounds or [1]),
         traits=traits,
         disturbed_rows=disturbed_rows,
-        failures=list(dict.fromkeys((r.key, r.reason) for r in result.failed)),
+        failures={case: [row.reason for row in rows] for case, rows in failed.items()},
         wrong_data={row.key for row in result.failed if row.is_wrong_data},
         skips={row.key: row.reason for row in result.skipped},
     )
@@ -180,7 +177,7 @@ def _placed(lines: dict[str, str], files: list[File]) -> dict[str, float]:
     return found
 
 
-def load(paths: list[Path], since: float) -> tuple[list[File], list[Unread]]:
+def load(paths: list[Path]) -> tuple[list[File], list[Unread]]:
     """Returns the files in the order of their dates, and those that could not be read."""
     distinct: dict[object, File] = {}
     unreadable: dict[str, str] = {}
@@ -200,12 +197,12 @@ def load(paths: list[Path], since: float) -> tuple[list[File], list[Unread]]:
         figures = list(map(shared, file.figures))
         traits = {shared(case): shared(own) for case, own in file.traits.items()}
         # A copy of a file, such as a gzipped one beside it, is not more evidence.
-        identity = file.date, file.kind, file.gpu, file.values.tobytes(), *file.failures
+        identity = file.date, file.kind, file.gpu, file.values.tobytes(), str(file.failures)
         distinct.setdefault((*identity, *figures), replace(file, figures=figures, traits=traits))
     files = sorted(distinct.values(), key=lambda file: (file.date, file.path))
     others = folders.not_read(paths) + [f"{path}: holds no *.json file" for path in empty]
     lines = unreadable | {line.rpartition(": ")[0]: line for line in others}
     return files, [
-        Unread(path, lines[path], path in unreadable, date, date <= since)
+        Unread(path, lines[path], path in unreadable, date)
         for path, date in _placed(lines, files).items()
     ]

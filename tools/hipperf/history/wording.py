@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timezone
 
 from hipperf.grouping import grouped
-from hipperf.history.findings import Finding, Moved
+from hipperf.history.findings import Finding
 from hipperf.history.machines import Machine, Use
 from hipperf.history.model import Status
 from hipperf.results.axes import listing
@@ -36,7 +36,7 @@ def percent(change: float | None) -> str:
     return "" if change is None else f"{change:+.1%}"
 
 
-def amount(value: float | None, unit: str) -> str:
+def _amount(value: float | None, unit: str) -> str:
     if value is None:
         return "?"
     if unit == "ns":
@@ -45,11 +45,7 @@ def amount(value: float | None, unit: str) -> str:
     return f"{value:.4g} {unit}".rstrip()
 
 
-def values(moved: Moved) -> str:
-    return " -> ".join(amount(value, moved.figure.unit) for value in (moved.before, moved.after))
-
-
-def subject(finding: Finding) -> str:
+def _subject(finding: Finding) -> str:
     """Returns words such as "12 of the 42 cases of hipPerfMemcpy1D, with direction=H2D"."""
     count, among = len(finding.cases), len(finding.among)
     if count == 1:
@@ -63,22 +59,21 @@ def subject(finding: Finding) -> str:
     return f"{listing(metrics, SHOWN_NAMES)} in {words}" if any(metrics) else words
 
 
-def when(finding: Finding) -> str:
-    start, end = (day(finding.machine, night) for night in finding.shape)
-    return f"on {start}" if finding.shape.is_step else f"from {start} to {end}"
-
-
-def what(finding: Finding) -> str:
-    if finding.kind == "failure":
-        return "failures"
-    return f"{finding.kind} of {percent(finding.change)}".removesuffix(" of ")
-
-
 def headline(finding: Finding) -> str:
-    return f"{what(finding)} {when(finding)}: {subject(finding)}"
+    what = "failures" if finding.failures else finding.kind
+    size = "" if finding.change is None else f" of {percent(finding.change)}"
+    start, end = (day(finding.machine, night) for night in finding.shape)
+    when = f"on {start}" if finding.shape.is_step else f"from {start} to {end}"
+    return f"{what}{size} {when}: {_subject(finding)}"
 
 
-def remarks(finding: Finding) -> Iterator[str]:
+def _cut(lines: list[str], most: int, everything: bool) -> list[str]:
+    if everything or len(lines) <= most:
+        return lines
+    return [*lines[:most], f"and {len(lines) - most} more, which --all lists"]
+
+
+def details(finding: Finding, everything: bool = False) -> Iterator[str]:
     machine, (earliest, latest) = finding.machine, finding.plausible
     yield f"First file: {finding.file(finding.shape.start).path}"
     if earliest != latest:
@@ -92,13 +87,14 @@ def remarks(finding: Finding) -> Iterator[str]:
         yield "The newest nights no longer show it."
     if finding.reasons:
         yield f"Reason: {listing(finding.reasons, SHOWN_NAMES)}"
-
-
-def context_lines(finding: Finding, everything: bool = True) -> list[str]:
-    lines = [one.line("(unset)") for one in finding.context]
-    if not everything and len(lines) > SHOWN_DIFFERENCES:
-        lines[SHOWN_DIFFERENCES:] = [f"{len(lines) - SHOWN_DIFFERENCES} more, which --all lists"]
-    return lines
+    changed = [f"Changed: {one.line('(unset)')}" for one in finding.context]
+    yield from _cut(changed, SHOWN_DIFFERENCES, everything) or ["Nothing changed in the context."]
+    lines = [
+        f"{percent(change):>7}  {figure.label}  "
+        f"{_amount(before, figure.unit)} -> {_amount(after, figure.unit)}"
+        for _, figure, before, after, change in finding.moved
+    ] or [case.name for case in finding.cases]
+    yield from (f"  {line}" for line in _cut(lines, SHOWN_FIGURES, everything))
 
 
 def title(machine: Machine) -> str:
@@ -106,18 +102,6 @@ def title(machine: Machine) -> str:
     span = f"{day(machine, 0)} to {day(machine, count - 1)}" if count > 1 else day(machine, 0)
     in_files = f" in {files} files" if files != count else ""
     return f"{machine.name}: {counted(count, 'night')}{in_files}, {span}"
-
-
-def details(finding: Finding, everything: bool = False) -> Iterator[str]:
-    yield from remarks(finding)
-    changed = context_lines(finding, everything)
-    yield from [f"Changed: {line}" for line in changed] or ["Nothing changed in the context."]
-    lines = [
-        f"{percent(one.change):>7}  {one.figure.label}  {values(one)}" for one in finding.moved
-    ] or [case.name for case in finding.cases]
-    if not everything and len(lines) > SHOWN_FIGURES:
-        lines[SHOWN_FIGURES:] = [f"and {len(lines) - SHOWN_FIGURES} more, which --all lists"]
-    yield from (f"  {line}" for line in lines)
 
 
 def notes(machine: Machine, verdict: Verdict, everything: bool) -> Iterator[str]:
