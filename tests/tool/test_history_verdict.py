@@ -42,6 +42,10 @@ def flag(file, name=None):
     return file
 
 
+def one_round(file):
+    return file | {"benchmarks": [row for row in file["benchmarks"] if row["round"] == 0]}
+
+
 def write(nights, make, count=COUNT):
     """`make` returns a night's file, a list of them, or text."""
     for number in range(count):
@@ -136,6 +140,13 @@ SCENARIOS = {
     "one case doubled last night": (after(23, lambda n: night(n, one=2)), 125),
     "slow on every other night": (lambda n: night(n, 3 if n > 10 and n % 2 == 0 else 1), 125),
     "fast on the first night alone": (after(1, lambda n: night(n, 3)), 125),
+    "one case fast on two nights alone": (after(2, lambda n: night(n, one=3)), 125),
+    "a noisy case doubled three nights ago": (
+        lambda n: one_round(
+            night(n, one=2 if n > 20 else np.exp(random.Random(n).gauss(0, 0.15)).item())
+        ),
+        125,
+    ),
     "small steps add up": (lambda n: night(n, one=1.025 ** (n // 3)), 1),
     "a step after a bad night": (lambda n: night(n, 3 if n == 17 else 1.13 if n > 19 else 1), 1),
     "old commits hide no step": (old_commits(lambda n: 1.2 if 12 <= n < 20 else 1), 1),
@@ -203,10 +214,6 @@ def test_only_a_want_of_nights_is_too_short(nights, make, count, options, is_too
     assert (document["exit_code"], document["too_short"]) == (125, is_too_short)
 
 
-def one_round(file):
-    return file | {"benchmarks": [row for row in file["benchmarks"] if row["round"] == 0]}
-
-
 DAMAGES = [
     lambda file: [],
     lambda file: json.dumps(file)[:300],
@@ -249,6 +256,13 @@ def test_healthy_histories_with_the_noise_of_an_h200_pass():
     shapes = [(10, 8), (12, 3), (20, 1), (20, 4), (30, 2), (40, 8)] * 2
     codes = [recording.exit_code(recording.nights(generator, *shape)) for shape in shapes]
     assert codes.count(0) >= len(codes) - 1
+
+
+def test_an_old_bad_night_does_not_make_single_rounds_too_noisy():
+    recording, generator = Recording(), np.random.default_rng(3)
+    logs = recording.nights(generator, 30, 1)
+    logs[15] += generator.uniform(0, 1, (len(recording.cases), 1))
+    assert recording.exit_code(logs) == 0
 
 
 def test_a_program_that_doubled_in_last_nights_only_round_is_no_pass():

@@ -6,8 +6,9 @@
    is taken out of the others. Each program and each value of an axis is a series too (series.py).
 3. Bad nights are pulled towards a running median. Stepwise regression then describes each series
    as steps and drifts (segmentation.py). Small steps that add up are tested as one drift.
-4. A step must pass a Mann-Whitney test, and a drift a test of rank correlation, corrected for the
-   number of series and nights. Ranks are used because many cases switch between two speeds. The
-   tests assume that unchanged nights are independent.
-5. Changes that fit the same night are joined into one finding, and judging.py gives the verdict.
+4. A step must pass a Mann-Whitney test, because many cases switch between two speeds, and a drift a
+   t-test. Both are corrected for the number of series and nights (events.py), and assume that
+   unchanged nights are independent.
+5. Changes that fit the same night are joined into one finding (changes.py).
+6. judging.py gives the verdict, from the findings and from what each case shows (cases.py).
 """

@@ -11,7 +11,7 @@ import numpy as np
 
 from hipperf.history import robust
 from hipperf.history.events import Event
-from hipperf.history.model import MIN_STEP_NIGHTS, Change, Flags, Indices, Shape, Status
+from hipperf.history.model import MIN_STEP_NIGHTS, Change, Figure, Indices, Shape, Status
 from hipperf.history.series import AllSeries
 from hipperf.stats import Floats
 
@@ -21,14 +21,11 @@ JOINING_LOSS = 16.0
 # In standard errors: a change that is already known shows in a figure, or the figure proves it.
 WEAK_T = 2.5
 STRONG_T = 4.0
-# In the test of whether a whole group changed, one figure has at most this log-likelihood ratio.
-MAX_LOG_LIKELIHOOD = 3.0
 
 
 class _Sizes(NamedTuple):
     """How far some figures moved in the direction of an event."""
 
-    columns: Indices
     sizes: Floats
     errors: Floats
 
@@ -36,10 +33,29 @@ class _Sizes(NamedTuple):
     def t(self) -> Floats:
         return self.sizes / self.errors
 
-    def log_likelihoods(self, size: float) -> Floats:
-        """Returns for each figure how much likelier it is to have moved by `size` than by 0."""
-        ratios = size * (self.sizes - size / 2) / self.errors**2
-        return np.clip(ratios, -MAX_LOG_LIKELIHOOD, MAX_LOG_LIKELIHOOD)
+
+def _fits(event: Event, leader: Event, loss: float) -> bool:
+    """Returns whether the leader's shape describes the event's series nearly as well as its own."""
+    inside = Shape(event.window[0] + 1, event.window[1] - 1)
+    if event.sign != leader.sign or not leader.shape.overlaps(inside):
+        return False
+    theirs, own = (event.fit.squared_error([one.shape, *event.others]) for one in (leader, event))
+    return theirs - own <= loss
+
+
+def _clusters(events: Iterable[Event], figures: list[Figure]) -> list[list[Event]]:
+    """Returns the events that are about the same change. The clearest is first in each list."""
+    clusters: list[tuple[list[Event], set[str]]] = []  # each with its programs
+    for event in sorted(events, key=lambda one: -abs(one.size)):
+        own = {figures[column].case.program for column in event.group.columns.tolist()}
+        for cluster, programs in sorted(clusters, key=lambda one: own.isdisjoint(one[1])):
+            if _fits(event, cluster[0], JOINING_LOSS / (2 if own.isdisjoint(programs) else 1)):
+                cluster.append(event)
+                programs.update(() if event.group.kind == "axis" else own)
+                break
+        else:
+            clusters.append(([event], own))
+    return [cluster for cluster, _ in clusters]
 
 
 class _Joiner:
@@ -64,7 +80,7 @@ class _Joiner:
         drifts = [one for one in event.others if not one.is_step]
         others = sorted({*drifts, *self._known_shapes(event)})
         sizes, errors = robust.sizes(matrix[:, columns], [shape, *others], event.window)
-        return _Sizes(columns, event.sign * sizes, errors)
+        return _Sizes(event.sign * sizes, errors)
 
     def _is_new(self, event: Event) -> bool:
         """Returns whether the changes that are known leave the event unexplained."""
@@ -80,63 +96,22 @@ class _Joiner:
         least = np.maximum(self.series.margins[columns], own.sizes / 2)
         return bool(((raw.t >= WEAK_T) & (raw.sizes >= least)).any())
 
-    def _clusters(self, events: Iterable[Event]) -> list[list[Event]]:
-        """Returns the events that are about the same change. The clearest is first in each list."""
-        figures = self.series.table.figures
-        clusters: list[tuple[list[Event], set[str]]] = []  # each with its programs
-
-        def fits(event: Event, leader: Event, loss: float) -> bool:
-            if event.sign != leader.sign:
-                return False
-            theirs, own = (
-                event.fit.squared_error([one.shape, *event.others]) for one in (leader, event)
-            )
-            inside = Shape(event.window[0] + 1, event.window[1] - 1)
-            return leader.shape.overlaps(inside) and theirs - own <= loss
-
-        # A change of the common level leaves traces in other series, which must not lead it.
-        for event in sorted(
-            filter(self._has_moved, events),
-            key=lambda one: -abs(one.size) * (2 if one.group.kind == "common" else 1),
-        ):
-            own = {figures[column].case.program for column in event.group.columns.tolist()}
-            for cluster, programs in sorted(clusters, key=lambda one: own.isdisjoint(one[1])):
-                if fits(event, cluster[0], JOINING_LOSS / (2 if own.isdisjoint(programs) else 1)):
-                    cluster.append(event)
-                    programs.update(() if event.group.kind == "axis" else own)
-                    break
-            else:
-                clusters.append(([event], own))
-        return [cluster for cluster, _ in clusters]
-
     def _members(self, cluster: list[Event], matrix: Floats) -> dict[int, tuple[float, float]]:
         """Returns the size of the change in each figure that it moved, and its t-value."""
-        margins = self.series.margins
         members: dict[int, tuple[float, float]] = {}
-
-        def admit(moved: _Sizes, chosen: Flags) -> None:
-            rows = zip(moved.sizes[chosen], moved.t[chosen], strict=True)
-            for column, row in zip(moved.columns[chosen].tolist(), rows, strict=True):
-                members.setdefault(column, row)
-
-        every = [self._sizes(matrix, one.group.columns, one, cluster[0].shape) for one in cluster]
-        groups = [
-            (moved, size := np.median(moved.sizes[moved.t >= WEAK_T]), moved.log_likelihoods(size))
-            for moved in every
-            if len(moved.columns) > 1 and (moved.t >= WEAK_T).any()
-        ]
-        # A figure that is too noisy to speak for itself goes with the best group that it is in.
-        is_decided = np.zeros(len(margins), bool)
-        for moved, size, ratios in sorted(groups, key=lambda one: -one[2].sum()):
-            is_open = ~is_decided[moved.columns]
-            is_likely = ratios[is_open].sum() > max(MAX_LOG_LIKELIHOOD, is_open.sum() / 2)
-            if is_likely and size >= margins[moved.columns].min():
-                may_belong = (ratios > -MAX_LOG_LIKELIHOOD) & (moved.sizes > 0) & (moved.errors < 1)
-                admit(moved, is_open & may_belong)
-                is_decided[moved.columns] = True
-        for moved in every:
-            least = WEAK_T if len(moved.columns) == 1 else STRONG_T
-            admit(moved, (moved.t >= least) & (moved.sizes >= margins[moved.columns]))
+        for event in cluster:
+            columns = event.group.columns
+            sizes, errors = self._sizes(matrix, columns, event, cluster[0].shape)
+            t, margins = sizes / errors, self.series.margins[columns]
+            is_member = (t >= (WEAK_T if len(columns) == 1 else STRONG_T)) & (sizes >= margins)
+            # If most of a group moved alike, its figures need only be consistent with that.
+            typical = np.median(sizes[t >= WEAK_T]) if (t >= WEAK_T).any() else 0
+            is_near = sizes >= typical / 2
+            if typical >= margins.min() and is_near.mean() > 0.5:
+                is_consistent = is_near | (typical - sizes < WEAK_T * errors)
+                is_member |= is_consistent & (sizes > 0) & (errors < 1)
+            for place in np.flatnonzero(is_member):
+                members.setdefault(int(columns[place]), (sizes[place], t[place]))
         return members
 
     def _change(self, cluster: list[Event]) -> Change | None:
@@ -161,17 +136,17 @@ class _Joiner:
         )
 
     def changes(self, events: Iterable[Event]) -> list[Change]:
+        clusters = _clusters(filter(self._has_moved, events), self.series.table.figures)
         first = len(self.known)
         # What all cases did must be known before the others are measured against it.
-        for cluster in sorted(self._clusters(events), key=lambda own: all(e.index for e in own)):
+        for cluster in sorted(clusters, key=lambda own: all(one.index for one in own)):
             if (new := list(filter(self._is_new, cluster))) and (change := self._change(new)):
                 # A group's other cases may have had their own change, a night or two away.
                 for other in self.known[first:]:
                     gaps = np.abs(np.subtract(other.shape, change.shape))
                     if other.status is change.status and gaps.max() < MIN_STEP_NIGHTS:
-                        other.sizes = {
-                            c: s for c, s in other.sizes.items() if c not in change.sizes
-                        }
+                        for column in change.sizes:
+                            other.sizes.pop(column, None)
                 self.known.append(change)
         return [change for change in self.known[first:] if change.sizes]
 

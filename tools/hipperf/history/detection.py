@@ -4,7 +4,7 @@ import numpy as np
 
 from hipperf.history import changes, events, robust
 from hipperf.history.changes import STRONG_T, WEAK_T
-from hipperf.history.model import MIN_STEP_NIGHTS, Change, Indices, NightlyTable, Status
+from hipperf.history.model import MIN_STEP_NIGHTS, Change, NightlyTable, Status
 from hipperf.history.series import MIN_CASES_FOR_COMMON_LEVEL, AllSeries
 from hipperf.stats import medians
 
@@ -12,14 +12,15 @@ from hipperf.stats import medians
 TOLERATED_SHARE = 0.15
 
 
-def _unchanged_times(series: AllSeries, found: list[Change]) -> Indices:
-    """Returns the times that were in no large change, unless nearly all cases were in it too."""
-    is_moved = np.zeros(len(series.times), bool)
+def _widely_moved(series: AllSeries, found: list[Change]) -> set[int]:
+    """Returns the times that have bent the common level, if enough others are left to give it."""
+    times, moved = set(series.times.tolist()), set[int]()
     for change in found:
-        members = np.isin(series.times, list(change.sizes))
-        if TOLERATED_SHARE < members.sum() / max(len(members), 1) < 1 - TOLERATED_SHARE:
-            is_moved |= members
-    return series.times[~is_moved]
+        members = times.intersection(change.sizes)
+        if TOLERATED_SHARE * len(times) < len(members) < (1 - TOLERATED_SHARE) * len(times):
+            moved |= members
+    least = max(MIN_CASES_FOR_COMMON_LEVEL, TOLERATED_SHARE * len(times))
+    return moved if len(times - moved) >= least else set()
 
 
 def _is_undone(series: AllSeries, change: Change, first: int, end: int) -> bool:
@@ -81,11 +82,8 @@ def detect(
     """
     series = AllSeries(table, min_effect)
     found = changes.join(series, events.significant(series, histories), Status.STANDS, [])
-    # If many cases changed, they have bent the common level. So it is taken again without them.
-    unchanged = _unchanged_times(series, found)
-    least = max(MIN_CASES_FOR_COMMON_LEVEL, TOLERATED_SHARE * len(series.times))
-    if least <= len(unchanged) < len(series.times):
-        series = AllSeries(table, min_effect, unchanged)
+    if moved := _widely_moved(series, found):
+        series = AllSeries(table, min_effect, moved)
         found = changes.join(series, events.significant(series, histories), Status.STANDS, [])
     for change in (one for one in found if one.status is Status.STANDS):
         _settle(series, change, found, first_watched)

@@ -46,14 +46,14 @@ class Event:
         return 1 if self.size > 0 else -1
 
 
-def _is_large_step(before: Floats, after: Floats, alpha: float, least_sigmas: float) -> bool:
+def _is_large_step(before: Floats, after: Floats, alpha: float) -> bool:
     """Is a t-test of the medians. The spread leaves out the worst night."""
     old, new = np.median(before), np.median(after)
     rest = np.sort(np.abs(np.concatenate([before - old, after - new])))[:-1]
     freedom = len(rest) - 2
     sigmas = (new - old) / max(math.sqrt((rest**2).sum() / freedom), 0.5)
     t = sigmas / math.sqrt(1 / len(before) + 1 / len(after))
-    return bool(sigmas >= least_sigmas and special.stdtr(freedom, -t) <= alpha)
+    return bool(sigmas >= LARGE_STEP_SIGMAS and special.stdtr(freedom, -t) <= alpha)
 
 
 def _step_p_over_alpha(
@@ -71,9 +71,7 @@ def _step_p_over_alpha(
     if min((before < halfway).sum(), (after > halfway).sum()) < MIN_STEP_NIGHTS:
         return math.inf
     alpha /= len(values)  # a step is sought on every night
-    # A few odd nights can fall anywhere within a history, but in only one place at its end.
-    is_short = min(len(before), len(after)) < robust.MEDIAN_NIGHTS and len(shapes) > 1
-    if _is_large_step(before, after, alpha, LARGE_STEP_SIGMAS * (2 if is_short else 1)):
+    if _is_large_step(before, after, alpha):
         alpha *= MIN_STEP_NIGHTS
         if (np.median(after) - np.median(before)) * fit.sigma > least_large:
             alpha = math.sqrt(alpha)
@@ -85,13 +83,6 @@ def _step_p_over_alpha(
     return float(p / alpha)
 
 
-def _t_value(fit: Fit, shape: Shape, shapes: list[Shape]) -> float:
-    (sizes, residuals), terms = fit.solve(shapes), design(shapes, fit.nights)
-    variance = max((residuals**2).sum() / max(len(residuals) - len(sizes), 1), 0.25)
-    place = shapes.index(shape)
-    return float(sizes[place] / math.sqrt(variance * np.linalg.pinv(terms.T @ terms)[place, place]))
-
-
 def _p_over_alpha(
     fit: Fit, shape: Shape, shapes: list[Shape], alpha: float, least_large: float
 ) -> float:
@@ -100,13 +91,8 @@ def _p_over_alpha(
         alpha /= len(fit.nights) ** 2
     if shape.is_step:
         return _step_p_over_alpha(fit, shape, shapes, alpha, least_large)
-    # A drift must show in Spearman's rank correlation as well as in the least-squares fit.
-    (sizes, residuals), profile = fit.solve(shapes), shape.profile(fit.nights)
-    alone = fit.values - fit.clean + residuals + sizes[shapes.index(shape)] * profile
-    rho = min(abs(float(np.corrcoef(stats.rankdata(alone), profile)[0, 1])), 1 - 1e-12)
-    freedom = max(len(alone) - len(shapes) - 1, 1)
-    t = min(abs(_t_value(fit, shape, shapes)), rho * math.sqrt(freedom / (1 - rho**2)))
-    return float(2 * special.stdtr(freedom, -t) * DRIFT_TESTS / alpha)
+    freedom = max(len(fit.nights) - len(shapes) - 1, 1)
+    return float(2 * special.stdtr(freedom, -abs(fit.t_value(shape, shapes))) * DRIFT_TESTS / alpha)
 
 
 def _significant_shapes(fit: Fit, alpha: float, margin: float, least_large: float) -> list[Shape]:
@@ -160,7 +146,7 @@ def significant(series: AllSeries, histories: int) -> Iterator[Event]:
                 first = max(first, shape.start - BASELINE_NIGHTS)
                 end = min(end, shape.end + BASELINE_NIGHTS)
             if abs(size) * fit.sigma >= margin / 2:  # A group may show only a part of a change.
-                others, t = [one for one in shapes if one != shape], _t_value(fit, shape, shapes)
+                others, t = [one for one in shapes if one != shape], fit.t_value(shape, shapes)
                 yield Event(index, group, fit, shape, others, t, (first, end))
 
 

@@ -34,6 +34,14 @@ class Fit:
     def squared_error(self, shapes: list[Shape]) -> float:
         return float((self.solve(shapes)[1] ** 2).sum())
 
+    def t_value(self, shape: Shape, shapes: list[Shape]) -> float:
+        """Returns the size of one of the shapes in standard errors."""
+        (sizes, residuals), terms = self.solve(shapes), design(shapes, self.nights)
+        variance = max((residuals**2).sum() / max(len(residuals) - len(sizes), 1), 0.25)
+        place = shapes.index(shape)
+        error = np.sqrt(variance * np.linalg.pinv(terms.T @ terms)[place, place])
+        return float(sizes[place] / error)
+
     def window(self, shape: Shape, shapes: list[Shape]) -> tuple[int, int]:
         """Returns the nights from the step before `shape` up to the step after it."""
         steps = [one.start for one in shapes if one.is_step]

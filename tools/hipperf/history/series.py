@@ -4,6 +4,7 @@ A night that is slow for all cases would hide a small change in a few. So that c
 taken out of every series, and is searched as a series of its own.
 """
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from hipperf.grouping import grouped
 from hipperf.history import robust
-from hipperf.history.model import MIN_NIGHTS, Flags, Indices, NightlyTable
+from hipperf.history.model import Flags, Indices, NightlyTable
 from hipperf.stats import Floats, medians
 
 # With fewer cases, their median says more about some of them than about the night.
@@ -58,6 +59,12 @@ def log_costs(table: NightlyTable) -> Floats:
     return centred
 
 
+def _common_level(costs: Floats) -> Floats:
+    measured = np.isfinite(costs).sum(axis=1)
+    enough = measured >= max(MIN_CASES_FOR_COMMON_LEVEL, np.median(measured) / 4)
+    return np.where(enough, medians(costs.T), np.nan)
+
+
 def _slopes(costs: Floats, common: Floats) -> Floats:
     """Returns how far each figure follows the common level from one night to the next.
 
@@ -98,18 +105,10 @@ class Matrix:
         clean = robust.cleaned(self.values, sigmas)
         return np.where(later_values <= robust.MEDIAN_NIGHTS // 2, self.values, clean)
 
-    def pooled(self, columns: Indices) -> Floats:
-        return robust.pooled(self.values[:, columns], self.sigmas[columns])
-
 
 class AllSeries:
-    def __init__(
-        self, table: NightlyTable, min_effect: float, reference: Indices | None = None
-    ) -> None:
-        """The table must have MIN_NIGHTS nights. `reference` has the columns of the common level.
-
-        By default, those are the times of all warm cases.
-        """
+    def __init__(self, table: NightlyTable, min_effect: float, moved: Collection[int] = ()) -> None:
+        """Some column must have MIN_NIGHTS nights. The common level leaves out those in `moved`."""
         self.table = table
         self.raw = Matrix(log_costs(table))
         self.is_rough = np.array(
@@ -117,15 +116,15 @@ class AllSeries:
         )
         rough_effect = max(min_effect, LEAST_ROUGH_EFFECT)
         self.margins: Floats = np.log1p(np.where(self.is_rough, rough_effect, min_effect))
-        judged = np.isfinite(table.values).sum(axis=0) >= MIN_NIGHTS
-        self.times = np.flatnonzero(judged & ~self.is_rough)
-        self.common = self._common_level(self.times if reference is None else reference)
+        judged = table.judged
+        self.times = judged[~self.is_rough[judged]]
+        self.common = _common_level(self.raw.values[:, np.setdiff1d(self.times, list(moved))])
         shifts = np.nan_to_num(self.common)
         self.own = Matrix(self.raw.values - np.outer(shifts, _slopes(self.raw.values, shifts)))
-        groups = self._groups(np.flatnonzero(judged))
+        groups = self._groups(judged)
         singles = [
             SeriesColumns("rough" if self.is_rough[column] else "time", np.array([column]))
-            for column in np.flatnonzero(judged)
+            for column in judged
         ]
         # Each of `groups` has a column in `searched`. The first is the common level.
         self.groups = [SeriesColumns("common", self.times), *groups, *singles]
@@ -134,16 +133,12 @@ class AllSeries:
         )
         numbers = {case: number for number, case in enumerate(table.traits)}
         self.case_numbers = np.array([numbers[one.case] for one in table.figures])
-        together = [self.own.pooled(group.columns) for group in groups]
+        together = [
+            robust.pooled(self.own.values[:, own], self.own.sigmas[own]) for _, own in groups
+        ]
         self.searched = Matrix(
             np.column_stack([self.common, *together, self.own.values[:, judged]])
         )
-
-    def _common_level(self, columns: Indices) -> Floats:
-        costs = self.raw.values[:, columns]
-        measured = np.isfinite(costs).sum(axis=1)
-        enough = measured >= max(MIN_CASES_FOR_COMMON_LEVEL, np.median(measured) / 4)
-        return np.where(enough, medians(costs.T), np.nan)
 
     def _groups(self, judged: Indices) -> list[SeriesColumns]:
         """Returns each program, each value of an axis, and a program's like rough figures."""
