@@ -109,11 +109,7 @@ HISTORIES = {
         [stands(15, 2), stands(14, 2)],
     ),
     "an improvement": (step(15, 0.8), 0, [("improvement", "step", day(15), 8)]),
-    "all but two cases improve": (
-        step(15, 0.8, of=lambda case: case.name > "a/1"),
-        0,
-        [("improvement", "step", day(15), 22)],
-    ),
+    "most cases improve last night": (step(29, 0.7, of=lambda case: case.name > "a/1"), 0, []),
     "repaired": (step(10, end=20), 0, undone(10, 20)),
     "repaired three nights ago": (step(10, end=27), 0, undone(10, 27)),
     "well for one night": (step(10, end=29), 1, [stands(10)]),
