@@ -157,6 +157,22 @@ def test_an_older_file_that_may_show_a_fault_does_not_pass(fleet, sign):
     assert fleet.tally() == (125, "UNDECIDED: 4 unchecked")
 
 
+def test_a_fleet_whose_memory_the_doctor_could_not_judge_does_not_pass(fleet):
+    skip = {"name": "doctor/memory/read", "program": "hipPerfDoctor", "reason": "too little memory"}
+    for rank in range(4):
+        fleet.save(rank, result(rank, checkup={}) | {"skipped": [skip]})
+    assert fleet.tally() == (125, "UNDECIDED: 4 incomplete")
+
+
+def test_a_pass_names_the_bounds_that_a_site_has_changed(fleet, tmp_path):
+    save(fleet, *range(4), rate=13)
+    (limits := tmp_path / "limits").write_text("link.bad_percent = 10")
+    for path in fleet.folder.iterdir():
+        judge("--judge", path, "--json", path, "--limits", limits)
+    code, lines = fleet.run()
+    assert (code, lines[-1].endswith("not the defaults: link.bad_percent.")) == (0, True)
+
+
 def test_an_older_file_is_still_judged_on_speed(fleet):
     save(fleet, *range(4))
     save(fleet, 2, slowdown=lambda *_: 3)

@@ -7,6 +7,7 @@ from functools import cached_property
 from hipperf.fleet.ranking import Ranking
 from hipperf.fleet.runs import Model
 from hipperf.fleet.standing import CONDEMNING, MEANINGS, NEXT_STEPS, VERDICTS, Standing
+from hipperf.results.axes import listing
 from hipperf.results.health import UPGRADE_STEP, Check
 from hipperf.verdict import DEFAULT_MUST_CATCH, Headlines, Subject, Verdict
 
@@ -41,6 +42,9 @@ class Findings:
             verdict.scope = f"On each GPU that is ok, {loss} would have been caught in {cases}."
         if count := sum(not standing.gpu.is_checked for standing in passed):
             verdict.scope += f" The health of {count} was not judged. {UPGRADE_STEP}"
+        runs = (run for one in passed for run in one.gpu.runs if run.file in one.gpu.files)
+        if names := sorted({name for run in runs for name in run.own_bounds}):
+            verdict.scope += f" These bounds were not the defaults: {listing(names)}."
         return verdict
 
 

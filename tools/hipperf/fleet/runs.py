@@ -62,6 +62,7 @@ class GpuRun:
     checks: dict[str, health.Check] = field(compare=False)  # by name
     is_checked: bool = field(compare=False)  # it has current findings
     needs_findings: bool = field(compare=False)  # it has none, and a check might find a fault
+    own_bounds: tuple[str, ...] = field(compare=False)
     skipped: dict[CaseKey, str]  # the reason
     failures: dict[CaseKey, list[str]] = field(default_factory=dict)  # a line for each failure
     times: dict[CaseKey, list[float]] = field(default_factory=dict)  # ns of each undisturbed round
@@ -126,6 +127,7 @@ def summarize(result: Results) -> GpuRun:
         checks={check.name: check for check in checkup.checks},
         is_checked=checkup.is_current,
         needs_findings=not checkup.is_current and health.may_show_fault(result),
+        own_bounds=checkup.own_bounds,
         skipped={keys[row.key]: row.reason for row in result.skipped},
     )
     flags_of_all = [UNOPTIMIZED] if is_unoptimized(context) else []

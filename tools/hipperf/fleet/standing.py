@@ -9,7 +9,7 @@ from hipperf.fleet.gpus import Gpu
 from hipperf.fleet.runs import MIN_ROUNDS, UNOPTIMIZED
 from hipperf.fleet.speed import MIN_GPUS, Speed
 from hipperf.results.dates import day
-from hipperf.results.health import UPGRADE_STEP
+from hipperf.results.health import UPGRADE_STEP, lacks_needed_cases
 from hipperf.results.model import DISTURBANCES, CaseKey
 
 SHOWN_CASES = 3
@@ -36,7 +36,7 @@ NEXT_STEPS = {
     "mismatched": "Install one driver on all nodes, or judge each driver's nodes apart.",
     "unranked": f"Run the same cases on {MIN_GPUS} or more GPUs of each model.",
     "unchecked": f"Their health was not judged. {UPGRADE_STEP}",
-    "incomplete": "Run the same command on every node.",
+    "incomplete": "Run the same command on every node, while no other job holds a GPU.",
     "noisy": "Run the same command on every node while it is idle, with more rounds.",
 }
 CAUSES = DISTURBANCES | {UNOPTIMIZED: "hipperf was built for debugging"}
@@ -84,6 +84,8 @@ class Standing:
             yield "stale", f"it ran in an earlier job, and the newest has no rank {gpu.place.rank}"
         if any(check.name == peers.DRIVER for check in gpu.checks_that_are("warn")):
             yield "mismatched", f"its driver is {gpu.driver}"
+        if lacks_needed_cases(case.name for case in gpu.skipped if case not in gpu.times):
+            yield "incomplete", "the doctor had to skip its memory or its link"
         erratic = [self.labels[case] for case in self.speed.erratic_cases]
         absent = [self.labels[case] for case in self.absent_cases]
         for verdict, text, names in (

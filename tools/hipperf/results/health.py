@@ -44,6 +44,7 @@ class Checkup:
     verdict: str  # ok, warn, bad or undecided
     answer: str
     is_current: bool = True  # False if the file has no findings that fit its rows
+    own_bounds: tuple[str, ...] = ()  # the names of those that --limits changed
 
 
 def _reading_lines(path: str, value: object) -> Iterator[str]:
@@ -100,12 +101,13 @@ def checkup_of(results: Results) -> Checkup:
         return not_judged("its file has no findings by this release's rules", stored)
     if number(judged.get("checksum"), above=-1) != _checksum(results):
         return not_judged("its file has been changed since its findings were made", stored)
-    return Checkup(tuple(checks), str(verdict), str(answer))
+    own = tuple(judged["limits"]) if isinstance(judged.get("limits"), dict) else ()
+    return Checkup(tuple(checks), str(verdict), str(answer), own_bounds=own)
 
 
 def lacks_needed_cases(skipped: Iterable[str]) -> bool:
     """Says whether the doctor had to skip the memory or the link, as when the memory is held."""
-    return any(re.match("doctor/(memory|link)/", name) for name in skipped)
+    return any(re.match("doctor/(memory/|link/(H2D|D2H))", name) for name in skipped)
 
 
 def _has_poor_figure(name: str, rounds: list[Measurement]) -> bool:
