@@ -129,6 +129,7 @@ def _data(sweep: Sweep) -> dict[str, object]:
         "variable": sweep.variable,
         "first": sweep.first,
         "exit_code": sweep.verdict.exit_code,
+        "conclusion": sweep.verdict.closing_line,
         "helped": [
             {"name": key.name, "program": key.program, "value": best, "change": cases[best].change}
             for key, cases in sweep.cases.items()
