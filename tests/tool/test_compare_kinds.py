@@ -53,7 +53,7 @@ def compare(old, new, must_catch=None):
 
 def regressions(outcome, otherwise=0):
     """Returns the findings, less the cases that a group stands for, and checks the exit code."""
-    cases = data.of(outcome)["cases"]
+    cases = data.of(outcome, verdict_of(outcome))["cases"]
     found = [case for case in cases if case["verdict"] in ("slower", "failed", "vanished")]
     assert verdict_of(outcome).exit_code == (1 if found else otherwise)
     found = [case for case in found if not case["part_of"]]

@@ -51,7 +51,7 @@ JOBS = {
 def launch(monkeypatch, tmp_path):
     """Returns a function that sets variables. The machine's own launcher variables are removed."""
     monkeypatch.chdir(tmp_path)
-    for name in [one.rank for one in launcher.TABLE] + launcher.VISIBLE_DEVICES:
+    for name in [one.rank for one in launcher.TABLE] + list(launcher.VISIBLE_DEVICES):
         monkeypatch.delenv(name, raising=False)
 
     def set_variables(words):

@@ -39,7 +39,7 @@ ONE_COPY = ["--programs", "hipPerfMemcpy1D", "--quick", "--filter", COPY, "--rou
 @pytest.fixture(autouse=True)
 def build(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in sum(LAUNCHERS, tuple(launcher.VISIBLE_DEVICES)):
+    for name in sum(LAUNCHERS, launcher.VISIBLE_DEVICES):
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "build"
 

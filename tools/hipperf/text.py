@@ -1,7 +1,19 @@
-"""Keeps text from result files harmless on a terminal."""
+"""Words counts and lists, and keeps text from result files harmless on a terminal."""
 
 import io
 import sys
+
+MAX_LISTED_VALUES = 12
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(words: list[str], most: int = MAX_LISTED_VALUES) -> str:
+    """Joins words with commas, and cuts a long list short."""
+    more = f" and {len(words) - most} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + more
 
 
 def printable(text: str) -> str:

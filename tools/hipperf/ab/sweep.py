@@ -136,7 +136,7 @@ def _data(sweep: Sweep) -> dict[str, object]:
             if (best := sweep.best(key)) is not None
         ],
         "comparisons": [
-            {"value": value} | data.of(comparison)
+            {"value": value} | data.of(comparison, sweep.verdicts[value])
             for value, comparison in sweep.comparisons.items()
         ],
     }

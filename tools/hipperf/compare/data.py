@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from hipperf.compare.model import UNCHANGED_OR_FASTER, UNDECIDED, CaseVerdict, Comparison, Entry
-from hipperf.compare.subjects import verdict_of
+from hipperf.verdict import Verdict
 
 FORMAT_VERSION = 1
 COLUMNS = (
@@ -51,8 +51,7 @@ def _coverage(comparison: Comparison) -> dict[str, object]:
     }
 
 
-def of(comparison: Comparison) -> dict[str, object]:
-    verdict = verdict_of(comparison)
+def of(comparison: Comparison, verdict: Verdict) -> dict[str, object]:
     return {
         "hipperf_comparison_format": FORMAT_VERSION,
         "old": comparison.old,

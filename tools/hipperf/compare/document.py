@@ -20,7 +20,7 @@ from hipperf.render.document import (
     Table,
     Tone,
 )
-from hipperf.results.axes import listing
+from hipperf.text import listing
 
 COLUMNS = [
     Column("Verdict"),
@@ -126,11 +126,12 @@ def of(comparison: Comparison, everything: bool) -> Document:
         Lines(differences, "What differs between the runs", prefix="  "),
     ]
     sections = [Section(sides), Section([table(comparison, everything)])]
+    verdict = verdict_of(comparison)
     return Document(
         "Comparison",
-        verdict_of(comparison),
+        verdict,
         [*sections, *_by_program(comparison), legend(comparison)],
-        data=lambda: data.of(comparison),
+        data=lambda: data.of(comparison, verdict),
         records=lambda: Records(data.COLUMNS, map(data.record, comparison.cases)),
         notes=list(_notes(comparison)),
         is_complete=everything,

@@ -7,8 +7,8 @@ from functools import cached_property
 from hipperf.fleet.ranking import Ranking
 from hipperf.fleet.runs import Model
 from hipperf.fleet.standing import CONDEMNING, MEANINGS, NEXT_STEPS, VERDICTS, Standing
-from hipperf.results.axes import listing
 from hipperf.results.health import UPGRADE_STEP, Check
+from hipperf.text import listing
 from hipperf.verdict import DEFAULT_MUST_CATCH, Headlines, Subject, Verdict
 
 TESTED_CASES = 10  # the slow cases that a GPU's subject names

@@ -9,18 +9,12 @@ from typing import NamedTuple
 from hipperf.fleet import peers
 from hipperf.results import health, reader
 from hipperf.results.dates import recorded_date
-from hipperf.results.model import CaseKey, Results, is_unoptimized
+from hipperf.results.model import VISIBLE_DEVICES, CaseKey, Results, is_unoptimized
 
 MIN_ROUNDS = 3
 SAME_JOB_SECONDS = 600  # the ranks of one job start within this time
 UNOPTIMIZED = "unoptimized"  # counts as a disturbance of every row
 WHOLE_RUN = CaseKey("", "")  # stands for a run that did not finish
-MASKS = (
-    "ROCR_VISIBLE_DEVICES",
-    "HIP_VISIBLE_DEVICES",
-    "CUDA_VISIBLE_DEVICES",
-    "GPU_DEVICE_ORDINAL",
-)
 _GPU_NUMBER = re.compile(r"/gpu[0-9]+$")
 
 
@@ -51,7 +45,7 @@ class GpuRun:
     place: Place
     model: Model
     uuid: str  # empty if the runtime gave none
-    selector: str  # what chose the device: its entry in a variable of MASKS, or its number
+    selector: str  # what chose the device: its entry in one of VISIBLE_DEVICES, or its number
     facts: peers.Facts
     driver: str | None
     lanes: int | None
@@ -86,7 +80,7 @@ def _text(value: object) -> str | None:
 
 
 def _selector(result: Results) -> str:
-    mask = next(filter(None, map(result.texts("environment").get, MASKS)), "")
+    mask = next(filter(None, map(result.texts("environment").get, VISIBLE_DEVICES)), "")
     entries, device = mask.split(",") if mask else [], _count(result.device, "id")
     return entries[device].strip() if device is not None and device < len(entries) else str(device)
 

@@ -13,6 +13,7 @@ from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, Status
 from hipperf.history.reading import Unread
 from hipperf.results.dates import day
 from hipperf.results.model import TAIL, CaseKey
+from hipperf.text import counted
 from hipperf.verdict import (
     DEFAULT_MUST_CATCH,
     QUORUM_PERCENT,
@@ -168,7 +169,7 @@ def judge(
     """`min_effect` is a fraction, and what happened before the date `since` is accepted."""
     listed = [finding for finding in findings if not finding.is_repeat]
     count = sum(finding.status is Status.STANDS for finding in listed)
-    failed = f"{wording.counted(count, 'regression')} still {'stands' if count == 1 else 'stand'}"
+    failed = f"{counted(count, 'regression')} still {'stands' if count == 1 else 'stand'}"
     headlines = Headlines("No regression stands", failed, "Too little data to judge")
     verdict = Verdict("hipperf history", headlines)
     in_use = [machine for machine in machines if machine.use is not Use.RETIRED]

@@ -7,17 +7,13 @@ from hipperf.grouping import grouped
 from hipperf.history.findings import Finding
 from hipperf.history.machines import Machine, Use
 from hipperf.history.model import Status
-from hipperf.results.axes import listing
+from hipperf.text import counted, listing
 from hipperf.verdict import State, Verdict
 
 SHOWN_NAMES = 3
 SHOWN_FIGURES = 5
 SHOWN_DIFFERENCES = 12
 TIME_UNITS = {"s": 1e9, "ms": 1e6, "us": 1e3}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def timestamp(date: float) -> str:

@@ -90,9 +90,11 @@ class Destination:
 
     def deliver(self, document: Document, also_print: bool = False) -> int:
         """Returns the exit code. Beside a file, it prints the closing line or everything."""
-        if self.file or self.format != TERMINAL:
+        if self.format == TERMINAL and not self.file:
+            terminal.show(document)
+        else:
             self.write(FORMATS[self.format](document))
-        if also_print if self.file else self.format == TERMINAL:
+        if self.file and also_print:
             terminal.show(document)
         elif self.file:
             print(printable(document.verdict.closing_line))

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from hipperf.grouping import grouped
 from hipperf.render.document import Block, Cell, Column, Fold, Lines, Row, Table, Tone
 from hipperf.report.runs import Run
-from hipperf.report.wording import counted, remark
+from hipperf.report.wording import remark
 from hipperf.results.model import Advice
+from hipperf.text import counted
 
 ABOUT = (
     "A program draws its advice from all the cases of one round, even those that this page leaves "

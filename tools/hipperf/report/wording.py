@@ -41,10 +41,6 @@ def remark(*sentences: str) -> Lines:
     return Lines([text] if text else [], is_remark=True)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def figure(value: float | None) -> str:
     """Returns a measured figure with four digits, or as a whole number if it has more."""
     if value is None:

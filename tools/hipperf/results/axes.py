@@ -9,7 +9,6 @@ BYTE_UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 <
 DIRECTIONS = {"H2D", "D2H", "D2D", "H2H", "peer"}
 # Cases of these families are written to reach a limit of the hardware.
 PEAK_FAMILIES = ("bandwidth", "link")
-MAX_LISTED_VALUES = 12
 
 _GPU_NUMBER = re.compile("[0-9]{1,2}")
 # The programs give these names to axes that were declared without one.
@@ -68,9 +67,3 @@ def values_by_axis(rows: Iterable[CaseAxes]) -> dict[str, list[str]]:
         name: [spell(*entry) for entry in sorted(entries, key=order)]
         for name, entries in found.items()
     }
-
-
-def listing(words: list[str], most: int = MAX_LISTED_VALUES) -> str:
-    """Joins words with commas, and cuts a long list short."""
-    more = f" and {len(words) - most} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + more

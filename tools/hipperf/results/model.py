@@ -26,6 +26,13 @@ DISTURBANCES = {
     "throttled": "the GPU's clocks were held down",
 }
 HEALTH_KEYS = ("findings", "verdict", "answer", "judged")
+# The variables that choose which GPUs a process sees. A fleet goes by the first that is set.
+VISIBLE_DEVICES = (
+    "ROCR_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",
+    "CUDA_VISIBLE_DEVICES",
+    "GPU_DEVICE_ORDINAL",
+)
 # What runtimes report for a GPU that has no UUID, such as zeros or GPU-XX.
 _PLACEHOLDER_UUID = re.compile(r"(gpu-|0x)?([0-]*|[f-]*|x+)|n/a|unknown", re.IGNORECASE)
 

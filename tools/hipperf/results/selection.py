@@ -9,8 +9,9 @@ from dataclasses import replace
 from hipperf import arguments
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
-from hipperf.results.axes import listing, values_by_axis
+from hipperf.results.axes import values_by_axis
 from hipperf.results.model import CaseAxes, Results, Unmeasured
+from hipperf.text import listing
 
 MAX_LISTED_AXES = 60
 

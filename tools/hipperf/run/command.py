@@ -14,7 +14,7 @@ from hipperf.run.options import add_options, make_series
 from hipperf.run.progress import Progress
 from hipperf.run.record import Record
 from hipperf.run.rounds import running
-from hipperf.text import printable
+from hipperf.text import counted, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,7 +63,7 @@ def _summary(record: Record, file: OutputFile) -> str:
         device = "the host platform (not a GPU)"
     return (
         f"{file.path}: {measured} measured, {skipped} skipped, {failed} failed, "
-        f"in {rounds} round{'' if rounds == 1 else 's'} on {device}"
+        f"in {counted(rounds, 'round')} on {device}"
         + (f". {record.health['answer']}" if _health_code(record) else "")
     )
 

@@ -13,6 +13,7 @@ import msgspec
 from hipperf.errors import UserError
 from hipperf.files import suffixes
 from hipperf.files.output import STANDARD_OUTPUT, IfTaken, OutputFile, with_mark
+from hipperf.results.model import VISIBLE_DEVICES
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,6 @@ class Launcher(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 TABLE = msgspec.json.decode(
     files("hipperf.data").joinpath("launchers.json").read_bytes(), type=list[Launcher]
 )
-VISIBLE_DEVICES = [
-    "CUDA_VISIBLE_DEVICES",
-    "HIP_VISIBLE_DEVICES",
-    "ROCR_VISIBLE_DEVICES",
-    "GPU_DEVICE_ORDINAL",
-]
 
 
 def find_rank() -> Rank | None:
