@@ -63,6 +63,7 @@ set_source_files_properties("${src}/test_common.cpp" PROPERTIES SKIP_UNITY_BUILD
 
 # These spend seconds in templates and are never timed, so optimizing them only slows the build.
 set(untimed_sources
-  cli/command_line cli/selection doctor/result_text output/privacy output/run_record)
+  cli/command_line cli/selection doctor/older_secrets doctor/result_text output/privacy
+  output/run_record)
 list(TRANSFORM untimed_sources REPLACE ".+" "${src}/\\0.cpp")
 set_source_files_properties(${untimed_sources} PROPERTIES COMPILE_OPTIONS -O0)

@@ -38,6 +38,7 @@ struct Row {
   double bytes = notKnown;
   double bytesPerSecond = notKnown;
   std::string gpuAxis;
+  double round = notKnown;  // Only `hipperf run` and `hipperf ab` make rounds.
 
   bool hasFlag(const char* flag) const;
   double gigabytesPerSecond() const { return bytesPerSecond / 1e9; }

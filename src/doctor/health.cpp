@@ -88,16 +88,47 @@ std::string sentenceAbout(const Bounds& bounds) {
   return settings.empty() ? "" : " These bounds are not the defaults: " + settings + ".";
 }
 
-}  // namespace
-
-Checkup examine(const Evidence& file, const Bounds& bounds) {
+std::vector<Check> checksOf(const Evidence& file, const Bounds& bounds) {
   std::vector<Check> checks;
   for (const Rule& rule : allRules) {
     if (rule.applies == nullptr || rule.applies(file)) {
       checks.push_back({rule.name, rule.title, rule.check(file, bounds)});
     }
   }
-  const auto [verdict, answer] = conclusionOf(checks, file);
+  return checks;
+}
+
+// A file is judged by each case's best round, which must not hide a fault that comes and goes. So
+// the doctor's own rows are judged round by round too. Returns whether that changed a check.
+bool addFaultsOfRounds(std::vector<Check>& checks, const Evidence& file, const Bounds& bounds) {
+  std::map<double, std::vector<Row>> rounds;
+  for (const Row& row : file.rows) {
+    if (known(row.round) && row.name.rfind("doctor/", 0) == 0) {
+      rounds[row.round].push_back(row);
+    }
+  }
+  Evidence round{file.numbers, file.texts, file.variables, file.hasEnvironment, {}, {}, {}};
+  bool hasChanged = false;
+  for (const auto& [number, rows] : rounds) {
+    round.rows = rows;
+    const std::vector<Check> own = checksOf(round, bounds);
+    for (size_t place = 0; place < checks.size(); ++place) {
+      if (own[place].finding.verdict == "bad" && checks[place].finding.verdict != "bad") {
+        checks[place] = own[place];
+        hasChanged = true;
+      }
+    }
+  }
+  return hasChanged;
+}
+
+}  // namespace
+
+Checkup examine(const Evidence& file, const Bounds& bounds) {
+  std::vector<Check> checks = checksOf(file, bounds);
+  const bool comesAndGoes = addFaultsOfRounds(checks, file, bounds);
+  auto [verdict, answer] = conclusionOf(checks, file);
+  answer += comesAndGoes ? " That was so in some rounds only." : "";
   const char* platform = file.isGpu() ? "" : "This is the host platform, which is no GPU. ";
   return {checks, verdict, platform + answer + sentenceAbout(bounds), bounds.changed(),
           file.checksum()};

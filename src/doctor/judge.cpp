@@ -16,9 +16,13 @@ namespace {
 int judgeFile(const Options& options) {
   // This checks the output path first, and notices if another run writes it from now on.
   RunLog log(options);
-  const std::string text =
+  const std::string given =
       readTextFile(options.judgePath == "-" ? "/dev/stdin" : options.judgePath, 1_GiB);
-  const Evidence file = evidenceIn(text);
+  Evidence file = evidenceIn(given);
+  const std::string text = withoutSecrets(given);
+  if (text != given) {
+    file = evidenceIn(text);  // A finding may quote a variable or a reason.
+  }
   // A file keeps its site's bounds, or judging it again could turn a failure into a pass.
   const Checkup checkup =
       examine(file, options.limitsPath.empty() ? Bounds(file.ownBounds) : log.bounds());

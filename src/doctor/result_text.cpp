@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <string_view>
 
+#include "doctor/older_secrets.h"
 #include "doctor/text_file.h"
-#include "output/privacy.h"
 #include "output/run_record.h"
 #include "perf/detail/text.h"
 
@@ -87,7 +87,8 @@ Row rowOf(const Json& stored) {
           numberOf(at(stored, "iterations")),
           numberOf(at(stored, "bytes")),
           numberOf(at(stored, "bytes_per_second")),
-          quotable(textOf(at(at(stored, "axes"), "gpu")))};
+          quotable(textOf(at(at(stored, "axes"), "gpu"))),
+          numberOf(at(stored, "round"))};
   const std::string subject = "the case '" + quotable(row.name) + "'";
   requireKey(row.nanoseconds > 0, subject, "real_time");
   requireKey(textOf(at(stored, "time_unit")) == "ns", subject, "time_unit");
@@ -143,13 +144,44 @@ std::string findingsText(const Checkup& checkup) {
          ",\n\"answer\": " + dumped(checkup.answer) + ",\n\"judged\": " + dumped(judged);
 }
 
-bool isOfFindings(std::string_view member) {
+std::string keyOf(std::string_view member) {
   const size_t start = member.find('"') + 1;
-  const std::string_view key = member.substr(start, member.find('"', start) - start);
+  return std::string(member.substr(start, member.find('"', start) - start));
+}
+
+bool isOfFindings(std::string_view member) {
+  const std::string key = keyOf(member);
   return key == "findings" || key == "verdict" || key == "answer" || key == "judged";
 }
 
 }  // namespace
+
+std::string withoutSecrets(const std::string& text) {
+  const std::vector<std::string_view> members = membersOf(text);
+  std::string parts;
+  for (const std::string_view member : members) {
+    const std::string key = keyOf(member);
+    if (key == "context" || key == "skipped" || key == "failed" || key == "judged") {
+      parts.append(parts.empty() ? "" : ",").append(member);
+    }
+  }
+  const auto given = nlohmann::ordered_json::parse("{" + parts + "}");
+  auto shown = given;
+  if (!given.contains("judged")) {  // Only the releases before that key recorded secrets.
+    hideSecrets(shown);
+  }
+  if (shown == given) {
+    return text;
+  }
+  std::string result;
+  for (const std::string_view member : members) {
+    const std::string key = keyOf(member);
+    const bool isChanged = given.contains(key) && given[key] != shown[key];
+    result += result.empty() ? "{" : ",";
+    result += isChanged ? "\n\"" + key + "\": " + shown[key].dump(2) : std::string(member);
+  }
+  return result + "}";
+}
 
 Evidence evidenceIn(const std::string& text) {
   const Json file = parsed(text);
@@ -161,8 +193,7 @@ Evidence evidenceIn(const std::string& text) {
   const Json& environment = at(context, "environment");
   evidence.hasEnvironment = environment.is_object();
   for (const auto& [name, value] : environment.items()) {
-    // An earlier release recorded every value, and a finding may quote one.
-    evidence.variables[name] = shownValue(name, textOf(value));
+    evidence.variables[name] = textOf(value);
   }
   for (const auto& [name, value] : at(at(file, "judged"), "limits").items()) {
     if (value.is_number()) {

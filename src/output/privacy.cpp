@@ -52,7 +52,9 @@ bool isCompilerFlag(const std::string& word) {
 }  // namespace
 
 std::string shownValue(const std::string& variable, const std::string& value) {
-  return valueOrHidden("variables", variable, value);
+  // The hipperf command adds a tag, by which two hidden values can be told apart.
+  static const std::regex tagged(R"(\(hidden [0-9a-f]{6}\))");
+  return std::regex_match(value, tagged) ? value : valueOrHidden("variables", variable, value);
 }
 
 std::vector<std::string> shownCommandLine(const std::vector<std::string>& words) {
@@ -77,6 +79,22 @@ std::string shownCompilerFlags(const std::string& flags) {
     shown += isCompilerFlag(word) ? shownSetting("compiler_flags", word) : hidden;
   }
   return shown;
+}
+
+std::string withoutCredentials(std::string text) {
+  const std::string spaces = " \t\r\n";
+  for (size_t at = text.find("://"); at != std::string::npos; at = text.find("://", at)) {
+    at += 3;
+    const size_t user = text.substr(at, text.find_first_of(spaces + "/", at) - at).rfind('@');
+    if (user != std::string::npos) {
+      text.replace(at, user, hidden);
+    }
+    const size_t query = text.find_first_of(spaces + "?", at);
+    if (query != std::string::npos && text[query] == '?') {
+      text.replace(query + 1, text.find_first_of(spaces, query) - query - 1, hidden);
+    }
+  }
+  return text;
 }
 
 }  // namespace perf

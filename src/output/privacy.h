@@ -21,4 +21,7 @@ std::string shownUnknownArgument(const std::string& word);
 // Keeps flags such as -O3 and -march=native, and turns -DTOKEN=abc into -DTOKEN=(hidden).
 std::string shownCompilerFlags(const std::string& flags);
 
+// Turns https://user:password@host/path?key into https://(hidden)@host/path?(hidden).
+std::string withoutCredentials(std::string text);
+
 }  // namespace perf

@@ -91,7 +91,8 @@ def test_what_an_older_file_recorded_is_not_shown(tmp_path):
             "program_arguments": [f"--k={SECRET}"],
             "build": {"flags": f"-O3 -DKEY={name}{SECRET}"},
         }
-        text = json.dumps(document({"a": scaled(STEADY, day)}, **context))
+        failed = [{"name": "b", "program": "p", "reason": f"it printed: {name}{SECRET}"}]
+        text = json.dumps(document({"a": scaled(STEADY, day)}, **context) | {"failed": failed})
         (tmp_path / f"{name}.json").write_text(text)
     files = "../old.json", "../new.json"
     for form in FORMS:

@@ -268,6 +268,34 @@ def test_a_fault_in_one_round_stays_in_the_file(tmp_path, path):
     checkup = checkup_in(load(path))
     assert (checkup.verdict, checkup.is_current) == ("bad", True)
     assert "link-to-gpu" in [check.name for check in checkup.checks if check.verdict == "bad"]
+    again = judge("--judge", path)
+    assert again.returncode == 1 and "That was so in some rounds only." in again.stdout
+
+
+def test_judging_takes_the_secrets_out_of_an_older_file():
+    secret = "hf_s3cr3tT0ken"
+    older = document(
+        {
+            "/environment": {"AMD_TOKEN": secret, "A": "(hidden 3fa2c1)", "GPU_MAX_HW_QUEUES": "2"},
+            "/command_line": ["hipperf", "ab", "old", f"--new-env=A={secret}", "--", "--k", secret],
+            "/program_arguments": [secret, "--sizes", "4k"],
+            "/build/flags": f"-O3 -DKEY={secret}",
+            "/labels": {"repo": f"see https://me:{secret}@example.org/a?key={secret} too"},
+        }
+    )
+    older["context"].pop("program", None)
+    older["failed"] = [{"name": "x", "program": "p", "reason": f"it printed: bad token {secret}"}]
+    text = json.dumps(older)
+    done = judge("--judge", "-", "--json", "-", text=text)
+    assert secret not in done.stdout + done.stderr + judge("--judge", "-", text=text).stdout
+    saved = json.loads(done.stdout)
+    context = saved["context"]
+    assert context["environment"] == older["context"]["environment"] | {"AMD_TOKEN": "(hidden)"}
+    assert context["command_line"][:4] == ["hipperf", "ab", "old", "--new-env=(hidden)"]
+    assert context["program_arguments"] == ["(hidden)", "--sizes", "4k"]
+    assert context["labels"]["repo"] == "see https://(hidden)@example.org/a?(hidden) too"
+    assert saved["failed"][0]["reason"] == "it printed: bad token (hidden)"
+    assert saved["benchmarks"] == older["benchmarks"] and checkup_in(saved).is_current
 
 
 def test_a_run_does_not_pass_if_its_doctor_could_not_judge(path, monkeypatch, capsys):

@@ -68,6 +68,13 @@ def secret_values(variables: Mapping[str, str], command: Iterable[str]) -> list[
     return [value for name, value in every if shown_value(name, value) != value]
 
 
+def recorded_secrets(context: dict[str, Any]) -> list[str]:
+    """Returns the secret variables' values in a file of an earlier release."""
+    variables = context.get("environment")
+    pairs = variables.items() if isinstance(variables, dict) else ()
+    return secret_values({name: value for name, value in pairs if isinstance(value, str)}, ())
+
+
 def scrubbed(text: str, values: Iterable[str]) -> str:
     """Takes these secret values out of what a program printed."""
     for value in sorted(values, key=len, reverse=True):

@@ -31,18 +31,6 @@ def _judged_by(judge: Job, document: Json) -> Json:
     return {key: saved[key] for key in HEALTH_KEYS}
 
 
-def _with_bad_round(whole: Json, bad_round: Json) -> Json:
-    """A run is judged by its best rounds, which must not hide a fault that comes and goes."""
-    if not bad_round or whole["verdict"] == "bad":
-        return whole
-    faults = {one["name"]: one for one in bad_round["findings"] or () if one["verdict"] == "bad"}
-    return whole | {
-        "findings": [faults.get(one["name"], one) for one in whole["findings"]],
-        "verdict": "bad",
-        "answer": f"{bad_round['answer']} That was so in some rounds only.",
-    }
-
-
 def unjudged(why: str, earlier: Json) -> Json:
     """Returns the keys by which a file says that it was not judged, with any earlier faults."""
     checkup = health.not_judged(why, earlier)
@@ -55,6 +43,6 @@ def findings(judge: Job | None, document: Json, earlier: Json) -> Json:
     if not judge:
         return unjudged("none of the programs could do so, as in an older build", earlier)
     try:
-        return _with_bad_round(_judged_by(judge, document), earlier)
+        return _judged_by(judge, document)
     except (OSError, ValueError, KeyError) as error:
         return unjudged(f"{Path(judge.command[0]).name} --judge failed: {error}", earlier)
