@@ -19,6 +19,10 @@ include("${CMAKE_CURRENT_LIST_DIR}/../platforms/${HIPPERF_PLATFORM}/platform.cma
 include("${CMAKE_CURRENT_LIST_DIR}/../hit/Hit.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/BuildRecord.cmake")
 
+# Code that is compiled so can be linked into a module (link-program), and is inlined as before.
+set(HIPPERF_MODULE_OPTIONS -fPIC -fno-semantic-interposition)
+list(TRANSFORM HIPPERF_MODULE_OPTIONS PREPEND "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=>")
+
 # Returns the options that give a BUILD_CMD's compiler the harness, in place of test_common.cpp.
 function(_hipperf_harness_options result)
   set(headers "${HIPPERF_INSTALLED_HEADERS}")
@@ -58,6 +62,7 @@ _hipperf_harness_options(_hipperf_options)
 
 # These are global properties because a parent project cannot see this folder's variables.
 set_property(GLOBAL PROPERTY HIPPERF_KERNEL_LANGUAGE ${HIPPERF_KERNEL_LANGUAGE})
+set_property(GLOBAL PROPERTY HIPPERF_MODULE_OPTIONS ${HIPPERF_MODULE_OPTIONS})
 set_property(GLOBAL PROPERTY HIPPERF_HIT_ARGUMENTS
   ${HIPPERF_HIT_ARGUMENTS} PROVIDED_OPTIONS ${_hipperf_options})
 
@@ -96,6 +101,8 @@ function(_hipperf_add_benchmarks language folder)
   set(build_record hipperf_build_${place})
   if(NOT TARGET ${build_record})
     _hipperf_add_build_record(${build_record} hipperfProgramBuild)
+    get_property(module_options GLOBAL PROPERTY HIPPERF_MODULE_OPTIONS)
+    target_compile_options(${build_record} INTERFACE ${module_options})
   endif()
   hit_add_directory("${folder}"
     LABEL "${label}"
@@ -106,4 +113,20 @@ function(_hipperf_add_benchmarks language folder)
     SMOKE_ARGS --smoke
     SMOKE_LAUNCHER ${CMAKE_CROSSCOMPILING_EMULATOR}
     ${platform_arguments})
+  get_directory_property(programs HIT_PROGRAMS_${label})
+  _hipperf_add_modules(${programs})
+endfunction()
+
+function(_hipperf_add_modules)
+  # A relative path needs no quoting. Ninja links in the first of these folders, and Make in the other.
+  set(script CMakeFiles/hipperf-link-program)
+  foreach(folder "${CMAKE_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}")
+    file(COPY_FILE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/link-program" "${folder}/${script}"
+      ONLY_IF_DIFFERENT)
+    file(WRITE "${folder}/${script}.exports" "{ global: main; hipperfProcessState; local: *; };\n")
+  endforeach()
+  foreach(program IN LISTS ARGN)
+    set_target_properties(${program} PROPERTIES RULE_LAUNCH_LINK "sh ${script}"
+      ADDITIONAL_CLEAN_FILES "$<TARGET_FILE:${program}>.so")
+  endforeach()
 endfunction()

@@ -4,6 +4,7 @@
 # the folder's other targets, so the compiler itself says whether it optimizes.
 function(_hipperf_add_build_record target symbol)
   add_library(${target} OBJECT)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   if(HIPPERF_PLATFORM STREQUAL "amd")
     # hipcc would otherwise compile the file a second time, for the device.
     set_target_properties(${target} PROPERTIES COMPILE_FLAGS -xc++)

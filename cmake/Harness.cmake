@@ -44,12 +44,21 @@ add_library(hipperf_harness STATIC
 target_link_libraries(hipperf_harness PRIVATE hipperf_core hipperf_runtime INTERFACE hipperf_kernels)
 list(JOIN HIPPERF_GPUS " " gpus)
 target_compile_definitions(hipperf_harness PRIVATE HIPPERF_GPUS="${gpus}")
+# src/measure/waits.hip.cpp times these calls.
+set(runtime hip)
+if(HIPPERF_PLATFORM STREQUAL "nvidia")
+  set(runtime cuda)
+endif()
+foreach(call DeviceSynchronize StreamSynchronize EventSynchronize StreamQuery EventQuery)
+  target_link_options(hipperf_harness INTERFACE "$<HOST_LINK:LINKER:--wrap=${runtime}${call}>")
+endforeach()
 add_library(hipperf::harness ALIAS hipperf_harness)
 
 foreach(library hipperf_core hipperf_harness_kernels hipperf_harness)
   target_include_directories(${library}
     PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" PRIVATE "${src}")
   target_compile_features(${library} PUBLIC cxx_std_17)
+  target_compile_options(${library} PRIVATE ${HIPPERF_MODULE_OPTIONS})
 endforeach()
 foreach(library hipperf_core hipperf_harness)
   target_link_libraries(${library} PRIVATE fmt::fmt)

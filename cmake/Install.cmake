@@ -28,9 +28,9 @@ if(HIPPERF_BUILD_PROGRAMS)
     file(CREATE_LINK "../${private}/${path}" "${staging}/${name}" SYMBOLIC)
     install(FILES "${staging}/${name}" DESTINATION bin)
   endforeach()
-  # A program looks beside itself for the modules that a BUILD_CMD wrote.
+  # A program looks beside itself for the code that a BUILD_CMD wrote. Its own module is there too.
   install(DIRECTORY "${PROJECT_BINARY_DIR}/performance_tests" DESTINATION ${private}
-    FILES_MATCHING PATTERN "*.co")
+    FILES_MATCHING PATTERN "*.co" PATTERN "*.so")
 endif()
 
 foreach(library core harness kernels runtime)
@@ -44,7 +44,7 @@ target_include_directories(hipperf_core INTERFACE "$<INSTALL_INTERFACE:include/h
 target_include_directories(hipperf_harness INTERFACE "$<INSTALL_INTERFACE:include/hipperf>")
 
 # The files below find one another by the same relative paths as in the checkout.
-install(FILES cmake/Benchmarks.cmake cmake/BuildRecord.cmake cmake/Detect.cmake
+install(FILES cmake/Benchmarks.cmake cmake/BuildRecord.cmake cmake/Detect.cmake cmake/link-program
   DESTINATION ${private}/cmake)
 install(DIRECTORY hit DESTINATION ${private} PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ${platform} platforms/common DESTINATION ${private}/platforms

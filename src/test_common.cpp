@@ -13,6 +13,8 @@
 #include "output/privacy.h"
 #include "perf/capabilities.h"
 #include "perf/device.h"
+#include "run/classic_context.h"
+#include "run/server.h"
 #include "timer.h"
 
 size_t N;
@@ -102,6 +104,12 @@ namespace HipTest {
 
 int parseStandardArguments(int argc, char* argv[], bool failOnUndefinedArg) {
   try {
+    perf::serveIfAsked([] {
+      if (perf::platform::idleProcessSpeedsStarts) {
+        perf::platform::translateVariables();
+        perf::deviceCount();
+      }
+    });
     const perf::CommandLine parsed = perf::parseCommandLine({argv, argv + argc}, ownHelp);
     if (!parsed.reply.empty()) {
       printOrExit([&] {
@@ -166,6 +174,10 @@ void reportPassed() {
     perf::printWarning(
         "this program has only the classic interface: it ignores --json, --list, --filter, --axis, "
         "--smoke and all but the first of --tests");
+  }
+  // The hipperf command sets this when it reads the program's lines with --figure.
+  if (const char* path = std::getenv("HIPPERF_CONTEXT")) {
+    perf::saveContext(path);
   }
   printOrExit(perf::printPassed);
 }

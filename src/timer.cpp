@@ -3,6 +3,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "perf/detail/spans.h"
 #include "perf/detail/text.h"
 #include "perf/errors.h"
 
@@ -15,11 +16,18 @@ int64_t monotonicNanoseconds() {
   return int64_t{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
 }
 
+thread_local perf::SpanObserver* spanObserver = nullptr;
+
 }  // namespace
+
+void perf::observeSpans(SpanObserver* observer) { spanObserver = observer; }
 
 void CPerfCounter::Reset() { *this = {}; }
 
 void CPerfCounter::Start() {
+  if (spanObserver != nullptr && !running_) {
+    spanObserver->spanOpens();
+  }
   running_ = true;
   startNanoseconds_ = monotonicNanoseconds();
 }
@@ -28,6 +36,9 @@ void CPerfCounter::Stop() {
   const int64_t stopNanoseconds = monotonicNanoseconds();
   if (running_) {
     totalNanoseconds_ += stopNanoseconds - startNanoseconds_;
+    if (spanObserver != nullptr) {
+      spanObserver->spanClosed(startNanoseconds_, stopNanoseconds);
+    }
   }
   running_ = false;
 }

@@ -14,6 +14,7 @@
 //   targetsOption, targetOf(architecture)   the CMake variable that lists the GPUs to build for,
 //                                    and a GPU's name in that list
 //   launchWithoutCodeCrashes         a launch on a GPU that was not built for may crash
+//   idleProcessSpeedsStarts          a process starts sooner while another holds the driver open
 //
 //   kernelAddress(kernel)            the address by which hipLaunchKernel knows a kernel
 //   loadStreaming, storeStreaming    accesses that tell the caches that the data is used only once

@@ -57,6 +57,10 @@ const Options& options();
 // Replaces the options. parseStandardArguments calls this, and a program seldom needs to.
 void setOptions(const Options& options);
 
+// Returns a path of this program's executable. Unlike /proc/self/exe, it is right in a process that
+// several programs share.
+const char* programPath();
+
 // Adds a text about the program's own options to --help. Call it before parseStandardArguments.
 void setOwnHelp(const char* text);
 

@@ -51,6 +51,14 @@ struct Pairing {
   std::string alone;  // If they did not, this says why: cold, threads, size or unmatched.
 };
 
+// What happened in the timed spans of one sample.
+struct Costs {
+  double driverCalls = 0;
+  double pageFaults = 0;
+  double sleeps = 0;
+  double waitShare = 0;  // the share of the host's time that was spent in waits for the device
+};
+
 struct Result {
   std::string name;
   int index = 0;
@@ -67,6 +75,8 @@ struct Result {
   std::vector<Metric> metrics;
   std::vector<Axis> axes;
   Pairing pairing = {};
+  Costs costs = {};
+  double elapsedSeconds = 0;  // of the whole case, with its set-up and verification
 
   double bytesPerSecond() const { return static_cast<double>(traffic.bytes) / seconds.median; }
   // Returns the value of a metric. Throws Failure if the case has none of that name.

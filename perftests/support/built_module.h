@@ -17,7 +17,7 @@ inline std::string folderOf(const std::string& path) { return path.substr(0, pat
 // Returns the module's path. `folder` leads from the running program's folder to that of
 // hipPerfModuleLoad, which holds the module.
 inline std::string builtModulePath(const char* folder = "") {
-  const std::unique_ptr<char, void (*)(void*)> program(realpath("/proc/self/exe", nullptr),
+  const std::unique_ptr<char, void (*)(void*)> program(realpath(perf::programPath(), nullptr),
                                                        std::free);
   if (!program) {
     perf::fail(perf::format("cannot find this program's folder: %s", std::strerror(errno)));

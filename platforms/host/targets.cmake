@@ -9,6 +9,7 @@ set_target_properties(hipperf_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATC
 # %hc names the file, so a parent project's settings must not move or rename it.
 set_target_properties(hipperf_runtime PROPERTIES
   ARCHIVE_OUTPUT_DIRECTORY "$<1:${HIPPERF_LIBRARY_DIR}>" DEBUG_POSTFIX "")
+target_compile_options(hipperf_runtime PRIVATE ${HIPPERF_MODULE_OPTIONS})
 target_compile_features(hipperf_runtime PUBLIC cxx_std_17)
 target_link_libraries(hipperf_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 

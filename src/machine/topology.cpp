@@ -10,6 +10,7 @@
 #include "perf/detail/numa.h"
 #include "perf/detail/text.h"
 #include "perf/errors.h"
+#include "run/process_state.h"
 
 namespace perf {
 namespace {
@@ -34,8 +35,11 @@ Topology load() {
 
 // Returns the machine's topology, or null if it cannot be read.
 hwloc_topology_t topology() {
-  static const Topology loaded = load();
-  return loaded.get();
+  static const Topology own =
+      hipperfProcessState->topology == nullptr ? load() : Topology(nullptr, hwloc_topology_destroy);
+  static void* const shared =
+      own ? hipperfProcessState->topology = own.get() : hipperfProcessState->topology;
+  return static_cast<hwloc_topology_t>(shared);
 }
 
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;

@@ -4,6 +4,7 @@
 
 #include "measure/bandwidth_limit.h"
 #include "measure/event_timer.h"
+#include "measure/probes.h"
 #include "measure/sampler.h"
 #include "measure/slices.h"
 #include "measure/timing_audit.h"
@@ -207,6 +208,7 @@ void Case::measure(size_t calls, const std::function<Timing()>& pass, bool times
 
   result_.batch = calls * operationsPerCall_;
   size_t passes = 0;
+  Probes probes;
   const auto auditedPass = [&] {
     if (poisonsTwice_ && ++passes == 2) {
       HIPCHECK(hipDeviceSynchronize());
@@ -215,7 +217,7 @@ void Case::measure(size_t calls, const std::function<Timing()>& pass, bool times
     if (audit) {
       audit->beforePass();
     }
-    const Timing timing = pass();
+    const Timing timing = probes.watch(pass);
     if (audit) {
       audit->afterPass();
     }
@@ -236,6 +238,9 @@ void Case::measure(size_t calls, const std::function<Timing()>& pass, bool times
     fail("the work is too short for the clock");
   }
 
+  const Costs costs = probes.finish();
+  result_.costs = {costs.driverCalls / workShare_, costs.pageFaults / workShare_,
+                   costs.sleeps / workShare_, costs.waitShare};
   result_.seconds = samples.seconds;
   result_.sampleSeconds = std::move(samples.thinnedSeconds);
   if (knowsEnqueue_) {

@@ -12,6 +12,7 @@
 #include "perf/detail/progress.h"
 #include "perf/detail/text.h"
 #include "perf/options.h"
+#include "run/process_state.h"
 #include "timer.h"
 
 namespace perf {
@@ -87,7 +88,8 @@ DisturbanceWatch::DisturbanceWatch(Context& context, bool countErrors) {
     context.gpuState = sensors_->state();
     context.gpuProcesses = sensors_->processes();
     otherProcesses_ = processesBesideOurs(context.gpuProcesses);
-    wasBusyWithoutUs_ = staysBusyWhileWeIdle(*sensors_);
+    wasBusyWithoutUs_ = !hipperfProcessState->sawIdleGpu && staysBusyWhileWeIdle(*sensors_);
+    hipperfProcessState->sawIdleGpu = !wasBusyWithoutUs_;
   }
 }
 
@@ -99,6 +101,7 @@ bool DisturbanceWatch::isShared() {
   const int others = sensors_ ? processesBesideOurs(sensors_->processes()) : 0;
   if (std::exchange(otherProcesses_, others) != others) {
     wasBusyWithoutUs_ = staysBusyWhileWeIdle(*sensors_);
+    hipperfProcessState->sawIdleGpu = !wasBusyWithoutUs_;
   }
   return wasBusyWithoutUs_ || (!launchesBlockOrAreProfiled() && kernelsMustWait());
 }

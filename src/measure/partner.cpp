@@ -17,8 +17,6 @@
 namespace perf {
 namespace {
 
-// The value is "socket,status,place": two file descriptors, and 0 or 1. Place 0 starts.
-constexpr const char* partnerVariable = "HIPPERF_PARTNER";
 // The status file has a byte for each place, which tells `hipperf ab` whose time is running.
 constexpr char statusWaiting = 'w';
 constexpr char statusRunning = 'r';

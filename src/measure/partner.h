@@ -15,6 +15,9 @@
 
 namespace perf {
 
+// The value is "socket,status,place": two file descriptors, and 0 or 1. Place 0 starts.
+constexpr const char* partnerVariable = "HIPPERF_PARTNER";
+
 // What one side tells the other after each slice.
 struct SliceReport {
   double seconds = 0;     // the median time of the slice

@@ -16,7 +16,6 @@ constexpr double sliceSeconds = 0.001;
 // A slice starts with an untimed pass only if a pass is shorter than this. A longer one is hardly
 // slowed by the switch between the processes, and repeating it would double its cost.
 constexpr double longestPassToWarm = 0.002;
-constexpr size_t leastSlices = 2;
 constexpr size_t leastSlicesToStopEarly = 5;
 constexpr size_t mostSlices = 256;
 constexpr size_t slicesForFixedCount = 16;
@@ -104,8 +103,9 @@ class Slicer {
     if (plan_.iterations) {
       return all_.count() == plan_.iterations;
     }
-    return medians_.size() >= mostSlices ||
-           (medians_.size() >= leastSlices && spentSeconds_ >= plan_.budgetSeconds);
+    // A single slice will do only if it alone has taken twice the budget.
+    const double budgetSeconds = plan_.budgetSeconds * (medians_.size() == 1 ? 2 : 1);
+    return medians_.size() >= mostSlices || spentSeconds_ >= budgetSeconds;
   }
 
   const SlicePlan& plan_;

@@ -162,6 +162,11 @@ Json metricsJson(const Result& result) {
     metrics.push_back(
         {"enqueue_us", nanoseconds(*result.enqueueSeconds) / 1e3, "us", Better::lower});
   }
+  // These explain a change of the time, and are not judged themselves.
+  const auto batch = static_cast<double>(result.batch);
+  metrics.push_back({"driver_calls", result.costs.driverCalls / batch, "", Better::none});
+  metrics.push_back({"page_faults", result.costs.pageFaults / batch, "", Better::none});
+  metrics.push_back({"sleeps", result.costs.sleeps / batch, "", Better::none});
   constexpr const char* directions[] = {"none", "lower", "higher"};
   Json list = Json::array();
   for (const Metric& metric : metrics) {
@@ -189,7 +194,9 @@ Json resultJson(const Result& result, const std::string& program) {
               {"warmups", result.warmups},
               {"batch", result.batch},
               {"verified", result.verified},
-              {"flags", result.flags}});
+              {"flags", result.flags},
+              {"wait_share", std::round(result.costs.waitShare * 1e4) / 1e4},
+              {"elapsed", std::round(result.elapsedSeconds * 1e9)}});
   row.update(statisticsJson(result.seconds));
   if (result.traffic.bytes > 0) {
     row["bytes"] = result.traffic.bytes;
@@ -291,12 +298,14 @@ std::string toJson(const RunRecord& record, const std::string& incompleteReason)
   const std::string& program = record.context.program;
   // A self-test has no rows of times, so that no other tool can mistake it for a measurement.
   const std::string passes =
-      record.context.smoke
-          ? "[],\n\"passed\": " + rowsText(record.results, program, passedJson) +
-                ",\n\"pending\": " + rowsText(record.pending, program, unmeasuredJson)
-          : rowsText(record.results, program, resultJson);
+      record.context.smoke ? "[],\n\"passed\": " + rowsText(record.results, program, passedJson)
+                           : rowsText(record.results, program, resultJson);
+  const std::string pending =
+      record.context.smoke || !record.pending.empty()
+          ? ",\n\"pending\": " + rowsText(record.pending, program, unmeasuredJson)
+          : "";
   return "{\n\"context\": " + dump(contextJson(record.context, incompleteReason), 2) +
-         ",\n\"benchmarks\": " + passes +
+         ",\n\"benchmarks\": " + passes + pending +
          ",\n\"skipped\": " + rowsText(record.skipped, program, unmeasuredJson) +
          ",\n\"failed\": " + rowsText(record.failures, program, unmeasuredJson) +
          ",\n\"advice\": " + rowsText(record.advice, program, adviceJson) + "\n}\n";

@@ -107,7 +107,7 @@ Child::Child() : Channel(-1) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, sockets[1], STDIN_FILENO);
-  const int error = posix_spawn(&process_, "/proc/self/exe", &actions, nullptr, arguments, environ);
+  const int error = posix_spawn(&process_, programPath(), &actions, nullptr, arguments, environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
     fail(format("cannot start a child process: %s", std::strerror(error)));

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "measure/partner.h"
@@ -12,6 +13,8 @@
 #include "perf/detail/text.h"
 #include "resources/block.h"
 #include "run/failures.h"
+#include "run/marker.h"
+#include "timer.h"
 
 namespace perf {
 namespace {
@@ -89,7 +92,9 @@ std::optional<Result> Runner::run(const Name& name, const std::function<void(Cas
   }
   checkCleanUp();
   ++casesStarted_;
-  if (options().progress || isatty(STDERR_FILENO) != 0) {
+  // The hipperf command sets the variable, and after a crash reads which case had started last.
+  if (options().progress || std::getenv("HIPPERF_PROGRESS") != nullptr ||
+      isatty(STDERR_FILENO) != 0) {
     printProgress(format("[%zu/%zu] %s", casesStarted_, selected_.size(), name.text().c_str()));
   }
   reportProgress();
@@ -99,8 +104,10 @@ std::optional<Result> Runner::run(const Name& name, const std::function<void(Cas
   }
   log_.startCase(name, index);
 
+  const double start = CPerfCounter::Now();
   Result result;
   try {
+    const Marker marker(name.text());
     result = partner != nullptr ? measureBesidePartner(*partner, body) : measureCase(body);
     flagDisturbances(result);
   } catch (const Skip& skip) {
@@ -116,6 +123,7 @@ std::optional<Result> Runner::run(const Name& name, const std::function<void(Cas
   }
   result.name = name.text();
   result.index = index;
+  result.elapsedSeconds = CPerfCounter::Now() - start;
   result.axes = name.axes();
   log_.addResult(result);
   if (options().smoke) {

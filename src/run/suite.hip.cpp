@@ -1,5 +1,6 @@
 #include "perf/suite.h"
 
+#include <fstream>
 #include <set>
 
 #include "cli/selection.h"
@@ -16,6 +17,7 @@
 #include "perf/detail/text.h"
 #include "perf/device.h"
 #include "perf/handles.h"
+#include "run/classic_context.h"
 #include "run/conclusion.h"
 #include "run/failures.h"
 #include "run/kept_memory.h"
@@ -240,6 +242,18 @@ void Suite::advise(const Advice& advice, const std::vector<std::string>& lines) 
     if (wasDisturbed()) {
       print("# Do not trust this advice, because the GPU was shared or throttled.");
     }
+  }
+}
+
+void saveContext(const std::string& path) {
+  const FailuresThrow failuresThrow;
+  try {
+    RunRecord record;
+    record.context = openDevice(/*skipIfTaken=*/false);
+    const DisturbanceWatch readsSensors(record.context, /*countErrors=*/false);
+    std::ofstream(path) << toJson(record, "");
+  } catch (...) {
+    printWarning("cannot describe this machine: " + describeThrown());
   }
 }
 

@@ -40,8 +40,9 @@ def test_counters_are_metrics_with_a_unit_and_a_direction():
         ("setup_ns", "ns", "lower"),
         ("host_threads", "", "none"),
         ("enqueue_us", "us", "lower"),
+        *((name, "", "none") for name in ("driver_calls", "page_faults", "sleeps")),
     ]
-    values = {metric["name"]: metric["value"] for metric in row["metrics"]}
+    values = {metric["name"]: metric["value"] for metric in row["metrics"][:3]}
     assert values == row["counters"] | {"enqueue_us": pytest.approx(row["cpu_time"] / 1e3)}
 
 

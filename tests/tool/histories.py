@@ -14,6 +14,7 @@ from hipperf.cli import main
 from hipperf.history import findings, judging, machines, reading, robust
 from hipperf.history.detection import detect
 from hipperf.history.model import Figure, NightlyTable, Status, Traits
+from hipperf.results.accepted import Accepted
 from hipperf.results.dates import DAY
 from hipperf.results.model import CaseKey
 from hipperf.results.reader import from_document
@@ -79,8 +80,8 @@ class Recording:
             for night, values in enumerate(np.exp(robust.of_rounds(logs)))
         ]
         every = machines.of_files(files, by_host=False, since=-np.inf)
-        found = findings.search(every, 0.03)
-        return judging.judge(every, found, [], 0.03, -np.inf).verdict.exit_code
+        found = findings.search(every, 0.03, Accepted())
+        return judging.judge(every, found, [], 0.03, -np.inf, Accepted()).verdict.exit_code
 
 
 def certain(found):

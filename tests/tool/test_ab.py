@@ -1,5 +1,6 @@
 """`hipperf ab`. Verdicts come from scripted figures, so no test depends on this machine's noise."""
 
+import json
 import signal
 
 import pytest
@@ -18,6 +19,7 @@ from scripted_builds import (
 )
 
 from hipperf.ab import repeating
+from hipperf.arguments import as_ranges
 from hipperf.cli import main
 from hipperf.run.record import Record
 
@@ -77,7 +79,7 @@ def test_extra_rounds_can_convict_or_clear(builds, nanoseconds, without, with_ex
 def test_two_environments_on_one_build(builds, capsys, side, code):
     add_program(builds[0], "a", {"x": "${COST:-1000}"})
     assert ab(builds[0], side, "COST=2000", "--extra-rounds", 0, "--format", "json") == code
-    assert ('"command": "COST=2000 ' in capsys.readouterr().out) == (side == "--new-env")
+    assert f"{side} COST=2000 " in json.loads(capsys.readouterr().out)["cases"][0]["command"]
 
 
 @pytest.mark.parametrize("ending", [None, "kill -KILL $$"])
@@ -134,9 +136,7 @@ def test_real_programs_repeat_their_quick_cases_and_no_others():
 @settings(derandomize=True, max_examples=50, deadline=None, database=None)
 @given(st.sets(st.integers(0, 30), min_size=1))
 def test_ranges_hold_exactly_the_numbers(numbers):
-    ranges = [
-        [int(end) for end in part.split("-")] for part in repeating.as_ranges(numbers).split(",")
-    ]
+    ranges = [[int(end) for end in part.split("-")] for part in as_ranges(numbers).split(",")]
     assert [n for ends in ranges for n in range(ends[0], ends[-1] + 1)] == sorted(numbers)
 
 

@@ -91,7 +91,7 @@ def test_the_command_that_repeats_a_case_needs_no_axis(tmp_path, capsys):
     new = graphs(2)
     new["context"]["program_arguments"] = ["--axis", "shape=fan", "--quick"]
     assert main(["compare", *save(tmp_path, graphs(), new)]) == 1
-    assert "$ ./p --quick --filter '^fan/100$'\n" in capsys.readouterr().out
+    assert " --quick --programs p --filter '^fan/100$'\n" in capsys.readouterr().out
 
 
 def test_the_report_shows_only_the_chosen_cases(tmp_path):

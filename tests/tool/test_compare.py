@@ -117,14 +117,16 @@ def test_the_worst_come_first_with_commands_and_the_context(compare):
     )
     lines = compare(old, new)[1].splitlines()
     assert [line.split()[1] for line in lines if line.startswith("slower")] == ["+100.0%", "+10.0%"]
-    assert r"    $ HIP_X=1 '/my build/prog' --quick --filter '^b/1\.5$'" in lines
+    assert any(
+        line.endswith(r"HIP_X=1 --quick --programs prog --filter '^b/1\.5$'") for line in lines
+    )
     assert "  driver_version: 1 -> 2" in lines
     assert not any("date" in line for line in lines)
 
 
 def test_a_single_programs_command_does_not_overwrite_its_file(compare):
     words = ["./p", "--json", "new.json", "--sizes", "4k", "--filter=x"]
-    new = document({"a": [2]}, program="prog", executable="./p", command_line=words)
+    new = document({}, failed="a", program="prog", executable="./p", command_line=words)
     assert "$ ./p --sizes 4k --filter '^a$'\n" in compare(document({"a": [1]}), new)[1]
 
 
@@ -154,7 +156,7 @@ def test_names_stay_text_in_every_format(compare, tmp_path):
     assert (row["name"], float(row["change"])) == (f"'{shown}", pytest.approx(1))
     [case] = json.loads(compare(*sides, "--format", "json")[1])["cases"]
     assert case["name"] == name
-    assert shlex.split(case["command"]) == ["./prog", "--filter", "^=\\[red\\]<b>\\|'\x1b\n$"]
+    assert shlex.split(case["command"])[-2:] == ["--filter", "^=\\[red\\]<b>\\|'\x1b\n$"]
 
 
 @pytest.mark.parametrize(("loaded", "noted"), [("/old/lib.so", True), ("/new/lib.so", False)])

@@ -175,8 +175,9 @@ def test_scarce_time_goes_to_the_suspect_first():
     outcome = compare(*(pairs(name, factors) for name, factors in cases.items()))
     found = needs(outcome, {("prog", name): Spent(4, 1) for name in cases}, 64)
     assert {(need.key.name, need.rounds) for need in found} == {("noisy", 2), ("suspect", 2)}
-    assert [[key.name for key in due] for due in next_step(found, 0.1, 1)] == [["suspect"]] * 2
-    assert [len(due) for due in next_step(found, 0.1, 100)] == [2, 2]
+    starts = {"prog": 0.1}
+    assert [[key.name for key in due] for due in next_step(found, starts, 1)] == [["suspect"]] * 2
+    assert [len(due) for due in next_step(found, starts, 100)] == [2, 2]
 
 
 @pytest.mark.parametrize("flag", ["shared", "throttled"])

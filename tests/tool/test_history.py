@@ -46,9 +46,11 @@ def test_a_step_is_one_finding_with_its_file_cases_context_and_command(nights):
         {"key": "labels.commit", "old": "c17", "new": "c18"},
     ]
     ab = _parse(shlex.split(change["command"])[1:])
-    assert (str(ab.old), ab.new, ab.quick, ab.programs) == ("/opt/my build", None, True, ["a"])
+    # The commit changed too, so the folder alone would be compared with itself.
+    assert (str(ab.old), str(ab.new)) == ("OLD_BUILD", "/opt/my build")
+    assert (ab.quick, ab.programs) == (True, ["a"])
     assert (ab.old_env, ab.new_env) == ([("HSA_X", "0")], [("HSA_X", "1")])
-    assert ab.filter == f"^({'|'.join(change['cases'][:4])})$"
+    assert ab.filter == "x"
     assert ab.passed_on == ["--max-time", "1"]
 
 

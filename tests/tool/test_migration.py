@@ -76,7 +76,7 @@ def test_a_failure_outside_any_case_gets_no_axes():
 def test_released_files_give_the_released_verdicts(capsys):
     def table(text):
         rows = list(csv.reader(text.splitlines()))[1:]
-        words = [cells[:3] + cells[8:12] for cells in rows]
+        words = [cells[:3] + cells[8:11] for cells in rows]
         return words, [float(cell) for cells in rows for cell in cells[3:8]]
 
     assert main(["compare", *map(str, FILES), "--format", "csv"]) == 1

@@ -17,7 +17,13 @@ RUNNING = {
     "--gpu": ("a whole number from 0 to 4095", ["4096", *NOT_WHOLE]),
     "--time-limit": ("a number from 0.1s to 1000000s", ["0", "1000001", *NOT_NUMBERS]),
 }
+LINES = {
+    "--figure": ("takes a", ["", "(", "[0-9]+", "(?P<name>x)"]),
+    "--unit": ("a time such as ms", ["", "%", "GB"]),
+    "--command": ("a shell command", [""]),
+}
 COMPARING = {
+    "--accept": PATH,
     "--min-effect": ("a number from 0.0001% to 1000%", ["0", "1e-320", "1001%", *NOT_NUMBERS]),
     "--must-catch": ("a number from 0.0001% to 1000%", ["0", "1e-320", "1001%", *NOT_NUMBERS]),
     "--format": ("markdown", ["", "xml"]),
@@ -31,12 +37,13 @@ SCANNING = {
 }
 # By the start of a command line: each option, what it takes, and what it must refuse.
 OPTIONS = {
-    "run": RUNNING | AXIS | {"--output": PATH, "--label": ("KEY=VALUE", ["", "A", "=1"])},
+    "run": RUNNING | AXIS | LINES | {"--output": PATH, "--label": ("KEY=VALUE", ["", "A", "=1"])},
     "smoke": {option: RUNNING[option] for option in ("--programs", "--gpu", "--time-limit")}
     | {"--output": PATH, "--launcher": ("a command that can be found", ["", "absent-command"])},
     "ab": {
         **AXIS,
         **RUNNING,
+        **LINES,
         **COMPARING,
         **dict.fromkeys(["--old-env", "--new-env"], SETTING),
         **dict.fromkeys(["--save-old", "--save-new"], PATH),
@@ -57,6 +64,7 @@ OPTIONS = {
         "--output": PATH,
     },
     "history a": {
+        "--accept": PATH,
         "--since": ("a date such as", ["", "yesterday", "2026-13-01", "2026-02-30", "1"]),
         "--min-effect": COMPARING["--min-effect"],
         "--format": ("junit", ["", "csv"]),

@@ -234,11 +234,12 @@ def test_a_run_that_cannot_start_says_one_line_and_keeps_the_old_file(
     ("fault", "words", "failed"),
     [
         ("drop", [], [COPY]),
-        ("hang:hipMemcpyAsync", ["--", "--timeout", "1"], [COPY, "hipPerfMemcpy1D"]),
-        ("hang:hipMemcpyAsync", ["--time-limit", "1.5"], ["hipPerfMemcpy1D"]),
+        ("hang:hipMemcpyAsync", ["--", "--timeout", "1"], [COPY]),
+        ("hang:hipMemcpyAsync", ["--time-limit", "1.5"], [COPY]),
+        ("crash:hipMemcpyAsync", [], [COPY]),
     ],
 )
-def test_the_program_is_blamed_only_if_it_did_not_reach_its_end(monkeypatch, fault, words, failed):
+def test_a_failure_is_charged_to_its_case(monkeypatch, fault, words, failed):
     monkeypatch.setenv("HIPPERF_HOST_FAULT", fault)
     assert run(BUILD, *ONE_COPY, *words) == 1
     assert [name for (name,) in rows("failed", "name")] == failed
@@ -247,7 +248,8 @@ def test_the_program_is_blamed_only_if_it_did_not_reach_its_end(monkeypatch, fau
 def test_a_classic_program_runs_once_and_is_left_out(build, capsys):
     add_program(build, "a", {"x": 1}).with_name("classic").symlink_to(BUILD / "classicProgram")
     assert run("--rounds", 2) == 0
-    assert capsys.readouterr().err.count("classic writes no result file") == 1
+    assert capsys.readouterr().err.count("classic is not judged") == 1
+    assert [row["name"] for row in load("hipperf.json")["skipped"]] == ["classic"]
     assert list(load("hipperf.json")["context"]["programs"]) == ["a"]
 
 

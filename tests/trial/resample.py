@@ -1,6 +1,6 @@
 """Estimates the error rates of `hipperf ab` from the saved files of a build against itself.
 
-    python tests/trial/resample.py old.json new.json --round-seconds 60 --trials 200
+    python tests/trial/resample.py old.json new.json --round-seconds 30 --trials 200
 
 Each trial deals the recorded pairs of processes anew, multiplies NEW's times of one random warm
 case by the loss, and follows ab's own rules for further rounds on a simulated clock.
@@ -20,8 +20,11 @@ from hipperf.compare import judging
 from hipperf.compare.model import REGRESSIONS, UNDECIDED
 from hipperf.compare.subjects import verdict_of
 from hipperf.compare.times import LADDER
+from hipperf.grouping import grouped
 from hipperf.results import reader
 from hipperf.results.model import REACH_KEY, Results
+
+JUDGING_SECONDS = 0.5
 
 
 class Recording:
@@ -30,6 +33,7 @@ class Recording:
     def __init__(self, paths):
         self.pairs = defaultdict(dict)
         self.seconds = {}
+        self.sharing = set()
         for run, files in enumerate(zip(paths[::2], paths[1::2], strict=True)):
             old, new = map(reader.read, files)
             self.context = new.context
@@ -39,7 +43,9 @@ class Recording:
                     if row.round in olds:
                         key = row.key
                         self.pairs[key][run, row.round] = olds[row.round], row
-                        self.seconds.setdefault(key, rounds.pair_seconds(row.row))
+                        both = (rounds.pair_seconds(one.row) for one in (olds[row.round], row))
+                        self.seconds.setdefault(key, max(both))
+                        self.sharing |= {key.program} if row.row.get("shared_process") else set()
         self.pairs = dict(sorted(self.pairs.items()))
         self.first_rounds = sorted(set.intersection(*map(set, self.pairs.values())))
         self.warm = [
@@ -72,27 +78,33 @@ class Trial:
             for rows, row in zip(self.rows, (old, new), strict=True):
                 rows[key].append(replace(row, round=number, pair=f"{program} {number}"))
 
-    def judge(self, reach):
+    def judge(self, reach, min_effect):
         context = self.recording.context | {REACH_KEY: reach}
         sides = [
             Results("trial", context, {name: own for (_, name), own in rows.items()}, [], [])
             for rows in self.rows
         ]
-        return judging.compare(*sides)
+        return judging.compare(*sides, min_effect)
 
-    def run(self, round_seconds, budget):
-        recording = self.recording
+    def run(self, options):
+        recording, round_seconds = self.recording, options.round_seconds
         programs = defaultdict(list)
         for key in recording.pairs:
-            programs[key[0]].append(key)
-        for keys in programs.values():
-            for source in self.generator.sample(recording.first_rounds, LADDER[0]):
+            programs[key.program].append(key)
+        first = rounds.first_round_count(round_seconds, options.budget)
+        for source in self.generator.sample(recording.first_rounds, first):
+            for keys in programs.values():
                 self.run_pair(keys, source)
-        left = budget - LADDER[0] * round_seconds
-        start = (round_seconds - sum(recording.seconds.values())) / len(programs)
-        reach = LADDER[0] + int(rounds.SUSPECTS_SHARE * left * len(programs) / round_seconds)
+        left = options.budget - first * round_seconds
+        # What the cases and the processes leave of a round is spread over the programs.
+        starts = {
+            name: options.start_seconds * (name not in recording.sharing) for name in programs
+        }
+        rest = round_seconds - sum(recording.seconds.values()) - sum(starts.values())
+        starts = {name: own + rest / len(programs) for name, own in starts.items()}
+        reach = first + int(rounds.SUSPECTS_SHARE * left * len(programs) / round_seconds)
         while True:
-            outcome = self.judge(reach)
+            outcome = self.judge(reach, options.min_effect)
             spent = {
                 key: priorities.Spent(len(rows), recording.seconds[key])
                 for key, rows in self.rows[1].items()
@@ -100,13 +112,17 @@ class Trial:
             needs = priorities.needs(outcome, spent, LADDER[-1])
             if left <= 0 or not needs:
                 return outcome
-            left -= 1  # for judging
-            for due in priorities.next_step(needs, start, left):
-                keys = self.with_earlier_cases(due, programs[next(iter(due)).program])
-                longer = rounds.case_seconds(len(due)) - rounds.CASE_SECONDS[0]
-                left -= start + sum(recording.seconds[key] + 2 * longer for key in keys)
-                if left > 0:
-                    self.run_pair(keys)
+            left -= JUDGING_SECONDS
+            for due in priorities.next_step(needs, starts, left):
+                by_program = grouped(due, lambda key: key.program)
+                left -= options.start_seconds * (not recording.sharing.isdisjoint(by_program))
+                for program, own in by_program.items():
+                    keys = self.with_earlier_cases(
+                        {key: due[key] for key in own}, programs[program]
+                    )
+                    left -= starts[program] + sum(recording.seconds[key] for key in keys)
+                    if left > 0:
+                        self.run_pair(keys)
 
     def with_earlier_cases(self, due, keys):
         index = {key: self.rows[1][key][0].index for key in keys}
@@ -118,6 +134,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, help="OLD and NEW of each run")
     parser.add_argument("--round-seconds", type=float, required=True, help="of a first round")
+    parser.add_argument("--start-seconds", type=float, default=0.5, help="of a pair of processes")
+    parser.add_argument("--min-effect", type=float, default=3, help="in percent")
     parser.add_argument("--budget", type=float, default=rounds.DEFAULT_BUDGET_SECONDS)
     parser.add_argument("--loss", type=float, default=5, help="in percent")
     parser.add_argument("--trials", type=int, default=100)
@@ -129,7 +147,7 @@ def main():
     for _ in range(options.trials):
         planted = generator.choice(recording.warm)
         trial = Trial(recording, {planted: 1 + options.loss / 100}, generator)
-        outcome = trial.run(options.round_seconds, options.budget)
+        outcome = trial.run(options)
         cases = outcome.cases
         blamed = {case.key for case in cases if case.verdict in REGRESSIONS}
         warm = [case for case in cases if case.is_case and not case.is_cold]

@@ -1,7 +1,8 @@
 // Makes chosen cases really slower on an NVIDIA GPU, to try `hipperf ab` on a loss of known size.
 // Link it into a build that is already configured, and use that build for nothing else:
 //
-//   nvcc -x cu -std=c++17 -O2 -arch=native -Iinclude -c tests/trial/slow_cases.cpp -o slow.o
+//   nvcc -x cu -std=c++17 -O2 -arch=native -Xcompiler=-fPIC -Iinclude -o slow.o \
+//     -c tests/trial/slow_cases.cpp
 //   wrap=$(nm slow.o | sed -n 's/.* T __wrap_/-Wl,--wrap=/p' | xargs)
 //   cmake build-slow "-DCMAKE_EXE_LINKER_FLAGS=$PWD/slow.o $wrap"
 //   cmake --build build-slow --target perf
@@ -12,21 +13,31 @@
 // figure is altered. A case that the host's clock times is held up before each reading of that
 // clock, and one that events time gets a spinning kernel before its last event. Give OLD the same
 // cases with SLOW_PERCENT=0, so that both sides pay for launching that kernel.
+//
+// SLOW_CAUSE plants a cause in place of that loss, to see whether `ab` names it:
+//
+//   ioctl    each cudaMalloc makes 40 more driver calls
+//   host     each launch first spends about 3 us in the function plantedHostWork
+//   kernel   each kernel gets so much shared memory that few of its blocks run at once
 
 #include <cuda_runtime.h>
 
-#include <chrono>
+#include <sys/ioctl.h>
+
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
 #include <map>
 #include <string>
 
 #include "perf/name.h"
 
-using Clock = std::chrono::steady_clock;
-
 // The linker's --wrap option gives the original functions these names.
-Clock::time_point realNow() asm("__real__ZNSt6chrono3_V212steady_clock3nowEv");
+extern "C" int __real_clock_gettime(clockid_t clock, timespec* time);
+extern "C" cudaError_t __real_cudaMalloc(void** data, size_t bytes);
+extern "C" cudaError_t __real___cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block,
+                                                 void** arguments, size_t sharedBytes,
+                                                 cudaStream_t stream);
 void realStartCase(void* log, const perf::Name& name,
                    int index) asm("__real__ZN4perf6RunLog9startCaseERKNS_4NameEi");
 extern "C" cudaError_t __real_cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
@@ -39,11 +50,22 @@ struct Loss {
   bool chosen = false;
   double share = 0;
   bool usesEvents = false;
-  Clock::time_point lastReading;
+  double lastNanoseconds = 0;
   std::map<cudaEvent_t, double> spinNanoseconds;  // by the event that ends a timed span
 };
 
 thread_local Loss loss;
+const std::string cause = std::getenv("SLOW_CAUSE") != nullptr ? std::getenv("SLOW_CAUSE") : "";
+
+double readClock(timespec* time) {
+  __real_clock_gettime(CLOCK_MONOTONIC, time);
+  return static_cast<double>(time->tv_sec) * 1e9 + static_cast<double>(time->tv_nsec);
+}
+
+[[gnu::noinline]] void plantedHostWork() {
+  for (volatile int step = 0; step < 6000; step = step + 1) {
+  }
+}
 
 __device__ unsigned long long nanosecondsNow() {
   unsigned long long now;
@@ -63,29 +85,47 @@ void startCase(void* log, const perf::Name& name,
                int index) asm("__wrap__ZN4perf6RunLog9startCaseERKNS_4NameEi");
 void startCase(void* log, const perf::Name& name, int index) {
   loss = {};
-  std::ifstream chosen(std::getenv("SLOW_CASES"));
+  std::ifstream chosen(std::getenv("SLOW_CASES") != nullptr ? std::getenv("SLOW_CASES") : "");
   for (std::string line; std::getline(chosen, line);) {
     if (line == name.text()) {
       // This loads the kernel now. Loading it behind a closed gate would wait for the gate.
       cudaFuncAttributes attributes;
       cudaFuncGetAttributes(&attributes, spin);
-      loss = {true, std::atof(std::getenv("SLOW_PERCENT")) / 100, false, realNow(), {}};
+      timespec time;
+      loss = {true, std::atof(std::getenv("SLOW_PERCENT")) / 100, false, readClock(&time), {}};
     }
   }
   realStartCase(log, name, index);
 }
 
-Clock::time_point now() asm("__wrap__ZNSt6chrono3_V212steady_clock3nowEv");
-Clock::time_point now() {
-  Clock::time_point reading = realNow();
-  if (loss.chosen && !loss.usesEvents) {
-    const auto end = reading + (reading - loss.lastReading) * loss.share;
-    do {
-      reading = realNow();
-    } while (reading < end);
-    loss.lastReading = reading;
+extern "C" int __wrap_clock_gettime(clockid_t clock, timespec* time) {
+  if (clock != CLOCK_MONOTONIC || !loss.chosen || loss.usesEvents) {
+    return __real_clock_gettime(clock, time);
   }
-  return reading;
+  const double reading = readClock(time);
+  const double end = reading + (reading - loss.lastNanoseconds) * loss.share;
+  do {
+    loss.lastNanoseconds = readClock(time);
+  } while (loss.lastNanoseconds < end);
+  return 0;
+}
+
+extern "C" cudaError_t __wrap_cudaMalloc(void** data, size_t bytes) {
+  for (int call = 0; call < (cause == "ioctl" ? 40 : 0); ++call) {
+    ioctl(-1, 0);
+  }
+  return __real_cudaMalloc(data, bytes);
+}
+
+extern "C" cudaError_t __wrap___cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block,
+                                                 void** arguments, size_t sharedBytes,
+                                                 cudaStream_t stream) {
+  if (cause == "host") {
+    plantedHostWork();
+  }
+  const bool isCrowded = cause == "kernel" && sharedBytes == 0;
+  return __real___cudaLaunchKernel(kernel, grid, block, arguments, isCrowded ? 46'000 : sharedBytes,
+                                   stream);
 }
 
 extern "C" cudaError_t __wrap_cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {

@@ -4,6 +4,7 @@ import argparse
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 from hipperf.files.inputs import STANDARD_INPUT
@@ -119,3 +120,12 @@ def without_options(options: tuple[str, ...], arguments: list[str]) -> list[str]
         elif word.partition("=")[0] not in options:
             kept.append(word)
     return kept
+
+
+def as_ranges(numbers: set[int]) -> str:
+    """Returns the numbers in the form that --tests takes, such as 0-3,9."""
+    runs = [
+        [number for _, number in run]
+        for _, run in groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0])
+    ]
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -126,7 +126,7 @@ def shown_command(words: list[str]) -> list[str]:
             value = _shown_setting(value)
         elif value and is_one_of("--sweep"):
             value = _shown_setting(value, ",")
-        elif value and is_one_of("--launcher") and option != "--la":
+        elif value and is_one_of("--launcher", "--command") and option != "--la":
             program, *others = value.split() or [""]
             value = " ".join([HIDDEN if "=" in program else program, *[HIDDEN][: len(others)]])
         shown.append(start + without_credentials(value))

@@ -8,7 +8,7 @@
 #include "settings.h"
 
 // The linker defines these at the start and the end of the executable's code.
-extern "C" const char __executable_start[], etext[];  // NOLINT(bugprone-reserved-identifier)
+extern "C" const char __ehdr_start[], etext[];  // NOLINT(bugprone-reserved-identifier)
 
 namespace hiphost {
 namespace {
@@ -26,8 +26,8 @@ size_t hashOfCallers() {
   std::string offsets;
   for (int frame = 0; frame < depth; ++frame) {
     const auto* address = static_cast<const char*>(frames[frame]);
-    if (address >= __executable_start && address < etext) {
-      offsets += std::to_string(address - __executable_start) + " ";
+    if (address >= __ehdr_start && address < etext) {
+      offsets += std::to_string(address - __ehdr_start) + " ";
     }
   }
   return std::hash<std::string>()(offsets);

@@ -1,9 +1,11 @@
 #include "faults.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <string>
@@ -21,6 +23,19 @@ constexpr const char* traceVariable = "HIPPERF_HOST_TRACE";
 
 // What a `busy` or `throttle` fault pretends, once it has begun.
 std::atomic<const char*> disturbance = nullptr;
+bool isDeviceLost = false;
+
+// It is not inlined, so that a profile can name it.
+[[gnu::noinline]] void spinInFaultyCall() {
+  for (volatile int step = 0; step < 100'000; step = step + 1) {
+  }
+}
+
+void callDriver() {
+  for (int call = 0; call < 100; ++call) {
+    ioctl(-1, 0);
+  }
+}
 
 struct Kind {
   std::string_view name;
@@ -35,10 +50,14 @@ constexpr Kind kinds[] = {
     {"overrun", true, [](Damage& damage) { damage.overrun = true; }},
     {"slow", true, [](Damage& damage) { damage.slow = true; }},
     {"slow-link", true, [](Damage& damage) { damage.slowLink = true; }},
+    {"slow-call", true, [](Damage&) { spinInFaultyCall(); }},
+    {"ioctl", true, [](Damage&) { callDriver(); }},
     {"busy", true, [](Damage&) { disturbance = "shared"; }},
     {"throttle", true, [](Damage&) { disturbance = "throttled"; }},
     {"error", false, [](Damage&) { throw Rejection{hipErrorUnknown}; }},
     {"nomem", false, [](Damage&) { throw Rejection{hipErrorOutOfMemory}; }},
+    {"sticky", false, [](Damage&) { isDeviceLost = true; }},
+    {"crash", false, [](Damage&) { std::raise(SIGKILL); }},
     {"hang", false,
      [](Damage&) {
        while (true) {
@@ -62,8 +81,8 @@ Fault parseFault(std::string_view text) {
   if (kind == std::end(kinds) || fields.size() > 3) {
     refuseSetting(
         faultVariable,
-        "corrupt, drop, overrun, slow, slow-link, busy, throttle, error, nomem or hang, then "
-        "[:<call or kernel>[:<nth call>]]");
+        "corrupt, drop, overrun, slow, slow-link, slow-call, ioctl, busy, throttle, error, nomem, "
+        "sticky, crash or hang, then [:<call or kernel>[:<nth call>]]");
   }
   Fault fault{kind};
   if (fields.size() > 1 && !fields[1].empty()) {
@@ -122,6 +141,9 @@ Damage injectFaults(std::string_view api, std::string_view subject) {
       auditFault(fault.kind->name, api);
       fault.kind->apply(damage);
     }
+  }
+  if (isDeviceLost) {
+    throw Rejection{hipErrorUnknown};
   }
   damage.corrupt = damage.corrupt && !isHarnessCheck(subject);
   damage.slow = damage.slow || disturbance != nullptr;

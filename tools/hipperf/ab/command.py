@@ -6,7 +6,7 @@ import time
 from copy import copy
 
 from hipperf import arguments, privacy
-from hipperf.ab import sweep
+from hipperf.ab import profiling, sweep
 from hipperf.ab.rounds import DEFAULT_BUDGET_SECONDS, alternate
 from hipperf.compare import document
 from hipperf.compare.command import add_verdict_options
@@ -15,9 +15,9 @@ from hipperf.compare.validity import check_library_paths
 from hipperf.errors import OptionError, UserError, blaming_no_commit
 from hipperf.files import suffixes
 from hipperf.files.output import STANDARD_OUTPUT, OutputFile
-from hipperf.processes.discovery import choose_programs, find_programs
 from hipperf.render import delivery
-from hipperf.run.options import MAX_ROUNDS, add_options, make_series
+from hipperf.results import accepted
+from hipperf.run.options import MAX_ROUNDS, add_options, chosen_programs, make_series
 from hipperf.run.progress import Progress
 from hipperf.run.rounds import running
 from hipperf.run.series import Series
@@ -93,16 +93,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help=f"the longest that the whole run may take (about {DEFAULT_BUDGET_SECONDS})",
     )
+    parser.add_argument(
+        "--profile",
+        action="store_true",
+        help="name the functions that gained time in the slower cases; needs Linux perf",
+    )
     add_verdict_options(parser)
 
 
 def _sides(options: argparse.Namespace, progress: Progress) -> list[Series]:
-    builds = [find_programs(options.old), find_programs(options.new or options.old)]
+    builds = chosen_programs(options, options.old, options.new or options.old)
     old_env, new_env = dict(options.old_env), dict(options.new_env)
     check_library_paths("OLD", old_env, new_env)
     check_library_paths("NEW", new_env, old_env)
     sides = []
-    for side, programs in zip(SIDES, choose_programs(builds, options.programs), strict=True):
+    for side, programs in zip(SIDES, builds, strict=True):
         if not programs:
             raise UserError(f"{side.upper()} has none of the chosen programs")
         saved = getattr(options, f"save_{side}")
@@ -131,6 +136,8 @@ def _measure(options: argparse.Namespace) -> Comparison | int:
         if outcome is None:
             progress.say(f"{runner.stop.reason}, so there is no verdict")
             return runner.stop.exit_code
+        if options.profile:
+            profiling.add(outcome, runner)
     return outcome
 
 
@@ -167,6 +174,7 @@ def _sweep(options: argparse.Namespace, destination: delivery.Destination) -> in
 
 @blaming_no_commit()
 def execute(options: argparse.Namespace) -> int:
+    options.accepted = accepted.read(options.accept)
     one_pair_of_sides = options.new, options.save_old, options.save_new
     if options.sweep and any([*one_pair_of_sides, options.old_env, options.new_env]):
         raise OptionError(

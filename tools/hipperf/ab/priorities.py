@@ -1,6 +1,7 @@
 """Chooses the cases that get further pairs of processes, when the time does not serve for all."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from hipperf.compare.model import CaseVerdict, Comparison, Entry
@@ -11,13 +12,20 @@ from hipperf.results.model import CaseKey
 # A case that looks slower counts for up to this many others, as its p-value falls below the next.
 MOST_SUSPICION = 30
 SUSPICIOUS = 0.05
+# Below this p-value, a case's rounds grow by the factor in each step.
+LIKELY = 0.003
+LIKELY_GROWTH = 1.5
+# Further rounds seldom decide a cold case, so they count for this share.
+COLD_WORTH = 0.2
 # Below this p-value, a case has the cases before it run again too, up to that many rounds.
 STRONG_SUSPICION = 0.001
 ROUNDS_WITH_EARLIER_CASES = 8
+PROGRAMS_WITH_EARLIER_CASES = 3  # at a time, because that takes about a second a round for each
 ROUNDS_WHILE_DISTURBED = 12
 # Each step takes about this share of the time that is left, and then the cases are judged again.
-STEP_SHARE = 0.15
-LEAST_STEP_SECONDS = 15
+STEP_SHARE = 0.18
+LEAST_STEP_SECONDS = 5
+LEAST_PRICE = 0.001
 
 
 class Spent(NamedTuple):
@@ -84,58 +92,67 @@ def _worth(case: Entry, rounds: int, min_effect: float) -> float:
     return 1 / _rounds_to_clear(case, rounds, min_effect) + suspicion / rounds
 
 
+def _next_look(comparison: Comparison, case: Entry, rounds: int) -> int:
+    """A likely loss skips some looks, because a run has time for only about ten steps."""
+    least = rounds + 1
+    if case.p_value < LIKELY and not (case.is_cold or case.part_of):
+        least = max(comparison.rounds_needed, math.ceil(LIKELY_GROWTH * rounds))
+    return next((count for count in LADDER if count >= least), max(rounds, LADDER[-1]))
+
+
 def needs(
     comparison: Comparison, spent: dict[CaseKey, Spent], most_rounds: int
 ) -> list[RoundsWanted]:
     """Returns the cases that further rounds could decide."""
-    found = []
-    for case in comparison.cases:
+    found, programs = [], set[str]()
+    for case in sorted(comparison.cases, key=lambda case: case.p_value):
         if case.is_case and (so_far := spent.get(case.key)):
             rounds = so_far.rounds
-            more = min(next((n for n in LADDER if n > rounds), rounds), most_rounds) - rounds
+            more = min(_next_look(comparison, case, rounds), most_rounds) - rounds
             if more > 0 and _is_open(comparison, case, rounds):
                 is_strong = case.p_value < STRONG_SUSPICION and rounds < ROUNDS_WITH_EARLIER_CASES
+                if is_strong and len(programs) < PROGRAMS_WITH_EARLIER_CASES:
+                    programs.add(case.program)
                 worth = _worth(case, rounds, comparison.min_effect)
-                earlier = case.is_cold or is_strong
+                worth *= COLD_WORTH if case.is_cold and not case.warning else 1
+                earlier = case.is_cold or (is_strong and case.program in programs)
                 found.append(RoundsWanted(case.key, more, worth, so_far.seconds, earlier))
     return found
 
 
-def _best_of_program(
-    own: list[RoundsWanted], start_seconds: float
-) -> tuple[float, list[RoundsWanted]]:
-    """Returns the most worth per second that a pair of processes can give, and its cases."""
-    own = sorted(own, key=lambda need: -need.worth / need.seconds)
-    worth, seconds, best = 0.0, start_seconds, 0.0
-    for need in own:
-        worth, seconds = worth + need.worth, seconds + need.seconds
-        best = max(best, worth / seconds)
-    # Cases that are worth a little less come along, to save starting the program for them later.
-    return best, [need for need in own if need.worth / need.seconds >= best / 3]
+def _worth_their_time(
+    programs: dict[str, list[RoundsWanted]], start_seconds: Mapping[str, float], price: float
+) -> tuple[list[RoundsWanted], float]:
+    """Returns the needs that repay their seconds and their program's starts, and all those seconds.
+
+    `price` is the worth that a second must give.
+    """
+    chosen, seconds = list[RoundsWanted](), 0.0
+    for program, every in programs.items():
+        own = [need for need in every if need.worth >= price * need.seconds]
+        cost = start_seconds[program] * max((need.rounds for need in own), default=0)
+        cost += sum(need.seconds * need.rounds for need in own)
+        if sum(need.worth * need.rounds for need in own) >= price * cost:
+            chosen, seconds = chosen + own, seconds + cost
+    return chosen, seconds
 
 
 def next_step(
-    all_needs: list[RoundsWanted], start_seconds: float, seconds_left: float
+    all_needs: list[RoundsWanted], start_seconds: Mapping[str, float], seconds_left: float
 ) -> list[dict[CaseKey, bool]]:
-    """Returns the cases for each pair of processes, and whether they need the cases before them.
+    """Returns the cases for each further round, and whether they need the cases before them.
 
     If the time does not serve for all, the cases of the most worth come first. `start_seconds` is
-    what it costs to start and end a pair of processes.
+    what it costs to start and end each program on both sides.
     """
-
-    def cost(own: list[RoundsWanted]) -> float:
-        pairs = max(need.rounds for need in own)
-        return start_seconds * pairs + sum(need.seconds * need.rounds for need in own)
-
-    programs = list(grouped(all_needs, lambda need: need.key.program).values())
-    seconds = max(STEP_SHARE * seconds_left, LEAST_STEP_SECONDS)
-    if sum(map(cost, programs)) > min(seconds, seconds_left):
-        ranked = [_best_of_program(own, start_seconds) for own in programs]
-        programs = [own for _, own in sorted(ranked, key=lambda program: -program[0])]
-    step = []
-    for own in programs:
-        if seconds > 0:
-            seconds -= cost(own)
-            for count in range(max(need.rounds for need in own)):
-                step.append({one.key: one.needs_earlier_cases for one in own if one.rounds > count})
-    return step
+    programs = grouped(all_needs, lambda need: need.key.program)
+    affordable = min(max(STEP_SHARE * seconds_left, LEAST_STEP_SECONDS), seconds_left)
+    chosen, seconds = _worth_their_time(programs, start_seconds, 0)
+    price = LEAST_PRICE
+    while seconds > max(affordable, 0):
+        fewer, seconds = _worth_their_time(programs, start_seconds, price)
+        chosen, price = fewer or chosen, price * 1.1
+    return [
+        {one.key: one.needs_earlier_cases for one in chosen if one.rounds > count}
+        for count in range(max(need.rounds for need in chosen))
+    ]

@@ -1,24 +1,16 @@
 """Runs some of the cases of the earlier rounds once more, on both sides."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from itertools import chain, groupby
+from collections.abc import Collection
+from itertools import chain
 
+from hipperf.arguments import as_ranges
 from hipperf.grouping import grouped
 from hipperf.results.model import CaseKey
 from hipperf.run.record import Record
-from hipperf.run.rounds import Runner
+from hipperf.run.rounds import Launch, Runner
 
 MAX_OPTION_LENGTH = 4000  # what the programs accept
-
-
-def as_ranges(numbers: set[int]) -> str:
-    """Returns the numbers in the form that --tests takes, such as 0-3,9."""
-    runs = [
-        [number for _, number in run]
-        for _, run in groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0])
-    ]
-    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def tests_by_program(record: Record, cases: dict[CaseKey, bool]) -> dict[str, str]:
@@ -39,6 +31,9 @@ def tests_by_program(record: Record, cases: dict[CaseKey, bool]) -> dict[str, st
         program: as_ranges({index for index in own if (program, index) in selected})
         for program, own in sorted(numbers.items())
     }
+    # The cases of --figure have no numbers, so their programs run whole.
+    unnumbered = {row["program"] for row in record.rows["benchmarks"] if row.get("index") is None}
+    texts |= {program: "" for program, _ in cases if program in unnumbered}
     return {name: text if len(text) <= MAX_OPTION_LENGTH else "" for name, text in texts.items()}
 
 
@@ -47,13 +42,13 @@ def next_round(records: list[Record], program: str, cases: Collection[CaseKey]) 
 
     OLD goes first in the even rounds.
     """
-    rows = [r for one in records for r in chain(*one.rows.values()) if r["program"] == program]
+    rows = [row for record in records for row in record.of(program)]
     number: int = 1 + max(row["round"] for row in rows)
     lead = sum((-1) ** row["round"] for row in rows if (program, row["name"]) in cases)
     return number + 1 if lead * (-1) ** number > 0 else number
 
 
-def repeat(runner: Runner, cases: dict[CaseKey, bool], words: Sequence[str] = ()) -> None:
+def repeat(runner: Runner, cases: dict[CaseKey, bool]) -> None:
     """`cases` says for each whether the selected cases before it run again too.
 
     The time of a case, above all of a cold one, can depend on what the process did before.
@@ -63,5 +58,5 @@ def repeat(runner: Runner, cases: dict[CaseKey, bool], words: Sequence[str] = ()
         for program, tests in tests_by_program(side.record, cases).items():
             turns[program].append((side, tests))
     records = [side.record for side in runner.sides]
-    for program, chosen in turns.items():
-        runner.run_program(program, chosen, next_round(records, program, cases), words)
+    launches = [Launch(one, own, next_round(records, one, cases)) for one, own in turns.items()]
+    runner.run_programs(launches)

@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from collections import defaultdict
 
 from hipperf.ab import priorities
 from hipperf.ab.priorities import Spent
@@ -15,33 +16,35 @@ from hipperf.grouping import grouped
 from hipperf.results import reader
 from hipperf.results.model import REACH_KEY, CaseKey, Json, number
 from hipperf.run.options import DEFAULT_ROUNDS
-from hipperf.run.rounds import Runner
+from hipperf.run.rounds import Runner, case_seconds
 
 EXTRA_WHOLE_ROUNDS = 10
 # Without --budget, further rounds end this long after the start. A longer run may take the factor
 # times as long as its first rounds did.
-DEFAULT_BUDGET_SECONDS = 495
+DEFAULT_BUDGET_SECONDS = 175
 DEFAULT_BUDGET_FACTOR = 1.25
 # This share of a budget is kept for judging and saving.
 CLOSING_SHARE = 0.02
+FIRST_ROUNDS_SHARE = 0.4
 # A suspect can count on this share of the time for further rounds.
 SUSPECTS_SHARE = 0.5
-SET_UP_SECONDS = 0.02  # what a case costs a pair beside its passes, roughly
-# Under --quick, starting a process costs more than measuring a few cases. So the cases of a
-# further process share this much time, within the limits for one case.
-PROCESS_SECONDS = 0.1
-CASE_SECONDS = (0.02, 0.1)
+# A case's ratio varies more between pairs than within one. So under --quick the first rounds, in
+# which most cases only need to be cleared, get half of the usual time for each case.
+FIRST_ROUND_SECONDS = "0.01"
+LEAST_CASE_SECONDS = 0.02  # for the programs of an older build, which do not say what a case took
+LEAST_START_SECONDS = 0.02
 
 
 def pair_seconds(row: Json) -> float:
     """Returns what the row's case costs in one pair of processes."""
     mean, batch, count = (number(row.get(key)) or 0 for key in ("mean", "batch", "iterations"))
-    return SET_UP_SECONDS + 2 * mean * batch * count / 1e9
+    return case_seconds(row) or LEAST_CASE_SECONDS + 2 * mean * batch * count / 1e9
 
 
-def case_seconds(cases: int) -> float:
-    least, most = CASE_SECONDS
-    return min(max(PROCESS_SECONDS / cases, least), most)
+def first_round_count(round_seconds: float, budget: float | None) -> int:
+    """Returns 4, or 3 if a fourth round for every case would leave too little for the suspects."""
+    is_cheap = LADDER[1] * round_seconds < FIRST_ROUNDS_SHARE * (budget or DEFAULT_BUDGET_SECONDS)
+    return LADDER[1] if is_cheap else LADDER[0]
 
 
 def _spent(rows: list[Json]) -> dict[CaseKey, Spent]:
@@ -51,7 +54,9 @@ def _spent(rows: list[Json]) -> dict[CaseKey, Spent]:
 
 def _judge(runner: Runner, options: argparse.Namespace) -> Comparison:
     old, new = (reader.from_document(side.record.document(), side.source) for side in runner.sides)
-    return judging.compare(old, new, options.min_effect, options.must_catch)
+    return judging.compare(
+        old, new, options.min_effect, options.must_catch, accepted=options.accepted
+    )
 
 
 def _add_whole_rounds(runner: Runner, options: argparse.Namespace) -> None:
@@ -71,15 +76,14 @@ def _add_pairs(runner: Runner, options: argparse.Namespace, rounds: int, seconds
     sides, stop = runner.sides, runner.stop
     extra_rounds = LADDER[-1] if options.extra_rounds is None else options.extra_rounds
     most_rounds = min(rounds + extra_rounds, LADDER[-1])
-    programs = len(sides[1].programs)
-    program_seconds = seconds / rounds / programs
-    in_cases = sum(one.seconds for one in _spent(sides[1].record.rows["benchmarks"]).values())
-    start_seconds = max(program_seconds - in_cases / programs, program_seconds / 10)
+    program_seconds = seconds / rounds / len(sides[1].programs)
+    start_seconds = defaultdict(
+        lambda: program_seconds,
+        {name: max(own, LEAST_START_SECONDS) for name, own in runner.overhead_seconds.items()},
+    )
     affordable = int(SUSPECTS_SHARE * (stop.deadline - time.monotonic()) / program_seconds)
     for side in sides:
         side.record.run_context[REACH_KEY] = max(min(rounds + affordable, most_rounds), rounds)
-    given = {word.partition("=")[0] for word in sides[1].arguments}
-    may_lengthen = "--quick" in given and "--max-time" not in given
 
     before_last_step: dict[CaseKey, int] = {}
     while not stop.requested:
@@ -97,12 +101,11 @@ def _add_pairs(runner: Runner, options: argparse.Namespace, rounds: int, seconds
         seconds_left = stop.deadline - time.monotonic()
         step = priorities.next_step(needs, start_seconds, seconds_left)
         description = f"undecided cases: {len(needs)}, with {seconds_left:.0f} s left"
-        runner.progress.start_step(description, 2 * len(step))
+        runner.progress.start_step(description, sum(2 * len({k.program for k in d}) for d in step))
         runner.progress.say_in_place_of_bar(description)
         for due in step:
             before_last_step |= {key: fewest[key] for key in due}
-            longer = ["--max-time", f"{case_seconds(len(due)):.3f}"]
-            repeat(runner, due, longer if may_lengthen else [])
+            repeat(runner, due)
 
 
 def alternate(runner: Runner, options: argparse.Namespace) -> Comparison | None:
@@ -114,6 +117,10 @@ def alternate(runner: Runner, options: argparse.Namespace) -> Comparison | None:
     start = time.monotonic()
     if options.budget:
         stop.deadline = start + options.budget * (1 - CLOSING_SHARE)
+    given = {word.partition("=")[0] for word in sides[1].arguments}
+    can_share = any(map(runner.can_share, sides[1].programs))
+    if can_share and "--quick" in given and "--max-time" not in given:
+        runner.words[:] = ["--max-time", FIRST_ROUND_SECONDS]
     runner.run_rounds(range(1), options.rounds)
     if stop.signals:
         return None
@@ -124,10 +131,12 @@ def alternate(runner: Runner, options: argparse.Namespace) -> Comparison | None:
     in_turns = any("slices" in row for row in sides[1].record.rows["benchmarks"])
     # Few first rounds will do only if a suspect can have as many more as it needs.
     is_open_ended = in_turns and options.extra_rounds is None
-    rounds = options.rounds or (LADDER[0] if is_open_ended else DEFAULT_ROUNDS)
+    first_rounds = first_round_count(time.monotonic() - start, options.budget)
+    rounds = options.rounds or (first_rounds if is_open_ended else DEFAULT_ROUNDS)
     for side in sides:
         side.record.run_context["rounds"] = rounds
     runner.run_rounds(range(1, rounds), rounds)
+    runner.words.clear()
 
     if stop.requested:
         for side in sides:

@@ -6,7 +6,7 @@ from hipperf import arguments
 from hipperf.compare import document, judging
 from hipperf.errors import blaming_no_commit
 from hipperf.render import delivery
-from hipperf.results import reader, selection
+from hipperf.results import accepted, reader, selection
 
 
 def add_verdict_options(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +18,7 @@ def add_verdict_options(parser: argparse.ArgumentParser) -> None:
         metavar="PERCENT",
         help="a pass needs that this loss would be caught in 90%% of the warm cases (default: 100)",
     )
+    accepted.add_option(parser)
     delivery.add_options(parser, delivery.FORMATS)
 
 
@@ -39,6 +40,12 @@ def execute(options: argparse.Namespace) -> int:
         old, new = map(reader.read, paths)
         axes = selection.AxisChoice(options.axis)
         outcome = judging.compare(
-            old, new, options.min_effect, options.must_catch, options.filter, axes
+            old,
+            new,
+            options.min_effect,
+            options.must_catch,
+            options.filter,
+            axes,
+            accepted.read(options.accept),
         )
         return destination.deliver(document.of(outcome, options.all))

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from hipperf.compare.model import UNCHANGED_OR_FASTER, UNDECIDED, CaseVerdict, Comparison, Entry
+from hipperf.compare.model import CLEARED, UNDECIDED, CaseVerdict, Comparison, Entry
 from hipperf.verdict import Verdict
 
 FORMAT_VERSION = 1
@@ -36,10 +36,15 @@ def record(case: Entry) -> dict[str, object]:
     return {column: values[column] for column in COLUMNS}
 
 
+def _explanation(case: Entry) -> dict[str, object]:
+    profile = list(map(asdict, case.profile))
+    return {"why": case.why or None, "cause": case.cause or None, "profile": profile}
+
+
 def _coverage(comparison: Comparison) -> dict[str, object]:
     """Says what the comparison could have seen. Cases that OLD lacks are not counted."""
     cases = [case for case in comparison.cases if case.is_case and not case.is_optional]
-    cleared = [case for case in cases if case.verdict in UNCHANGED_OR_FASTER]
+    cleared = [case for case in cases if case.verdict in CLEARED]
     same = [case for case in cleared if case.verdict is CaseVerdict.SAME]
     return {
         "cases": len(cases),
@@ -64,5 +69,5 @@ def of(comparison: Comparison, verdict: Verdict) -> dict[str, object]:
         "coverage": _coverage(comparison),
         "notes": comparison.notes,
         "context_differences": list(map(asdict, comparison.differences)),
-        "cases": list(map(record, comparison.cases)),
+        "cases": [record(case) | _explanation(case) for case in comparison.cases],
     }

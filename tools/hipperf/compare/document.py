@@ -33,6 +33,7 @@ MEANINGS = {
     CaseVerdict.FAILED: "the case or its program fails in NEW, and did not in OLD, or not as often",
     CaseVerdict.VANISHED: "OLD measured the case, but NEW skipped it or lacks it",
     CaseVerdict.SLOWER: "it became worse by more than the minimum effect",
+    CaseVerdict.ACCEPTED: "it became worse, but by no more than --accept allows",
     CaseVerdict.NOISY: "the rounds differ too much to show a change or to rule one out",
     CaseVerdict.TOO_FEW_ROUNDS: "the change is listed, but not judged",
     CaseVerdict.DISTURBED: "the GPU was shared or throttled, so the case was not judged",
@@ -79,7 +80,7 @@ def table(comparison: Comparison, everything: bool) -> Table:
         for case, bar in zip(cases, _bars(cases, comparison.min_effect), strict=True):
             change, *others = wording.figures(case)
             cells = [finding.value, change, bar, *others, wording.label(case)]
-            notes = list(filter(None, [wording.remark(comparison, case)]))
+            notes = list(filter(None, [wording.remark(comparison, case), case.why]))
             command = case.command if wording.needs_command(comparison, case) else ""
             rows.append(Row(cells, _tone(finding), notes, command, id(case) not in listed))
     hidden = len(rows) - len(listed)

@@ -5,8 +5,8 @@ import re
 
 from hipperf import stats
 from hipperf.arguments import DEFAULT_MIN_EFFECT_PERCENT
-from hipperf.compare import failures, gross, groups, metrics, validity
-from hipperf.compare.evidence import Pair, pair_up
+from hipperf.compare import commands, failures, gross, groups, metrics, validity, why
+from hipperf.compare.evidence import Pair, Pairs, pair_up
 from hipperf.compare.model import (
     NOT_TIMED,
     REGRESSIONS,
@@ -19,7 +19,8 @@ from hipperf.compare.model import (
 from hipperf.compare.times import TimeRule, TimeTest
 from hipperf.compare.wording import LARGEST_STATED_LOSS, MAX_LISTED_OF_A_KIND, UNCONFIRMED
 from hipperf.results import context, reproduce, selection
-from hipperf.results.model import DISTURBANCES, REACH_KEY, CaseKey, Results, number
+from hipperf.results.accepted import Accepted
+from hipperf.results.model import DISTURBANCES, REACH_KEY, UNREAD, CaseKey, Results, number
 from hipperf.results.reader import check_same_kind
 
 ABSENT = "not in NEW"
@@ -114,18 +115,49 @@ def _case(
     return case
 
 
-def _entries(old: Results, new: Results, min_effect: float, rounds_needed: int) -> list[Entry]:
+def _accept(entry: Entry, accepted: Accepted) -> None:
+    """Only a steady loss is accepted, and no failure or process that is far slower."""
+    is_loss = entry.verdict is CaseVerdict.SLOWER and (entry.metric or not entry.reason)
+    if (is_loss or entry.warning == UNCONFIRMED) and (
+        rule := accepted.of(entry.name, entry.metric)
+    ):
+        if accepted.allows(entry.name, entry.metric, entry.change):
+            entry.verdict, entry.warning, remark = CaseVerdict.ACCEPTED, "", str(rule)
+        else:
+            remark = f"only {rule}"
+        entry.reason = "; ".join(filter(None, [entry.reason, remark]))
+
+
+def _explain(entry: Entry, pair: Pair, min_effect: float) -> None:
+    is_slower = entry.verdict in (CaseVerdict.SLOWER, CaseVerdict.ACCEPTED)
+    is_suspect = (entry.change or 0) > min_effect and (entry.warning or entry.part_of)
+    old_ns, new_ns = entry.old_ns or math.inf, entry.new_ns or 0
+    if entry.metric and is_slower:
+        entry.cause, entry.why = why.of_metric(pair, entry.metric)
+    elif entry.is_case and new_ns > old_ns and (is_slower or is_suspect):
+        entry.cause, entry.why = why.explain(pair, old_ns, new_ns)
+    elif is_slower:
+        entry.cause, entry.why = "unknown", "Only some of NEW's processes are slower."
+
+
+def _entries(
+    pairs: Pairs, reach: int | None, min_effect: float, rounds_needed: int, accepted: Accepted
+) -> list[Entry]:
     """Judges every case of either file. The worst come first."""
-    pairs = pair_up(old, new)
     failed = {key: failures.plain_regression(pair) for key, pair in pairs.items()}
     timed = {key: pair for key, pair in pairs.items() if pair.was_measured and failed[key] is None}
     took_turns = any(pair.ratios for pair in timed.values())
-    reach = int(number(new.context.get(REACH_KEY), below=1e9) or 0) if took_turns else None
-    rule = TimeRule(math.log1p(min_effect), rounds_needed, reach)
+    rule = TimeRule(math.log1p(min_effect), rounds_needed, reach if took_turns else None)
 
     tested = rule.testable(timed)
     flaky = {key: pair for key, pair in pairs.items() if failures.is_flaky(pair)}
-    sets, readings = groups.candidates(tested), list(metrics.readings(tested))
+    # An accepted loss must not come back as that of a group.
+    grouped = {
+        key: pair
+        for key, pair in tested.items()
+        if not accepted.allows(key.name, None, as_ratio(pair.shift.value) - 1)
+    }
+    sets, readings = groups.candidates(grouped), list(metrics.readings(tested))
     alpha = _alphas(times=len(tested), failures=len(flaky), groups=len(sets), metrics=len(readings))
 
     failed |= failures.more_frequent(flaky, alpha["failures"])
@@ -144,9 +176,9 @@ def _entries(old: Results, new: Results, min_effect: float, rounds_needed: int) 
                 case.part_of = case.part_of or group.name
     entries += metrics.changed(readings, cases, rule, alpha["metrics"])
 
-    commands = reproduce.Commands(old, new)
-    for entry in entries:
-        entry.command = commands.of(*(entry.members[0] if entry.group == "axis" else entry.key))
+    for entry in (entry for entry in entries if not entry.group):
+        _accept(entry, accepted)
+        _explain(entry, pairs[entry.key], min_effect)
     rank = list(CaseVerdict).index
     return sorted(
         entries, key=lambda e: (rank(e.verdict), not e.group, -(e.change or 0), e.name, e.program)
@@ -160,18 +192,28 @@ def compare(
     must_catch_percent: float | None = None,
     only: re.Pattern[str] | None = None,
     axes: selection.AxisChoice | None = None,
+    accepted: Accepted | None = None,
 ) -> Comparison:
     """Judges NEW against OLD. `only` and `axes` narrow the cases, as --filter and --axis do."""
     check_same_kind(old, new)
     # If the files share no case, the user probably named a wrong file. That is no regression.
-    are_related = bool(old.names & new.names or new.failed)
+    silent = {row.program for row in new.skipped if row.reason == UNREAD}
+    are_related = bool(
+        old.names & new.names or new.failed or silent & {r.program for r in old.rows}
+    )
+    labels = old.labels | new.labels if accepted and accepted.allowances else set()
     old, new = selection.select([old, new], only, axes)
     min_effect = min_effect_percent / 100
     in_both = {row.key for name, rows in new.cases.items() if name in old.cases for row in rows}
     rounds_needed = stats.rounds_needed(len(in_both))
-    cases = _entries(old, new, min_effect, rounds_needed) if are_related else []
+    accepted, pairs = accepted or Accepted(), pair_up(old, new) if are_related else {}
+    reach = int(number(new.context.get(REACH_KEY), below=1e9) or 0)
+    cases = _entries(pairs, reach, min_effect, rounds_needed, accepted)
+    commands.add(cases, pairs, reproduce.Commands(old, new, min_effect_percent))
     flaws = list(validity.flaws(old, new))
     notes = [f"{flaw.reason}." for flaw in flaws] + list(validity.notes(old, new, cases))
+    notes += validity.changed_driver_calls(pairs)
+    notes += accepted.unused(labels)
     return Comparison(
         old=old.source,
         new=new.source,

@@ -22,6 +22,7 @@ class CaseVerdict(Enum):
     FAILED = "failed"
     VANISHED = "vanished"
     SLOWER = "slower"
+    ACCEPTED = "accepted"
     NOISY = "too noisy"
     TOO_FEW_ROUNDS = "too few rounds"
     DISTURBED = "disturbed"
@@ -36,10 +37,20 @@ REGRESSIONS = (CaseVerdict.FAILED, CaseVerdict.VANISHED, CaseVerdict.SLOWER)
 NOT_TIMED = (CaseVerdict.TOO_FEW_ROUNDS, CaseVerdict.DISTURBED, CaseVerdict.STILL_FAILING)
 UNDECIDED = (CaseVerdict.NOISY, *NOT_TIMED)
 UNCHANGED_OR_FASTER = (CaseVerdict.SAME, CaseVerdict.FASTER)
+CLEARED = (*UNCHANGED_OR_FASTER, CaseVerdict.ACCEPTED)
 
 
 def as_ratio(log: float) -> float:
     return math.exp(min(log, MAX_LOG_RATIO))
+
+
+@dataclass(frozen=True)
+class Gain:
+    """A function or a library that takes longer in NEW, in nanoseconds for one operation."""
+
+    function: str | None  # None for a whole library
+    library: str
+    added_ns: float
 
 
 @dataclass
@@ -57,6 +68,9 @@ class Entry:
     interval: tuple[float, float] | None = None
     reason: str = ""
     command: str = ""
+    why: str = ""  # where the added time went, if it looks slower
+    cause: str = ""  # the same as one word (why.py)
+    profile: Sequence[Gain] = ()
     detectable: float | None = None  # the smallest change that is caught nine times in ten
     least_found: float = math.inf  # the smallest that would at least have blocked a pass
     metric: str | None = None  # the metric's name, if the row is about one
@@ -142,7 +156,7 @@ class Comparison:
         return self.must_catch or max(DEFAULT_MUST_CATCH, 2 * self.min_effect)
 
     def would_catch(self, case: Entry) -> bool:
-        return case.least_found <= self.loss_to_catch
+        return case.verdict is CaseVerdict.ACCEPTED or case.least_found <= self.loss_to_catch
 
     @cached_property
     def caught(self) -> int:

@@ -3,7 +3,7 @@
 import math
 
 from hipperf.compare import wording
-from hipperf.compare.model import REGRESSIONS, UNCHANGED_OR_FASTER, CaseVerdict, Comparison, Entry
+from hipperf.compare.model import CLEARED, REGRESSIONS, CaseVerdict, Comparison, Entry
 from hipperf.errors import EXIT_CANNOT_JUDGE, EXIT_OK
 from hipperf.verdict import QUORUM_PERCENT, Headlines, Need, Subject, Verdict
 
@@ -46,11 +46,11 @@ def _word(comparison: Comparison, case: Entry) -> str:
 def _judge(comparison: Comparison, case: Entry, subject: Subject) -> None:
     word, reason = _word(comparison, case), wording.summary(comparison, case)
     is_void = any(flaw.voids_times for flaw in comparison.flaws)
-    if is_void and case.verdict in (CaseVerdict.SLOWER, *UNCHANGED_OR_FASTER):
+    if is_void and case.verdict in (CaseVerdict.SLOWER, *CLEARED):
         subject.doubt("not judged", reason)
     elif case.verdict in REGRESSIONS:
         subject.fail(word, reason)
-    elif case.verdict in UNCHANGED_OR_FASTER and (comparison.would_catch(case) or not case.is_case):
+    elif case.verdict in CLEARED and (comparison.would_catch(case) or not case.is_case):
         subject.clear(word, reason)
     else:
         subject.doubt(word, reason, _remedy(comparison, case))
@@ -63,7 +63,7 @@ def _scope(comparison: Comparison, exit_code: int) -> str:
     total, caught = len(comparison.needed), comparison.caught
     kind = "cold" if total and comparison.needed[0].is_cold else "warm"
     if exit_code == EXIT_OK:
-        losses = sorted(case.least_found for case in comparison.needed)
+        losses = sorted(min(case.least_found, 1e6) for case in comparison.needed)
         percent = math.ceil(losses[math.ceil(total * QUORUM_PERCENT / 100) - 1] * 1000) / 10
         found = sum(100 * loss <= percent for loss in losses)
         return (
@@ -89,6 +89,7 @@ def verdict_of(comparison: Comparison) -> Verdict:
         subject = verdict.ask(case.program or TITLE, name, need)
         *_, old, new, rounds = wording.figures(case)
         subject.details = [f"old: {old} us, new: {new} us, rounds: {rounds}"]
+        subject.details += [case.why] if case.why else []
         if wording.needs_command(comparison, case):
             subject.details += [f"$ {case.command}", *comparison.notes]
         _judge(comparison, case, subject)

@@ -16,7 +16,7 @@ from hipperf.results.model import CaseKey
 from hipperf.stats import ALPHA, PAIRS_PER_WINSORIZED, Estimate
 
 # `hipperf ab` looks at a case when it has one of these numbers of rounds, and when time runs out.
-LADDER = (4, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64, 96, 128)
+LADDER = (3, 4, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64, 96, 128)
 # In some small cases one side of each pair is up to this much slower, and chance decides which.
 # Ruling that out takes the factor times the rounds that a verdict needs otherwise.
 LARGEST_CHANCE_CHANGE = math.log1p(0.25)
@@ -76,6 +76,8 @@ class TimeRule:
         # shown that none were to be had for it.
         more = 0 if verdict is CaseVerdict.NOISY else max(self.reach - pair.rounds, 0)
         error = pair.shift.error * math.sqrt(pair.rounds / (pair.rounds + more))
+        # A case that was cleared in few rounds is probably noisier than those rounds showed.
+        error *= pair.shift.freedom / (pair.shift.freedom - 2) if more and pair.ratios else 1
         then = Estimate(0, error, pair.shift.freedom + more * (1 - 2 / PAIRS_PER_WINSORIZED))
         return max(then.detectable(0, alpha / self.looks), then.detectable(self.margin, ALPHA))
 

@@ -6,9 +6,12 @@ from collections.abc import Iterator, Mapping
 from os.path import realpath
 
 from hipperf import privacy
+from hipperf.compare import why
+from hipperf.compare.evidence import Pairs
 from hipperf.compare.model import Entry, Flaw
 from hipperf.errors import UserError
-from hipperf.results.model import DISTURBANCES, Results, is_unoptimized
+from hipperf.results.model import DISTURBANCES, UNREAD, Results, is_unoptimized
+from hipperf.text import listing
 
 OUT_OF_BUDGET = "the --budget ran out"
 LIBRARY_VARIABLES = ("LD_LIBRARY_PATH", "LD_PRELOAD")
@@ -98,10 +101,23 @@ def notes(old: Results, new: Results, cases: list[Entry]) -> Iterator[str]:
         flags = Counter(f for rows in side.cases.values() for row in rows for f in row.disturbances)
         for flag, count in flags.items():
             yield f"{count} of {label}'s rows are `{flag}` and were left out: {DISTURBANCES[flag]}."
+    if unread := sorted({row.program for row in new.skipped if row.reason == UNREAD}):
+        yield f"Not judged, because no --figure reads their lines: {listing(unread, 10)}."
     if alone := Counter(case.alone for case in cases if case.alone).most_common():
         paired = f"Cases that took turns in slices: {sum(case.pairs > 0 for case in cases)}."
         others = ", ".join(f"{count} {WHY_ALONE.get(why, why)}" for why, count in alone)
         yield f"{paired} Measured in whole rounds instead: {others}."
+
+
+def changed_driver_calls(pairs: Pairs) -> Iterator[str]:
+    """These counts have no noise, so a change is noted even where the time cannot show it."""
+    changes = [
+        f"{key.name} ({why.became('driver_calls', *change)})"
+        for key, pair in pairs.items()
+        if (change := why.count_change(pair, "driver_calls"))
+    ]
+    if changes:
+        yield f"The driver calls of one operation changed in {listing(changes, 5)}."
 
 
 def check_library_paths(label: str, own: Mapping[str, str], other: Mapping[str, str]) -> None:

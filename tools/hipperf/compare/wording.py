@@ -78,4 +78,6 @@ def listed(comparison: Comparison, everything: bool) -> list[Entry]:
 
 
 def needs_command(comparison: Comparison, case: Entry) -> bool:
+    if case.verdict is CaseVerdict.ACCEPTED:
+        return False
     return case.verdict in REGRESSIONS or bool(case.warning) or comparison.looks_slower(case)

@@ -32,6 +32,7 @@ def _change(finding: Finding) -> Json:
         "context": list(map(asdict, finding.context)),
         "command": finding.command,
         "reasons": finding.reasons,
+        "accepted": {case.name: why for case, why in finding.accepted.items()},
         "figures": [
             one.figure.case._asdict()
             | {"metric": one.figure.metric or None, "unit": one.figure.unit}
@@ -69,6 +70,7 @@ def of(history: History) -> Json:
         "changes": [_change(one) for one in findings if one.status is not Status.SUSPECT],
         "suspects": [_change(one) for one in findings if one.status is Status.SUSPECT],
         "machines": [_machine(one, history) for one in history.machines],
+        "notes": history.notes,
         "unreadable": [one.line for one in history.unread if one.is_unreadable],
         "not_read": [one.line for one in history.unread if not one.is_unreadable],
     }

@@ -34,6 +34,7 @@ def of(history: History, everything: bool) -> Document:
         notes=[
             f"{'Unreadable' if one.is_unreadable else 'Not read'}: {one.line}"
             for one in history.unread
-        ],
+        ]
+        + history.notes,
         is_complete=everything,
     )

@@ -1,25 +1,29 @@
 """Searches each machine, and puts what it finds in terms of files, dates and cases."""
 
 import math
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
-from hipperf.history import confirming, detection, failures
+from hipperf.arguments import without_options
+from hipperf.history import detection, failures
 from hipperf.history.machines import Machine, Use
 from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, TIME, Change, Figure, Status, Traits
 from hipperf.history.reading import File
 from hipperf.history.series import is_ratio
+from hipperf.results.accepted import Accepted
 from hipperf.results.context import Difference, differences
 from hipperf.results.model import CaseKey, Results
+from hipperf.results.reproduce import Commands, program_arguments
 from hipperf.stats import medians
 
 # The values before and after a change are the medians of at most this many nights.
 NEAR_NIGHTS = 10
 # A few cases of a change may be there by chance, so this share of them is taken for all.
 NEARLY_ALL = 0.9
+CONFIRMING_CASES = 4  # the clearest cases of a finding, which its command measures
 # These keys of the context say which file of a night it is.
 IGNORED_KEYS = ("program", "rank", "local_rank")
 
@@ -45,6 +49,7 @@ class Finding(Change):
 
     machine: Machine
     is_repeat: bool = False  # true on one GPU of a pool that has the same finding
+    accepted: dict[CaseKey, str] = field(default_factory=dict)  # why --accept allows a case's loss
 
     @cached_property
     def moved(self) -> list[Moved]:
@@ -106,7 +111,13 @@ class Finding(Change):
 
     @property
     def command(self) -> str:
-        return confirming.command(*self.sides, self.context, self.cases)
+        """A figure can depend on the cases before it, so a quick program runs whole."""
+        cases, (old, new) = self.cases[:CONFIRMING_CASES], self.sides
+        is_whole = new.is_quick or any(case.name == case.program for case in cases)
+        # The nights of a pool may have had any of a host's GPUs.
+        words = without_options(("--gpu",), program_arguments(new.context))
+        new = replace(new, context=new.context | {"program_arguments": words})
+        return Commands(old, new).of_both(cases, "" if is_whole else None)
 
     @property
     def program(self) -> str | None:
@@ -160,7 +171,28 @@ def _repeats(own: Finding, of_pool: Finding) -> bool:
     return own.status is of_pool.status or (is_behind and of_pool.status is not Status.SUSPECT)
 
 
-def search(machines: list[Machine], min_effect: float) -> list[Finding]:
+def _accept(findings: list[Finding], accepted: Accepted) -> None:
+    """Goes through one machine's findings by date, so that steps which add up count together."""
+    ratios: dict[Figure, float] = defaultdict(lambda: 1.0)
+    for finding in sorted(findings, key=lambda one: one.shape.start):
+        if finding.failures or not finding.is_open:
+            continue
+        refused = set()
+        for _, figure, _, _, change in finding.moved:
+            ratios[figure] *= math.inf if change is None else 1 + change
+            name, metric = figure.case.name, figure.metric
+            if accepted.allows(name, metric, ratios[figure] - 1):
+                finding.accepted[figure.case] = str(accepted.of(name, metric))
+            else:
+                refused.add(figure.case)
+        finding.accepted = {
+            case: why for case, why in finding.accepted.items() if case not in refused
+        }
+        if finding.accepted and not refused:
+            finding.status = Status.ACCEPTED
+
+
+def search(machines: list[Machine], min_effect: float, accepted: Accepted) -> list[Finding]:
     """`min_effect` is a fraction. Each pool must come before its GPUs."""
     found: list[Finding] = []
     searched = sum(len(one.nights) >= MIN_NIGHTS for one in machines if one.use is not Use.RETIRED)
@@ -173,6 +205,7 @@ def search(machines: list[Machine], min_effect: float) -> list[Finding]:
         own = [Finding(machine=machine, **vars(change)) for change in changes]
         if machine.pool:
             own = [one for one in own if not one.failures or _is_only_on_gpu(one, of_pool)]
+        _accept(own, accepted)
         for finding in own:
             if same := next((one for one in of_pool if _repeats(finding, one)), None):
                 finding.status, finding.is_repeat = same.status, True

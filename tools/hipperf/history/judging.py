@@ -11,6 +11,7 @@ from hipperf.history.findings import Finding
 from hipperf.history.machines import RETIRED_SECONDS, Machine, Use
 from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, Status
 from hipperf.history.reading import Unread
+from hipperf.results.accepted import Accepted
 from hipperf.results.dates import day
 from hipperf.results.model import TAIL, CaseKey
 from hipperf.text import counted
@@ -37,6 +38,7 @@ class History:
     findings: list[Finding]
     unread: list[Unread]
     verdict: Verdict
+    notes: list[str]  # about the entries of --accept that match no case
 
     def of(self, machine: Machine) -> list[Finding]:
         return [finding for finding in self.findings if finding.machine is machine]
@@ -53,7 +55,7 @@ class History:
 
 
 def _judge_cases(
-    verdict: Verdict, machine: Machine, need: Need, min_effect: float
+    verdict: Verdict, machine: Machine, need: Need, min_effect: float, accepted: Accepted
 ) -> tuple[dict[CaseKey, Subject], list[float]]:
     """Returns the subjects, and the loss that would have been found in each cleared warm case."""
     cases, subjects, detectable = Cases(machine), {}, []
@@ -80,7 +82,8 @@ def _judge_cases(
         else:
             subject.clear("fine", f"a loss of {least[place]:.0%} would have been found")
             detectable.append(least[place])
-        if losses[place] and not is_cold and len(whole.nights) >= MIN_NIGHTS:
+        is_gross = losses[place] and not accepted.allows(case.name, None, math.expm1(losses[place]))
+        if is_gross and not is_cold and len(whole.nights) >= MIN_NIGHTS:
             reason = f"it seems to take {math.exp(losses[place]):.1f} times as long as it did"
             remedy = "Measure another night, check it with hipperf ab, or accept it with --since."
             subject.doubt("seemingly much slower", reason, remedy, blocks=True)
@@ -101,7 +104,7 @@ def _is_large(finding: Finding) -> bool:
 def _apply(verdict: Verdict, finding: Finding, subjects: dict[CaseKey, Subject]) -> None:
     reason, is_large = wording.headline(finding), _is_large(finding)
     is_asked = finding.status is Status.STANDS or (finding.is_open and finding.failures)
-    for case in finding.cases:
+    for case in (case for case in finding.cases if case not in finding.accepted):
         # A crash is no case, and a case may have been removed since it became slower.
         if is_asked and case not in subjects:
             subjects[case] = verdict.ask(f"{finding.machine.name}: {case.program}", case.name)
@@ -165,6 +168,7 @@ def judge(
     unread: list[Unread],
     min_effect: float,
     since: float,
+    accepted: Accepted,
 ) -> History:
     """`min_effect` is a fraction, and what happened before the date `since` is accepted."""
     listed = [finding for finding in findings if not finding.is_repeat]
@@ -181,7 +185,7 @@ def judge(
         gpus = [one for one in in_use if one.pool is machine]
         is_covered = bool(gpus) and all(len(one.nights) >= MIN_NIGHTS for one in gpus)
         need = Need.NOTHING if is_covered or machine.use is Use.WAITING else Need.QUORUM
-        subjects, detectable = _judge_cases(verdict, machine, need, min_effect)
+        subjects, detectable = _judge_cases(verdict, machine, need, min_effect, accepted)
         warm = sum(one.word != "cold" for one in subjects.values())
         _judge_machine(verdict, machine, warm > 0, inherited)
         for finding in findings:
@@ -202,4 +206,5 @@ def judge(
             f"A lasting loss of {max(found_losses):.0%} or more would have been found in nine of "
             "ten warm cases."
         )
-    return History(machines, listed, unread, verdict)
+    labels = (figure.label for machine in machines for figure in machine.table.figures)
+    return History(machines, listed, unread, verdict, list(accepted.unused(labels)))

@@ -81,6 +81,8 @@ def details(finding: Finding, everything: bool = False) -> Iterator[str]:
         yield f"It was repaired on {day(machine, finding.repaired)}."
     elif finding.status is Status.REPAIRED:
         yield "The newest nights no longer show it."
+    for why, cases in grouped(finding.accepted, finding.accepted.__getitem__).items():
+        yield f"For {listing([case.name for case in cases], SHOWN_NAMES)}, {why}"
     if finding.reasons:
         yield f"Reason: {listing(finding.reasons, SHOWN_NAMES)}"
     changed = [f"Changed: {one.line('(unset)')}" for one in finding.context]

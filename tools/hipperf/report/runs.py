@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
 from hipperf.results.axes import PEAK_FAMILIES
-from hipperf.results.model import DISTURBANCES, Measurement, Results, Unmeasured, number
+from hipperf.results.model import COUNTS, DISTURBANCES, Measurement, Results, Unmeasured, number
 from hipperf.results.reader import check_same_kind
 
 LETTERS = "ABCDEF"  # of the runs. No more line styles can be told apart.
@@ -118,7 +118,7 @@ def _figures(rounds: list[Measurement]) -> dict[Quantity, float]:
     for one in rounds:
         if rate := positive(one.bytes_per_second):
             values.setdefault(BANDWIDTH, []).append(rate / 1e9)
-        for metric in one.metrics:
+        for metric in (metric for metric in one.metrics if metric.name not in COUNTS):
             if metric.value is not None and abs(metric.value) < LARGEST_PLOTTED:
                 quantity = Quantity(metric.name, metric.unit, metric.better)
                 values.setdefault(quantity, []).append(metric.value)

@@ -18,6 +18,13 @@ Axes = dict[str, str | Finite]
 Better = Literal["lower", "higher", "none"]
 Mark = Literal["", "good", "bad", "unclear"]
 TAIL = "p99"  # the name under which a case's 99th percentile is judged like a metric
+# Every case has these metrics, which explain a change of its time. The values are for sentences.
+COUNTS = {"driver_calls": "driver calls", "page_faults": "page faults", "sleeps": "sleeps"}
+PRINTED = (
+    "printed"  # the metric that holds a figure of --figure in the unit in which it was printed
+)
+COMMAND_PROGRAM = "command"  # the program that the figures of --command belong to
+UNREAD = "it writes no result file, and no --figure reads its lines"
 # The key of the context that says how many rounds a suspicious case could have had in `ab`.
 REACH_KEY = "rounds_in_reach"
 # A row with one of these flags says how the GPU was used, and nothing about the code or the card.
@@ -85,6 +92,9 @@ class Measurement(CaseAxes):
     counters: dict[str, Finite | None] | None = None
     cpu_time: Positive | None = None
     index: int | None = None  # the case's number in its program
+    timer: str = ""
+    batch: Finite = 1
+    wait_share: Finite | None = None
     # `hipperf ab` adds the next four. The two rows that took turns have the same `pair`.
     pair: str = ""
     slices: tuple[Finite, ...] = ()  # the median of each slice
@@ -210,6 +220,12 @@ class Results:
     def names(self) -> set[str]:
         """Returns the names of the cases that were measured, were skipped or failed."""
         return {row.name for row in self.rows}
+
+    @property
+    def labels(self) -> set[str]:
+        """Returns the names, and each as "NAME [METRIC]" for the metrics that are judged."""
+        firsts = (rows[0] for rows in self.cases.values())
+        return self.names | {f"{row.name} [{one}]" for row in firsts for one in row.judged_metrics}
 
     @property
     def incomplete_reason(self) -> str | None:

@@ -7,10 +7,10 @@ from dataclasses import asdict
 from hipperf import arguments, privacy
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, UserError
 from hipperf.files.output import OutputFile
-from hipperf.processes.discovery import add_folder, choose_programs, find_programs
+from hipperf.processes.discovery import add_folder
 from hipperf.results import health
 from hipperf.run import launcher
-from hipperf.run.options import add_options, make_series
+from hipperf.run.options import add_options, chosen_programs, make_series
 from hipperf.run.progress import Progress
 from hipperf.run.record import Record
 from hipperf.run.rounds import running
@@ -71,12 +71,12 @@ def _summary(record: Record, file: OutputFile) -> str:
 def execute(options: argparse.Namespace) -> int:
     rank = launcher.find_rank()
     prefix = f"rank {rank.rank}: " if rank and rank.has_peers else ""
-    if rank and options.gpu is None:
+    if rank and options.gpu is None and not options.shell_command:
         options.gpu = launcher.gpu_of(rank)
         if doubt := launcher.doubt_about_gpu(rank):
             print(f"{prefix}warn: {doubt}", file=sys.stderr)
     file = launcher.result_file(options.output, rank, options.gpu)
-    [programs] = choose_programs([find_programs(options.folder)], options.programs)
+    [programs] = chosen_programs(options, options.folder)
     progress = Progress(prefix)
     series = make_series(options, programs, file, progress)
     record = series.record

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from hipperf import arguments, privacy
-from hipperf.errors import OptionError
+from hipperf.errors import OptionError, UserError
 from hipperf.files.output import OutputFile
-from hipperf.processes.discovery import add_program_choice
+from hipperf.processes.discovery import add_program_choice, choose_programs, find_programs
+from hipperf.results.model import COMMAND_PROGRAM
 from hipperf.results.selection import AxisChoice, add_axis_option
+from hipperf.run import figures
 from hipperf.run.progress import Progress
 from hipperf.run.record import Record
 from hipperf.run.series import Series
@@ -54,11 +56,32 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_axis_option(parser)
     add_program_choice(parser)
     parser.add_argument(
+        "--figure",
+        type=figures.pattern,
+        action="append",
+        default=[],
+        metavar="REGEX",
+        help="reads a classic program's lines by the groups name, value and unit; may be repeated",
+    )
+    parser.add_argument("--unit", type=figures.unit, help="for a --figure whose line gives none")
+    parser.add_argument(
+        "--command",
+        dest="shell_command",
+        type=arguments.text_of("a shell command"),
+        metavar="CMD",
+        help="a shell command whose lines --figure reads; it runs in the folder, if one is given",
+    )
+    parser.add_argument(
+        "--own-processes",
+        action="store_true",
+        help="start a process for each program, where most would share one",
+    )
+    parser.add_argument(
         "--rounds",
         type=arguments.whole_number(1, MAX_ROUNDS),
         default=DEFAULT_ROUNDS,
         metavar="N",
-        help=f"fresh processes of each program ({DEFAULT_ROUNDS}; for ab, 4 if they take turns)",
+        help=f"times to run each program ({DEFAULT_ROUNDS}; for ab, 4 if they take turns)",
     )
     parser.add_argument(
         "--gpu",
@@ -73,6 +96,24 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="ends a process that runs for longer (%(default)s)",
     )
+
+
+def chosen_programs(options: argparse.Namespace, *folders: Path | None) -> list[dict[str, Path]]:
+    """Returns the programs in each folder. The path of a --command is the folder itself."""
+    if options.unit and not options.figure:
+        raise OptionError("--unit is for the figures of --figure, and none is given")
+    if not options.shell_command:
+        return choose_programs(list(map(find_programs, folders)), options.programs)
+    if not options.figure:
+        raise OptionError("--command needs a --figure that reads its lines")
+    if options.programs or options.axis or options.quick or options.passed_on or options.gpu:
+        raise OptionError(
+            "--command does not go with --programs, --axis, --quick, --gpu or words after --"
+        )
+    for folder in folders:
+        if folder and not folder.is_dir():
+            raise UserError(f"{folder}: no such folder")
+    return [{COMMAND_PROGRAM: (folder or Path()).resolve()} for folder in folders]
 
 
 def make_series(
@@ -96,4 +137,18 @@ def make_series(
         "programs": {name: str(program) for name, program in programs.items()},
         "program_arguments": privacy.shown_arguments(words),
     }
-    return Series(programs, words, options.time_limit, Record(context, file), progress, axes=axes)
+    lines = figures.LineReader(options.figure, options.unit or "")
+    if options.figure:
+        context["figures"] = {
+            "patterns": [one.pattern for one in options.figure],
+            "unit": options.unit,
+            "has_command": bool(options.shell_command),
+        }
+        try:
+            lines.only = options.filter and arguments.regex(options.filter)
+        except argparse.ArgumentTypeError as error:
+            raise OptionError(f"--filter {error}") from error
+    series = Series(programs, words, options.time_limit, Record(context, file), progress, axes=axes)
+    series.lines, series.command = lines, options.shell_command or ""
+    series.may_share = not (options.own_processes or options.shell_command)
+    return series

@@ -5,18 +5,19 @@ import socket
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
 
-from hipperf.processes.process import POLL_SECONDS, Ending, Job, Process, started
+from hipperf.processes.process import POLL_SECONDS, Ending, Job, Process, Start, started
+from hipperf.processes.server import PARTNER_VARIABLE
 from hipperf.processes.stopping import Stop
 
-VARIABLE = "HIPPERF_PARTNER"
 # The status file has a byte for each process. A program that cannot take turns leaves it silent.
 SILENT, WAITING = b"-", b"w"
-GREETING_POLL_SECONDS = 0.005
+GREETING_POLL_SECONDS = 0.001
 
 
-def run_pair(jobs: list[Job], stop: Stop, tick: Callable[[], None]) -> tuple[list[Ending], bool]:
+def run_pair(
+    jobs: list[Job], stop: Stop, tick: Callable[[], None], starts: list[Start]
+) -> tuple[list[Ending], bool]:
     """Returns the endings of the jobs that started, and whether both could take turns.
 
     A program that cannot take turns has the GPU to itself until it ends. If it is the first, the
@@ -31,12 +32,10 @@ def run_pair(jobs: list[Job], stop: Stop, tick: Callable[[], None]) -> tuple[lis
 
         def start(place: int) -> Process:
             files = channels[place].fileno(), status_file.fileno()
-            variables = jobs[place].variables | {VARIABLE: f"{files[0]},{files[1]},{place}"}
+            job = jobs[place].with_variables({PARTNER_VARIABLE: f"{files[0]},{files[1]},{place}"})
             # Only the process may hold its end, so that the other sees it close when this one dies.
             with channels[place]:
-                return stack.enter_context(
-                    started(replace(jobs[place], variables=variables), files)
-                )
+                return stack.enter_context(started(job, files, starts[place]))
 
         def status(place: int) -> bytes:
             return os.pread(status_file.fileno(), 1, place)

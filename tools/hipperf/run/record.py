@@ -40,11 +40,9 @@ class Record:
 
     def add(self, document: Json, round_number: int, partial: bool = False) -> None:
         """`partial` says that the process was asked to repeat only some of the run's cases."""
-        self.machine = self.machine or {
-            key: value
-            for key, value in privacy.shown_context(document["context"]).items()
-            if key not in OF_ONE_PROCESS
-        }
+        if not self.machine:
+            context = privacy.shown_context(document["context"])
+            self.machine = {key: context[key] for key in context if key not in OF_ONE_PROCESS}
         if readings := document["context"].get("checkup"):  # only hipPerfDoctor takes these
             self.machine["checkup"] = _worst_readings(self.machine.get("checkup", {}), readings)
         if is_bad_checkup(document):
@@ -57,6 +55,9 @@ class Record:
     def add_failure(self, program: str, round_number: int, reason: str) -> None:
         row = {"name": program, "program": program, "index": None, "reason": reason}
         self.rows["failed"].append(row | {"axes": {}, "axis_units": {}, "round": round_number})
+
+    def of(self, program: str) -> list[Json]:
+        return [row for rows in self.rows.values() for row in rows if row["program"] == program]
 
     def names(self, section: str) -> set[str]:
         return {row["name"] for row in self.rows[section]}

@@ -44,6 +44,7 @@ inline std::string targetOf(std::string_view architecture) {
 constexpr const char* targetsOption = "GPU_TARGETS";
 // ROCm 7 does so. ROCm 6 returns an error that does not name the cause.
 constexpr bool launchWithoutCodeCrashes = true;
+constexpr bool idleProcessSpeedsStarts = false;
 
 template <typename... Parameters>
 const void* kernelAddress(void (*kernel)(Parameters...)) {

@@ -36,6 +36,7 @@ using hiphost::systemRoot;
 inline std::string targetOf(std::string_view architecture) { return std::string(architecture); }
 constexpr const char* targetsOption = "GPU_TARGETS";
 constexpr bool launchWithoutCodeCrashes = true;
+constexpr bool idleProcessSpeedsStarts = false;
 
 template <typename... Parameters>
 const void* kernelAddress(void (*kernel)(Parameters...)) {

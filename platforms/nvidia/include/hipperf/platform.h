@@ -40,6 +40,7 @@ inline std::string targetOf(std::string_view architecture) {
 }
 constexpr const char* targetsOption = "CMAKE_CUDA_ARCHITECTURES";
 constexpr bool launchWithoutCodeCrashes = false;
+constexpr bool idleProcessSpeedsStarts = true;
 
 template <typename... Parameters>
 const void* kernelAddress(void (*kernel)(Parameters...)) {

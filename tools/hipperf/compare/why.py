@@ -1,0 +1,113 @@
+"""Says where a slower case's added time went, from what the programs counted in its timed spans."""
+
+from statistics import median, quantiles
+from typing import NamedTuple
+
+from hipperf.compare.evidence import Pair, Rounds
+from hipperf.results.model import COUNTS, PRINTED, Measurement
+
+# A count that grew by less than this share does not explain anything.
+LEAST_GROWTH = 0.02
+# Nor does one whose further events would each have had to take longer than this.
+MOST_EVENT_NS = {"driver_calls": 1e9, "page_faults": 1e6, "sleeps": 1e8}
+# The host or the device is named if it has this share of the added time.
+MOST = 2 / 3
+
+
+class Why(NamedTuple):
+    cause: str  # a key of COUNTS, or host, device, both, call or unknown
+    sentence: str
+
+
+def _metric(row: Measurement, name: str) -> float | None:
+    return next((one.value for one in row.metrics if one.name == name), None)
+
+
+def _values(side: Rounds, name: str) -> list[float]:
+    return [value for row in side.rows.values() if (value := _metric(row, name)) is not None]
+
+
+def count_change(pair: Pair, name: str) -> tuple[float, float] | None:
+    """Returns both counts, if most processes of one side have more than most of the other."""
+    sides = _values(pair.old, name), _values(pair.new, name)
+    if not all(sides):
+        return None
+    fewer, more = sorted(quantiles([*side, *side], method="inclusive") for side in sides)
+    if more[0] <= fewer[-1] * (1 + LEAST_GROWTH):
+        return None
+    return median(sides[0]), median(sides[1])
+
+
+def microseconds(ns: float) -> str:
+    return f"{ns / 1000:.{'3g' if ns < 1e5 else '0f'}} us"
+
+
+def became(name: str, old: float, new: float) -> str:
+    return f"{round(old, 3):g} {COUNTS[name]} became {round(new, 3):g}"
+
+
+def _shares(pair: Pair, old_ns: float, new_ns: float) -> list[float] | None:
+    """Returns the host's share on each side, or None if the call itself waits for the device."""
+    sides, first = (pair.old, pair.new), next(iter(pair.new.rows.values()))
+    enqueues = [_values(side, "enqueue_us") for side in sides]
+    if first.timer == "events":
+        # Behind the gate, the host's time is not in the figure.
+        if not all(enqueues) or ("ungated" not in first.flags and first.batch > 1):
+            return [0, 0]
+        shares = [median(us) * 1e3 / ns for us, ns in zip(enqueues, (old_ns, new_ns), strict=True)]
+        if "ungated" in first.flags:
+            return [min(share, 1) for share in shares]
+        return None if shares[1] > MOST else [0, 0]
+    if all(enqueues) and not first.wait_share:
+        return [median(us) * 1e3 / ns for us, ns in zip(enqueues, (old_ns, new_ns), strict=True)]
+    shares = [1 - median(row.wait_share or 0 for row in side.rows.values()) for side in sides]
+    return None if first.bytes_per_second and min(shares) > MOST else shares
+
+
+def _where(pair: Pair, old_ns: float, new_ns: float) -> Why:
+    rows = [*pair.new.rows.values(), *pair.old.rows.values()]
+    if units := [one.unit for one in rows[0].metrics if one.name == PRINTED]:
+        before, after = (median(_values(side, PRINTED) or [0]) for side in (pair.old, pair.new))
+        return Why("unknown", f"It printed {after:g} {units[0]} in place of {before:g}.")
+    if any(row.wait_share is None and row.timer != "events" for row in rows):
+        return Why("unknown", "A side is from a release that did not record where the time goes.")
+    added = f"The added {microseconds(new_ns - old_ns)}"
+    if not (shares := _shares(pair, old_ns, new_ns)):
+        return Why("call", f"{added} is inside the call, which itself waits for the data to move.")
+    host = (shares[1] * new_ns - shares[0] * old_ns) / (new_ns - old_ns)
+    if shares == [1, 1]:
+        return Why("host", f"{added} is the host's time in the calls. No separate wait is timed.")
+    if host >= MOST:
+        return Why("host", f"{added} is the host's time in the calls, and not the device's.")
+    if host <= 1 - MOST:
+        return Why("device", f"{added} is the device's time, and not the host's in the calls.")
+    return Why("both", f"{added} is {host:.0%} the host's time, and the rest the device's.")
+
+
+def explain(pair: Pair, old_ns: float, new_ns: float) -> Why:
+    """`new_ns` must be above `old_ns`. A count that grew comes first, as it needs no clock."""
+    grown = {
+        name: change
+        for name in COUNTS
+        if (change := count_change(pair, name))
+        and (change[1] - change[0]) * MOST_EVENT_NS[name] > new_ns - old_ns
+    }
+    where = _where(pair, old_ns, new_ns)
+    if not grown:
+        return where
+    counts = ", and ".join(became(name, *change) for name, change in grown.items())
+    # A host that waits longer for the device sleeps or asks the driver more often as a result.
+    cause = where.cause if where.cause == "device" else next(iter(grown))
+    return Why(cause, f"For each operation, {counts}. {where.sentence}")
+
+
+def of_metric(pair: Pair, name: str) -> Why:
+    """Explains a slower metric. `enqueue_us` is the host's time by definition."""
+    if name == "enqueue_us":
+        found = Why("host", "The added time is the host's in the call, and not the device's.")
+    else:
+        found = Why("unknown", "")
+    if (change := count_change(pair, "driver_calls")) and change[1] > change[0]:
+        counts = f"For each operation, {became('driver_calls', *change)}."
+        return Why("driver_calls", f"{counts} {found.sentence}".strip())
+    return found
