@@ -128,5 +128,6 @@ function(_hipperf_add_modules)
   foreach(program IN LISTS ARGN)
     set_target_properties(${program} PROPERTIES RULE_LAUNCH_LINK "sh ${script}"
       ADDITIONAL_CLEAN_FILES "$<TARGET_FILE:${program}>.so")
+    target_link_options(${program} PRIVATE "$<HOST_LINK:LINKER:--build-id>")
   endforeach()
 endfunction()

@@ -12,7 +12,7 @@
 namespace perf {
 namespace {
 
-constexpr double sliceSeconds = 0.001;
+constexpr double sliceSeconds = 0.0006;
 // A slice starts with an untimed pass only if a pass is shorter than this. A longer one is hardly
 // slowed by the switch between the processes, and repeating it would double its cost.
 constexpr double longestPassToWarm = 0.002;

@@ -68,6 +68,7 @@ std::string runModule(Request& request) {
   }
   *static_cast<ProcessState**>(state) = hipperfProcessState;
   hipperfProcessState->programPath = request.words[2];
+  optind = 0;  // An earlier program may have used getopt.
   const int count = static_cast<int>(request.words.size()) - 2;
   request.words.push_back(nullptr);
   return std::to_string(reinterpret_cast<int (*)(int, char**)>(entry)(count, &request.words[2]));

@@ -46,7 +46,10 @@ def read(output, *patterns, unit=""):
         ("50 GB/s", 2e7),
         ("50000 MB/sec", 2e7),
         ("1 GiB/s", 1e18 / 2**30),
-        ("50 Gbps", 2e7),
+        ("400 Gbps", 2e7),
+        ("2 M/s", 500),
+        ("2 ktokens/s", 5e5),
+        ("2 us, and more", 2e3),
         ("2 TFLOPS", 5e5),
         ("8 images/s", 1.25e8),
         ("8 FPS", 1.25e8),
@@ -81,7 +84,7 @@ def test_patterns_without_a_name_or_a_unit():
     patterns = r"took (?<value>[\d.]+)", r"at (?P<value>\d+) (?P<unit>\S+)"
     found = read("It took 2. It ran at 4 it/s", *patterns, unit="ms")
     assert found == {"figure": pytest.approx(2e6), "figure (figure 2)": pytest.approx(2.5e8)}
-    assert [units.nanoseconds(1, unit) for unit in ("%", "MB", "", "J/op")] == [None] * 4
+    assert [units.scale_of(unit) for unit in ("%", "MB", "", "J/op")] == [None] * 4
 
 
 @pytest.mark.parametrize(("fault", "code"), [("slow", 1), ("", 0)])
@@ -128,6 +131,30 @@ def test_a_figure_that_new_no_longer_prints_and_a_command_that_fails_are_regress
     for script, word in ('[ "$X" ] || echo a: 1 s', "vanished"), ("echo a: 1 s; exit $X", "failed"):
         assert hipperf("ab", "--command", script, "--figure", LINE, "--new-env", "X=1") == 1
         assert word in capsys.readouterr().out.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [
+        ("a: 1.1 G/s", "a: 550 M/s", 1),
+        ("a: 10 GB/s", "a: 10 Gb/s", 1),
+        ("a: 1.1 Mcells/s", "a: 550 kcells/s", 125),
+        ("a: 1 ms\na: 100 ms", "a: 2 ms", 125),
+        ("a: 1 ms\na: 5 GB/s", "a: 1 ms\na: 4 GB/s", 1),
+        ("a: 1 ms\nresnet50: 1 ms", "a: 1 ms\nresnet50: 2 ms", 1),
+    ],
+)
+def test_a_loss_does_not_hide_behind_a_unit_a_lost_line_or_a_hidden_value(old, new, code):
+    sides = ["--old-env", f"L={old}", "--new-env", f"L={new}", "--extra-rounds", 0]
+    sides += ["--old-env", "MODEL=resnet50", "--new-env", "MODEL=resnet50"]
+    assert hipperf("ab", "--command", 'echo "$L"', "--figure", LINE, *sides) == code
+
+
+def test_a_failing_command_is_the_cause_that_is_named_and_shows_none_of_its_words(capsys):
+    script = 'KEY=s3cr3t_one; echo "bad $KEY" --token=s3cr3t_two; exit 3'
+    assert hipperf("run", "--command", script, "--figure", LINE, "--rounds", 1) == 1
+    shown = "".join(capsys.readouterr()) + Path("hipperf.json").read_text()
+    assert "exit code 3" in shown and "s3cr3t" not in shown and "matches no line" not in shown
 
 
 def test_the_files_work_in_compare_history_and_report(tmp_path, capsys):

@@ -1,6 +1,5 @@
 """Many real programs in one process, and what happens when one of them goes wrong."""
 
-import os
 import shutil
 import subprocess
 
@@ -74,6 +73,19 @@ def test_trouble_is_charged_to_its_case_and_the_rest_go_on(monkeypatch, fault, r
     assert names(document["benchmarks"]) == sorted([*COPIES[::2], *OTHERS, "launch/first"])
 
 
+def test_a_sticky_error_in_one_case_after_another_spares_the_others(monkeypatch):
+    monkeypatch.setenv("HIPPERF_HOST_FAULT", "sticky:hipMemsetAsync")
+    _, document = run("--programs", SECOND, "--filter", "Async/.*/4")
+    assert {name.partition("/")[0] for name in names(document["failed"])} == {"hipMemsetAsync"}
+    assert len(document["failed"]) > 2 and document["benchmarks"]
+
+
+def test_a_crash_at_exit_is_charged_to_the_program_that_causes_it(monkeypatch):
+    monkeypatch.setenv("HIPPERF_HOST_FAULT", "crash-at-exit:hipMemcpyAsync")
+    code, document = run()
+    assert (code, names(document["failed"])) == (1, [FIRST])
+
+
 def test_cases_that_each_fail_are_each_recorded_once(monkeypatch):
     monkeypatch.setenv("HIPPERF_HOST_FAULT", "error:hipMalloc")
     code, document = run("--programs", FIRST)
@@ -89,14 +101,13 @@ def test_ab_charges_a_crash_to_one_case_of_one_side(capsys):
     assert all("slices" in row for row in old["benchmarks"] if row["name"] in OTHERS)
 
 
-def test_a_module_that_is_damaged_or_older_than_its_program_is_not_used(build):
-    damaged, replaced = (next(build.rglob(f"{name}.so")) for name in (SECOND, THIRD))
+def test_a_module_that_is_damaged_or_of_another_program_is_not_used(build):
+    other, damaged, stale = (next(build.rglob(f"{name}.so")) for name in (FIRST, SECOND, THIRD))
+    content = damaged.read_bytes()
     damaged.unlink()
-    damaged.write_text("no library")
-    real = replaced.resolve()
-    replaced.unlink()
-    shutil.copy(real, replaced)
-    os.utime(replaced, (0, 0))
+    damaged.write_bytes(b"junk" + content[4:])
+    stale.unlink()
+    shutil.copy(other, stale)
     code, document = run()
     assert (code, len(document["benchmarks"]), sharing(document)) == (0, 6, {FIRST})
 

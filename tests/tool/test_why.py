@@ -59,7 +59,7 @@ GATED = {"timer": "events", "batch": 64}
         (side(1, sleeps=0), side(2, sleeps=1), "sleeps", "0 sleeps became 1"),
         (side(1, driver_calls=7), side(2, driver_calls=5), "host", "1 us is the host's"),
         (side(1, {"wait_share": 0.6}), side(2, {"wait_share": 0.3}), "host", "the host's time in"),
-        (side(1, {"wait_share": 0.6}), side(2, {"wait_share": 0.8}), "device", "the device's time"),
+        (side(1, {"wait_share": 0.6}), side(2, {"wait_share": 0.8}), "device", "the wait for"),
         (side(1, {"wait_share": 0.6}), side(2, {"wait_share": 0.55}), "both", "50% the host's"),
         (side(1, GATED, enqueue_us=3), side(2, GATED, enqueue_us=3), "device", "the device's"),
         (side(1, enqueue_us=0.5), side(2, enqueue_us=1.5), "host", "the host's"),
@@ -118,6 +118,7 @@ ROUND_TRIP = "hipPerfLaunchLatency", "launch/round-trip/hipStreamSynchronize"
     [
         ("ioctl:hipEventCreate", ("hipPerfEventApi", "hipEventCreate"), "driver_calls"),
         ("slow-call:hipEventCreate", ("hipPerfEventApi", "hipEventCreate"), "host"),
+        ("slow-call", ("hipPerfStreamApi", "hipStreamSynchronize/idle"), "call"),
         ("slow", ("hipPerfMemFill", "fill/int/managed/kernel/.*"), "device"),
     ],
 )

@@ -15,11 +15,12 @@ import hmac
 import json
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
 HIDDEN = "(hidden)"
+SHELL = ["/bin/sh", "-c"]
 _HIDDEN = re.compile(r"\(hidden( [0-9a-f]{6})?\)")
 _KEY = secrets.token_bytes(32)
 _TABLE = json.loads(files("hipperf.data").joinpath("harmless.json").read_bytes())
@@ -61,10 +62,17 @@ def without_credentials(text: str) -> str:
     return _URL_QUERY.sub(rf"\1{HIDDEN}", _URL_USER.sub(f"{HIDDEN}@", text))
 
 
-def secret_values(variables: Mapping[str, str], command: Iterable[str]) -> list[str]:
-    """Returns the hidden values among a process's variables, and those that `env` sets for it."""
+def secret_values(variables: Mapping[str, str], command: Sequence[str]) -> list[str]:
+    """Returns the hidden values among a process's variables, and those that `env` sets for it.
+
+    In a shell's command, any word after the first may be a secret.
+    """
     settings = (re.fullmatch(r"([A-Z_][A-Za-z0-9_]*)=(.*)", word) for word in command)
     every = [*variables.items(), *(found.groups() for found in settings if found)]
+    if list(command[:2]) == SHELL:
+        words = re.findall(r"""[^\s'";|&()]+""", command[2])
+        every += [("", word.partition("=")[2] or word) for word in words[1:]]
+        every += [("", word.partition("=")[2]) for word in words[:1]]
     return [value for name, value in every if shown_value(name, value) != value]
 
 

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,7 @@ constexpr Kind kinds[] = {
     {"nomem", false, [](Damage&) { throw Rejection{hipErrorOutOfMemory}; }},
     {"sticky", false, [](Damage&) { isDeviceLost = true; }},
     {"crash", false, [](Damage&) { std::raise(SIGKILL); }},
+    {"crash-at-exit", false, [](Damage&) { std::atexit([] { std::raise(SIGKILL); }); }},
     {"hang", false,
      [](Damage&) {
        while (true) {
@@ -82,7 +84,7 @@ Fault parseFault(std::string_view text) {
     refuseSetting(
         faultVariable,
         "corrupt, drop, overrun, slow, slow-link, slow-call, ioctl, busy, throttle, error, nomem, "
-        "sticky, crash or hang, then [:<call or kernel>[:<nth call>]]");
+        "sticky, crash, crash-at-exit or hang, then [:<call or kernel>[:<nth call>]]");
   }
   Fault fault{kind};
   if (fields.size() > 1 && !fields[1].empty()) {

@@ -92,12 +92,16 @@ def _worth(case: Entry, rounds: int, min_effect: float) -> float:
     return 1 / _rounds_to_clear(case, rounds, min_effect) + suspicion / rounds
 
 
-def _next_look(comparison: Comparison, case: Entry, rounds: int) -> int:
-    """A likely loss skips some looks, because a run has time for only about ten steps."""
+def _next_look(comparison: Comparison, case: Entry, rounds: int, with_earlier_cases: bool) -> int:
+    """A likely loss skips some looks, because a run has time for only about ten steps.
+
+    But rounds with the earlier cases are dear, and a fourth one ends most suspicions of chance.
+    """
     least = rounds + 1
-    if case.p_value < LIKELY and not (case.is_cold or case.part_of):
+    is_dear = with_earlier_cases and rounds == LADDER[0]
+    if case.p_value < LIKELY and not (case.is_cold or case.part_of or is_dear):
         least = max(comparison.rounds_needed, math.ceil(LIKELY_GROWTH * rounds))
-    return next((count for count in LADDER if count >= least), max(rounds, LADDER[-1]))
+    return next((count for count in LADDER if count >= least), LADDER[-1])
 
 
 def needs(
@@ -108,14 +112,14 @@ def needs(
     for case in sorted(comparison.cases, key=lambda case: case.p_value):
         if case.is_case and (so_far := spent.get(case.key)):
             rounds = so_far.rounds
-            more = min(_next_look(comparison, case, rounds), most_rounds) - rounds
-            if more > 0 and _is_open(comparison, case, rounds):
+            if rounds < min(most_rounds, LADDER[-1]) and _is_open(comparison, case, rounds):
                 is_strong = case.p_value < STRONG_SUSPICION and rounds < ROUNDS_WITH_EARLIER_CASES
                 if is_strong and len(programs) < PROGRAMS_WITH_EARLIER_CASES:
                     programs.add(case.program)
                 worth = _worth(case, rounds, comparison.min_effect)
                 worth *= COLD_WORTH if case.is_cold and not case.warning else 1
                 earlier = case.is_cold or (is_strong and case.program in programs)
+                more = min(_next_look(comparison, case, rounds, earlier), most_rounds) - rounds
                 found.append(RoundsWanted(case.key, more, worth, so_far.seconds, earlier))
     return found
 

@@ -128,10 +128,18 @@ def _add_to(entry: Entry, runner: Runner) -> None:
 
 def add(comparison: Comparison, runner: Runner) -> None:
     """Profiles the slowest cases. Whatever goes wrong here leaves the verdict as it is."""
+    # A gated case's figure holds none of the host's time, so only its enqueue_us can be profiled.
+    gated = {
+        CaseKey(row["program"], row["name"])
+        for row in runner.sides[1].record.rows["benchmarks"]
+        if row.get("timer") == "events"
+    }
     slower = {
         entry.key: entry
         for entry in sorted(comparison.cases, key=lambda entry: entry.is_case)
-        if entry.verdict is CaseVerdict.SLOWER and not entry.group
+        if entry.verdict is CaseVerdict.SLOWER
+        and not entry.group
+        and not (entry.cause == "device" and entry.key in gated)
     }
     chosen = sorted(slower.values(), key=lambda entry: -(entry.change or 0))[:MOST_CASES]
     if chosen and not shutil.which("perf"):

@@ -28,9 +28,9 @@ CLOSING_SHARE = 0.02
 FIRST_ROUNDS_SHARE = 0.4
 # A suspect can count on this share of the time for further rounds.
 SUSPECTS_SHARE = 0.5
-# A case's ratio varies more between pairs than within one. So under --quick the first rounds, in
-# which most cases only need to be cleared, get half of the usual time for each case.
-FIRST_ROUND_SECONDS = "0.01"
+# A case's ratio varies more between pairs than within one. So where a further pair is cheap,
+# --quick gives a case this time in place of the usual 0.02 s.
+QUICK_CASE_SECONDS = "0.008"
 LEAST_CASE_SECONDS = 0.02  # for the programs of an older build, which do not say what a case took
 LEAST_START_SECONDS = 0.02
 
@@ -120,7 +120,7 @@ def alternate(runner: Runner, options: argparse.Namespace) -> Comparison | None:
     given = {word.partition("=")[0] for word in sides[1].arguments}
     can_share = any(map(runner.can_share, sides[1].programs))
     if can_share and "--quick" in given and "--max-time" not in given:
-        runner.words[:] = ["--max-time", FIRST_ROUND_SECONDS]
+        runner.words[:] = ["--max-time", QUICK_CASE_SECONDS]
     runner.run_rounds(range(1), options.rounds)
     if stop.signals:
         return None
@@ -136,7 +136,6 @@ def alternate(runner: Runner, options: argparse.Namespace) -> Comparison | None:
     for side in sides:
         side.record.run_context["rounds"] = rounds
     runner.run_rounds(range(1, rounds), rounds)
-    runner.words.clear()
 
     if stop.requested:
         for side in sides:

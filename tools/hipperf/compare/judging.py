@@ -36,6 +36,21 @@ def _alphas(**tests: int) -> dict[str, float]:
     return {kind: (stats.ALPHA - FAR_SLOWER_ALPHA) * WEIGHTS[kind] / total for kind in tests}
 
 
+def _unlike_lines(pair: Pair) -> str:
+    """Returns why the two sides' figures of --figure do not say the same thing, or else ""."""
+    old, new = (
+        [row for row in s.rows.values() if row.counts is not None] for s in (pair.old, pair.new)
+    )
+    if not (old and new):
+        return ""
+    if len({row.counts for row in old + new}) > 1:
+        return "its lines have units that cannot be converted into one another"
+    lines = {row.iterations for row in old}
+    if len(lines) == 1 and len(old) > 1 and (other := {row.iterations for row in new} - lines):
+        return f"OLD prints it {lines.pop():g} times, and NEW {min(other):g} times"
+    return ""
+
+
 def _verdict(pair: Pair, test: TimeTest | None, rule: TimeRule) -> tuple[CaseVerdict, str]:
     """Returns the first verdict that applies to a case that has not failed, and the reason."""
     old, new = pair.old, pair.new
@@ -47,6 +62,8 @@ def _verdict(pair: Pair, test: TimeTest | None, rule: TimeRule) -> tuple[CaseVer
         return CaseVerdict.SKIPPED, new.skips[-1].reason if new.skips else ABSENT
     if not old.was_measured:
         return CaseVerdict.ADDED, "failed in OLD" if old.failures else ""
+    if _unlike_lines(pair):
+        return CaseVerdict.NOISY, ""
     flaky = f"fails at times in both: {failures.worst_reason(new)}" if new.failures else ""
     if test and test.verdict is CaseVerdict.SLOWER:
         return CaseVerdict.SLOWER, flaky
@@ -68,6 +85,8 @@ def _warning(pair: Pair, verdict: CaseVerdict, test: TimeTest | None, margin: fl
         return ""
     if not all(row.is_refused_call for row in pair.new.failures):
         return "NEW must not give wrong data, crash or hang, even if OLD does"
+    if unlike := _unlike_lines(pair):
+        return unlike
     if verdict in UNCHANGED_OR_FASTER or not pair.was_measured:
         return ""
     if test and verdict is CaseVerdict.NOISY:
@@ -106,6 +125,7 @@ def _case(
 
     rows = [*new.rows.values(), *old.rows.values(), *new.disturbed]
     case.is_cold = any("cold" in row.flags for row in rows)
+    case.has_unlike_lines = bool(_unlike_lines(pair))
     case.pairs = len(pair.ratios)
     if not pair.ratios:
         # A side that says "unmatched" only knows that the other did not come. That one knows why.

@@ -78,6 +78,7 @@ class Entry:
     members: Sequence[CaseKey] = ()  # of a group
     part_of: str | None = None  # the name of the slower group that the case belongs to
     is_cold: bool = False
+    has_unlike_lines: bool = False  # --figure read lines that cannot be compared
     is_optional: bool = False  # OLD was not meant to have a figure for it
     pairs: int = 0  # the pairs of processes that the change rests on, or 0 for whole rounds
     alone: str = ""  # why `hipperf ab` measured it in whole rounds

@@ -20,6 +20,8 @@ REMEDIES = {
 def _remedy(comparison: Comparison, case: Entry) -> str:
     if case.warning == wording.UNCONFIRMED:
         return "Some cases are probably slower, but short of rounds: raise --budget."
+    if case.has_unlike_lines:
+        return "Make both sides print the same lines, or change --figure."
     if case.verdict in REMEDIES:
         return REMEDIES[case.verdict]
     if case.verdict is CaseVerdict.TOO_FEW_ROUNDS:

@@ -1,5 +1,6 @@
 """Says where a slower case's added time went, from what the programs counted in its timed spans."""
 
+import re
 from statistics import median, quantiles
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ LEAST_GROWTH = 0.02
 MOST_EVENT_NS = {"driver_calls": 1e9, "page_faults": 1e6, "sleeps": 1e8}
 # The host or the device is named if it has this share of the added time.
 MOST = 2 / 3
+WAITING_CALL = re.compile(r"hip\w+(Synchronize|Query)\b")
 
 
 class Why(NamedTuple):
@@ -68,17 +70,22 @@ def _where(pair: Pair, old_ns: float, new_ns: float) -> Why:
     rows = [*pair.new.rows.values(), *pair.old.rows.values()]
     if units := [one.unit for one in rows[0].metrics if one.name == PRINTED]:
         before, after = (median(_values(side, PRINTED) or [0]) for side in (pair.old, pair.new))
-        return Why("unknown", f"It printed {after:g} {units[0]} in place of {before:g}.")
+        unit = next((f" {m.unit}" for m in rows[-1].metrics[:1] if m.unit != units[0]), "")
+        return Why("unknown", f"It printed {after:g} {units[0]} in place of {before:g}{unit}.")
     if any(row.wait_share is None and row.timer != "events" for row in rows):
         return Why("unknown", "A side is from a release that did not record where the time goes.")
     added = f"The added {microseconds(new_ns - old_ns)}"
     if not (shares := _shares(pair, old_ns, new_ns)):
         return Why("call", f"{added} is inside the call, which itself waits for the data to move.")
+    if WAITING_CALL.match(rows[0].name):
+        return Why("call", f"{added} is inside the call, which is itself a wait for the device.")
     host = (shares[1] * new_ns - shares[0] * old_ns) / (new_ns - old_ns)
     if shares == [1, 1]:
         return Why("host", f"{added} is the host's time in the calls. No separate wait is timed.")
     if host >= MOST:
         return Why("host", f"{added} is the host's time in the calls, and not the device's.")
+    if host <= 1 - MOST and rows[0].timer != "events":
+        return Why("device", f"{added} is in the wait for the device, and not in the other calls.")
     if host <= 1 - MOST:
         return Why("device", f"{added} is the device's time, and not the host's in the calls.")
     return Why("both", f"{added} is {host:.0%} the host's time, and the rest the device's.")

@@ -53,6 +53,7 @@ class Ending:
     output: str  # the end of stdout and stderr
     timed_out: bool = False
     seconds: float = 0  # for which it ran, not counting waits for the other process of a pair
+    raw_output: str = ""  # with any secrets, so it is only for reading figures
     is_cut: bool = False  # `output` lacks the start
 
     @property
@@ -147,8 +148,9 @@ class Process:
             cut = max(0, self._output.seek(0, os.SEEK_END) - self._job.kept_output_bytes)
             self._output.seek(cut)
             secrets = privacy.secret_values(self._job.variables, self._job.command)
-            output = privacy.scrubbed(self._output.read().decode(errors="replace"), secrets)
-            self.ending = Ending(code, output, timed_out, self._seconds, cut > 0)
+            raw = self._output.read().decode(errors="replace")
+            output = privacy.scrubbed(raw, secrets)
+            self.ending = Ending(code, output, timed_out, self._seconds, raw, cut > 0)
         return self.ending
 
 

@@ -1,6 +1,7 @@
 """Runs many programs in one process, so that the runtime starts only once (src/run/server.h)."""
 
 import os
+import re
 import select
 import socket
 from collections.abc import Iterator, Sequence
@@ -12,14 +13,17 @@ from typing import IO
 from hipperf.processes.process import GRACE_SECONDS, Child, Job
 
 PARTNER_VARIABLE = "HIPPERF_PARTNER"
-# Copying or installing a build may date a program this much later than its module.
-COPYING_SECONDS = 60
+HEAD_BYTES = 1 << 18  # An ELF file's notes and the names of its libraries are near its start.
+_BUILD_ID_NOTE = re.compile(rb"\x04\0{3}(.)\0{3}\x03\0{3}GNU\0", re.DOTALL)
 
 
 def has_module(program: Path) -> bool:
-    """A module that is older than its program was left behind when the program was replaced."""
-    with suppress(OSError):
-        return Path(f"{program}.so").stat().st_mtime > program.stat().st_mtime - COPYING_SECONDS
+    """Says whether NAME.so is there, and was linked with this very executable."""
+    with suppress(OSError), Path(f"{program}.so").open("rb") as module, program.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+        if note := _BUILD_ID_NOTE.search(head):
+            build_id = head[note.end() :][: ord(note[1])]
+            return f"hipperf-{build_id.hex()}\0".encode() in module.read(HEAD_BYTES)
     return False
 
 

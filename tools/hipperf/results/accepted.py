@@ -43,7 +43,7 @@ class Accepted:
 
     def allows(self, name: str, metric: str | None, change: float | None) -> bool:
         allowance = self.of(name, metric)
-        return bool(allowance and change is not None and change <= allowance.loss)
+        return bool(allowance and change is not None and change <= allowance.loss + 1e-9)
 
     def unused(self, labels: Iterable[str]) -> Iterator[str]:
         """Yields a sentence for each entry that matches none of these names."""

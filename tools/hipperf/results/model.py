@@ -94,6 +94,8 @@ class Measurement(CaseAxes):
     index: int | None = None  # the case's number in its program
     timer: str = ""
     batch: Finite = 1
+    iterations: Finite = 0
+    counts: str | None = None  # only a figure of --figure has this: what its rate counts
     wait_share: Finite | None = None
     # `hipperf ab` adds the next four. The two rows that took turns have the same `pair`.
     pair: str = ""

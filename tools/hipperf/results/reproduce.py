@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
-from pathlib import PurePath
 from shlex import quote
 from typing import Any
 
@@ -40,8 +39,9 @@ def _pattern(cases: Sequence[CaseKey]) -> str:
 
 
 def _executable(file: Results, program: str) -> str | None:
-    own = file.context.get("executable") if file.context.get("program") == program else None
-    return own if isinstance(own, str) else file.texts("programs").get(program)
+    is_its_file = file.context.get("program") == program
+    own = file.context.get("executable") if is_its_file else file.table("programs").get(program)
+    return own if isinstance(own, str) else None
 
 
 def _build(file: Results, program: str) -> str | None:
@@ -49,9 +49,8 @@ def _build(file: Results, program: str) -> str | None:
     path = _executable(file, program)
     if file.table("figures").get("has_command"):
         return path
-    folders = PurePath(path).parents if path else ()
-    tests = next((one for one in folders if one.name == "performance_tests"), None)
-    return str(tests.parent) if tests and tests.is_absolute() else None
+    build, found, _ = (path or "").rpartition("/performance_tests/")
+    return build if found and build.startswith("/") else None
 
 
 def _setting(name: str, value: str, variable: str) -> str:
@@ -96,6 +95,7 @@ class Commands:
         own = [word for one in _words(figures.get("patterns")) for word in ("--figure", one)]
         own += ["--unit", str(figures["unit"])] if figures.get("unit") else []
         own += ["--quick"] if "--quick" in self._arguments or self._new.is_quick else []
+        own += {"--own-processes"} & set(_words(self._new.context.get("command_line")))
         if not figures.get("has_command"):
             own += ["--programs", ",".join(dict.fromkeys(case.program for case in cases))]
         passed_on = [word for word in self._arguments if word != "--quick"]

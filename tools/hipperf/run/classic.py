@@ -38,7 +38,7 @@ def sections(program: str, ending: Ending, lines: LineReader) -> Json:
     if lines.patterns and ending.is_cut:
         reason = f"it printed over {MAX_OUTPUT_BYTES >> 20} MiB, which is more than --figure reads"
         return found | {"failed": [whole | {"reason": reason}]}
-    found |= lines.rows(program, ending.output)
+    found |= lines.rows(program, ending.raw_output, ending.output)
     for row in found["benchmarks"]:
         row["elapsed"] = round(ending.seconds * 1e9 / len(found["benchmarks"]))
     if found["benchmarks"] or found["failed"]:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from statistics import geometric_mean
+from typing import NamedTuple
 
 from hipperf import arguments
 from hipperf.errors import OptionError
@@ -28,7 +29,7 @@ def pattern(text: str) -> re.Pattern[str]:
 
 
 def unit(text: str) -> str:
-    if units.nanoseconds(1, text) is None:
+    if units.scale_of(text) is None:
         raise arguments.refusal("a time such as ms, or a rate such as GB/s or tokens/s", text)
     return text
 
@@ -41,6 +42,38 @@ def _number(text: str) -> float:
         return math.nan
 
 
+def _lines(output: str) -> list[str]:
+    lines = _COLOUR.sub("", output).splitlines()
+    return [line[:MAX_LINE_LENGTH] for line in lines if not line.startswith(HARNESS_LINES)]
+
+
+class _Reading(NamedTuple):
+    value: float  # NaN if the line had no number above 0
+    unit: str
+    scale: units.Scale
+
+    @property
+    def nanoseconds(self) -> float:
+        return self.scale.nanoseconds * self.value ** (-1 if self.scale.is_rate else 1)
+
+
+def _figures(readings: list[_Reading]) -> Json:
+    """Lines of one name give their geometric mean, which a loss in any of them moves."""
+    if any(math.isnan(one.value) for one in readings):
+        return {"reason": "it printed a value that is not a number above 0"}
+    mean = float(f"{geometric_mean(one.nanoseconds for one in readings):.12g}")
+    _, unit, scale = readings[0]
+    value = (mean / scale.nanoseconds) ** (-1 if scale.is_rate else 1)
+    return {
+        **{"real_time": mean, "cpu_time": mean, "time_unit": "ns", "iterations": len(readings)},
+        **{"run_type": "iteration", "verified": False, "flags": ["unverified"]},
+        "counts": scale.counts,
+        "metrics": [
+            {"name": PRINTED, "unit": unit, "value": float(f"{value:.9g}"), "better": "none"}
+        ],
+    }
+
+
 @dataclass
 class LineReader:
     """Reads the programs of one side."""
@@ -51,54 +84,43 @@ class LineReader:
     matched: set[re.Pattern[str]] = field(default_factory=set)
     examples: list[str] = field(default_factory=list)  # some of the lines that it has seen
 
-    def _readings(self, output: str) -> dict[str, list[tuple[str, str]]]:
-        """Returns the value and the unit of each match, by name."""
-        lines = [line[:MAX_LINE_LENGTH] for line in _COLOUR.sub("", output).splitlines()]
-        lines = [line for line in lines if not line.startswith(HARNESS_LINES)]
-        self.examples += sorted(lines, key=lambda line: not re.search(r"\d", line))[:SHOWN_LINES]
-        found: dict[tuple[str, int], list[tuple[str, str]]] = defaultdict(list)
-        for place, one in enumerate(self.patterns, 1):
+    def _reading(self, groups: dict[str, str]) -> _Reading:
+        unit = groups.get("unit", "").strip().rstrip(".,;:)") or self.unit
+        value = _number(groups["value"])
+        if not 1e-100 < value < 1e100:
+            return _Reading(math.nan, unit, units.scale_of(unit) or units.Scale(1))
+        if not (scale := units.scale_of(unit)):
+            what = f"{unit[:20]!r} is neither a time nor a rate" if unit else "it has no unit"
+            raise OptionError(f"--figure read {value:g}, but {what}; see --unit")
+        return _Reading(value, unit, scale)
+
+    def _readings(self, output: str) -> dict[str, list[_Reading]]:
+        """One name may have several figures, such as a time and a rate. Later ones get a number."""
+        found: dict[str, dict[object, list[_Reading]]] = defaultdict(lambda: defaultdict(list))
+        lines = _lines(output)
+        for one in self.patterns:
             for groups in (match.groupdict("") for line in lines for match in one.finditer(line)):
                 self.matched.add(one)
                 name = " ".join(groups.get("name", "").split()) or "figure"
-                found[name, place].append((groups["value"], groups.get("unit", "").strip()))
-        # Two patterns may read two figures of one name, such as its time and its rate.
-        first = dict(reversed(found.keys()))
+                reading = self._reading(groups)
+                found[name][one, reading.scale.counts].append(reading)
         return {
-            name + ("" if place == first[name] else f" (figure {place})"): own
-            for (name, place), own in found.items()
+            f"{name} (figure {place})" if place > 1 else name: own
+            for name, kinds in found.items()
+            for place, own in enumerate(kinds.values(), 1)
         }
 
-    def _row(self, readings: list[tuple[str, str]]) -> Json:
-        """Lines of one name give their geometric mean, which a loss in any of them moves."""
-        times = []
-        for text, own_unit in readings:
-            value, shown = _number(text), own_unit or self.unit
-            if not 1e-100 < value < 1e100:
-                return {"reason": f"it printed {text!r}, which is not a number above 0"}
-            if (time := units.nanoseconds(value, shown)) is None:
-                what = f"{shown!r} is neither a time nor a rate" if shown else "it has no unit"
-                raise OptionError(f"--figure read {text!r}, but {what}; see --unit")
-            times.append(time)
-        printed = {"name": PRINTED, "unit": shown, "better": "none"}
-        is_time = (units.nanoseconds(2, shown) or 0) > (units.nanoseconds(1, shown) or 0)
-        mean = float(f"{geometric_mean(times):.12g}")
-        printed_value = value * (mean / times[-1]) ** (1 if is_time else -1)
-        return {
-            **{"real_time": mean, "cpu_time": mean, "time_unit": "ns", "iterations": len(times)},
-            **{"run_type": "iteration", "verified": False, "flags": ["unverified"]},
-            "metrics": [printed | {"value": float(f"{printed_value:.9g}")}],
-        }
-
-    def rows(self, program: str, output: str) -> dict[str, list[Json]]:
-        """Returns the sections `benchmarks` and `failed` of a result file."""
+    def rows(self, program: str, output: str, shown_output: str = "") -> dict[str, list[Json]]:
+        """Returns the sections `benchmarks` and `failed`. `shown_output` is without secrets."""
+        has_digits_first = sorted(_lines(shown_output), key=lambda line: not re.search(r"\d", line))
+        self.examples += has_digits_first[:SHOWN_LINES]
         sections: dict[str, list[Json]] = {"benchmarks": [], "failed": []}
         for name, readings in self._readings(output).items():
             # A row that has its program's name stands for a crash.
             name = f"{name} figure" if name == program else name
             if not self.only or self.only.search(name):
                 row: Json = {"name": name, "run_name": name, "program": program, "index": None}
-                row |= {"axes": {"program": program, "figure": name}} | self._row(readings)
+                row |= {"axes": {"program": program, "figure": name}} | _figures(readings)
                 sections["failed" if "reason" in row else "benchmarks"].append(row)
         return sections
 
@@ -108,6 +130,8 @@ def check_matches(sides: list[LineReader]) -> None:
     for one in sides[0].patterns:
         if not any(one in side.matched for side in sides):
             lines = list(dict.fromkeys(line.strip()[:200] for line in sides[-1].examples if line))
-            shown = "".join(f"\n  {line}" for line in lines[:SHOWN_LINES])
-            cause = f"Some of the lines are:{shown}" if lines else "No classic program printed any."
-            raise OptionError(f"--figure {one.pattern!r} matches no line. {cause}")
+            shown = " | ".join(lines[:SHOWN_LINES])
+            cause = (
+                f"Some of the lines are: {shown}" if lines else "No classic program printed any."
+            )
+            raise OptionError(f"--figure '{one.pattern}' matches no line. {cause}")

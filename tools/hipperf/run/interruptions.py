@@ -4,19 +4,22 @@ from hipperf.arguments import as_ranges
 from hipperf.processes.process import Ending
 from hipperf.results.model import Json
 
-MOST_RESTARTS = 10  # of one program in one round
+MOST_RESTARTS = 50  # of one program in one round
 
 
-def _drop_cascade(document: Json) -> list[Json]:
+def _drop_cascade(document: Json, needs_proof: bool) -> list[Json]:
     """After some errors a runtime refuses every call. Removes and returns the cases that met that.
 
     They are the failures after the last figure, except for the first. Wrong data always counts.
+    The proof that the error sticks is that the first case could not even release what it held.
     """
     last = max((row.get("index") or 0 for row in document["benchmarks"]), default=-1)
     failed = document.get("failed", [])
     late = [row for row in failed if isinstance(row.get("index"), int) and row["index"] > last]
     errors = {row["reason"].partition(" from ")[0] for row in late[1:]}
     if len(errors) != 1 or (error := errors.pop()) not in late[0]["reason"] or error[:1] != "'":
+        return []
+    if needs_proof and f"in releasing, {error}" not in late[0]["reason"]:
         return []
     clean_up = [row for row in failed if row["name"] == "clean-up" and error in row["reason"]]
     document["failed"] = [row for row in failed if row not in late[1:] + clean_up]
@@ -40,8 +43,9 @@ def charge(document: Json, ending: Ending, reason: str, restarts: int) -> tuple[
             return False, ""
         # Waiting for every case of a dead GPU would take hours.
         may_go_on = has_figures or not restarts
-    elif not pending and restarts < MOST_RESTARTS and (has_figures or not restarts):
-        return False, as_ranges({row["index"] for row in _drop_cascade(document)})
+    elif not pending and restarts < MOST_RESTARTS:
+        spoilt = _drop_cascade(document, needs_proof=bool(restarts) and not has_figures)
+        return False, as_ranges({row["index"] for row in spoilt})
     else:
         return False, ""
     if not (may_go_on and restarts < MOST_RESTARTS):

@@ -50,7 +50,7 @@ class Runner:
     # The least time that each program has taken beside its cases, mostly to start and to end
     overhead_seconds: dict[str, float] = field(default_factory=dict)
     words: list[str] = field(default_factory=list)  # for the programs, after the run's own
-    _unloadable: set[str] = field(default_factory=set)
+    _unshared: set[str] = field(default_factory=set)
 
     def run_rounds(self, rounds: range, planned: int | None) -> None:
         """Each round runs every program once, so that no disturbance hits all rounds of a case.
@@ -72,7 +72,10 @@ class Runner:
                 side.borrow_machine_if_hung(other)
             if self.stop.requested:
                 return
-            if number == 0:
+            # If every program has failed, that is the cause to report.
+            if number == 0 and any(
+                s.lines.examples or not s.record.rows["failed"] for s in self.sides
+            ):
                 check_matches([side.lines for side in self.sides])
             for side in self.sides:
                 side.check_started(self.stop)
@@ -80,7 +83,7 @@ class Runner:
 
     def can_share(self, program: str) -> bool:
         """Both sides must share a process or neither, because that can change a figure."""
-        return program not in self._unloadable and all(
+        return program not in self._unshared and all(
             side.may_share and program in side.programs and has_module(side.programs[program])
             for side in self.sides
         )
@@ -104,21 +107,30 @@ class Runner:
     def _run_in_one_process(self, launches: list[Launch], others: list[Launch]) -> list[Launch]:
         """Takes programs from `launches` until one fails, which may spoil the process."""
         servers = {id(side): Server() for side in self.sides}
-        is_sound = False
+        done, restarts, is_sound = [], list[Launch](), True
         try:
-            while True:
-                launch = launches.pop(0)
+            while launches and is_sound:
+                done.append(launch := launches.pop(0))
                 restarts, is_sound = self._run(launch, servers)
-                if launch.program in self._unloadable:
+                if launch.program in self._unshared:
                     others.append(launch)
-                if not (launches and is_sound) or self.stop.requested:
-                    return restarts
         finally:
             for server in servers.values():
                 server.let_exit()
-            for side in self.sides:
-                if (code := servers[id(side)].close()) and is_sound and not self.stop.requested:
-                    side.add_bad_exit(launch.program, launch.number, Ending(code, ""))
+            codes = [server.close() for server in servers.values()]
+        if is_sound and any(codes) and not self.stop.signals:
+            self._charge_bad_exit(done, codes)
+        return restarts
+
+    def _charge_bad_exit(self, launches: list[Launch], codes: list[int]) -> None:
+        """Finds the program that made a shared process fail as it exited, by running each alone."""
+        guilty = {
+            one.program for one in launches if not (self._run(one, {})[1] or self.stop.requested)
+        }
+        self._unshared.update(guilty or (launch.program for launch in launches))
+        for side, code in zip(self.sides, codes, strict=True):
+            if code and not guilty:
+                side.add_bad_exit(launches[-1].program, launches[-1].number, Ending(code, ""))
 
     def _run(self, launch: Launch, servers: dict[int, Server]) -> tuple[list[Launch], bool]:
         """Returns what is left to run after a crash, and whether the program ended well.
@@ -146,7 +158,7 @@ class Runner:
                 endings, took_turns = run_pair(jobs, self.stop, self.progress.tick, starts)
                 row_keys |= {"pair": secrets.token_hex(6)} if took_turns else {"alone": "program"}
             if any(server.was_refused for server in servers.values()):
-                self._unloadable.add(program)
+                self._unshared.add(program)
                 return [], False
             if self.stop.is_out_of_time:
                 _note_hangs(program, number, sides, paths, endings)

@@ -70,7 +70,7 @@ class Series:
         """`words` follow the run's own arguments, and `path` gets the result file."""
         kept = MAX_OUTPUT_BYTES if self.lines.patterns else KEPT_OUTPUT_BYTES
         if self.command:
-            shell = ["/bin/sh", "-c", self.command]
+            shell = [*privacy.SHELL, self.command]
             return Job(shell, self.variables, self.limit_seconds, kept, self.programs[program])
         command = [str(self.programs[program]), *self.arguments, *words]
         job = Job(command, self.variables, self.limit_seconds, kept)
