@@ -136,6 +136,26 @@ def test_a_metric_is_compared_pair_by_pair():
     assert (found.verdict.value, found.change) == ("slower", pytest.approx(0.2, abs=0.01))
 
 
+def test_a_case_with_two_speeds_far_apart_is_no_regression_and_no_pass():
+    def exit_code(slow):
+        case = pairs("a", [1, slow, 1, slow, 1, 1, slow, 1])
+        for old, new in case:
+            new.p10, old.p10 = 1000 * new.p10 / old.p10, 1000
+        return verdict_of(compare(case)).exit_code
+
+    assert [exit_code(3.2), exit_code(5)] == [125, 1]
+
+
+@pytest.mark.parametrize(("rounds", "is_found"), [(8, False), (12, True)])
+def test_among_many_cases_a_metric_needs_as_many_pairs_as_a_time(rounds, is_found):
+    case = pairs("a", [1] * rounds)
+    for old, new in case:
+        old.metrics, new.metrics = ((Metric("m", "us", value, "lower"),) for value in (1, 1.3))
+    outcome = compare(case, *(pairs(f"same{i}", [1] * 4) for i in range(210)))
+    assert any(one.metric for one in outcome.cases) == is_found
+    assert verdict_of(outcome).exit_code == (1 if is_found else 125)
+
+
 def test_a_group_is_compared_pair_by_pair():
     cases = [pairs(f"c{i}", [random.gauss(1.1, 0.08) for _ in range(8)]) for i in range(30)]
     [found] = [case for case in compare(*cases).cases if case.group]

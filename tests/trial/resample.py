@@ -16,7 +16,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from hipperf.ab import priorities, rounds
-from hipperf.compare import judging
+from hipperf.compare import judging, wording
 from hipperf.compare.model import REGRESSIONS, UNDECIDED
 from hipperf.compare.subjects import verdict_of
 from hipperf.compare.times import LADDER
@@ -160,8 +160,12 @@ def main():
         decided.append(fmean(case.verdict not in UNDECIDED for case in warm))
         if own.verdict not in REGRESSIONS:
             print(f"missed: {own.name}: {own.verdict.value} after {own.new_rounds} rounds")
-        for _, name in blamed - {planted}:
-            print(f"false alarm: {name}")
+        for case in (case for case in cases if case.key in blamed - {planted}):
+            if case.verdict in REGRESSIONS:
+                print(
+                    f"false alarm: {wording.label(case)} after {case.new_rounds} rounds:", end=" "
+                )
+                print(wording.summary(outcome, case))
     print(f"Of {options.trials} trials, {caught} caught the loss and {alarms} had a false alarm.")
     print(f"{missed} passed despite the loss. The unchanged cases alone passed in {passes}.")
     print(f"On average {fmean(decided):.1%} of the warm cases were decided.")

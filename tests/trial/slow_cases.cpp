@@ -14,6 +14,9 @@
 // clock, and one that events time gets a spinning kernel before its last event. Give OLD the same
 // cases with SLOW_PERCENT=0, so that both sides pay for launching that kernel.
 //
+// The shortest hold-up takes some tens of nanoseconds on both sides, so a case of a few
+// microseconds loses less than was asked. SLOW_PERCENT=5 against 10.25 should cancel that out.
+//
 // SLOW_CAUSE plants a cause in place of that loss, to see whether `ab` names it:
 //
 //   ioctl    each cudaMalloc makes 40 more driver calls

@@ -1,7 +1,7 @@
 """`hipperf ab`: measures two builds or environments in turns. It uses `run` and `compare`.
 
 A machine's speed drifts, so two processes that run one after the other often differ by 10%. Both
-sides of a program are therefore kept alive, and take turns in slices of about a millisecond
+sides of a program are therefore kept alive, and take turns in slices of under a millisecond
 (src/measure/partner.h). Every case gets a few rounds, and the undecided ones get more (rounds.py).
 
 Some cases cannot take turns, and are measured one side after the other. `alone` gives the reason:

@@ -55,6 +55,21 @@ class Pair:
         return self.old.was_measured and self.new.was_measured
 
     @cached_property
+    def unlike_lines(self) -> str:
+        """Returns why the two sides' figures of --figure do not say the same thing, or else ""."""
+        old, new = (
+            [row for row in s.rows.values() if row.counts is not None] for s in (self.old, self.new)
+        )
+        if not (old and new):
+            return ""
+        if len({row.counts for row in old + new}) > 1:
+            return "its lines have units that cannot be converted into one another"
+        lines = {row.iterations for row in old}
+        if len(lines) == 1 and len(old) > 1 and (other := {row.iterations for row in new} - lines):
+            return f"OLD prints it {lines.pop():g} times, and NEW {min(other):g} times"
+        return ""
+
+    @cached_property
     def ratios(self) -> dict[Round, Ratio]:
         """Returns the ratio in each round that took turns, or none if too few of them did."""
         olds = {row.pair: row for row in self.old.rows.values() if row.pair and row.slices}

@@ -7,8 +7,11 @@ from hipperf.compare.evidence import Pair, Rounds
 from hipperf.stats import ALPHA, ROUNDS_PER_TRIMMED, Estimate
 from hipperf.verdict import GROSS_RATIO
 
-# Cases that settle at one of two speeds by chance stay within this factor on a GPU.
+# Most cases that settle at one of two speeds by chance stay within this factor on a GPU.
 FAR_FACTOR = 3
+# A wait that sleeps can just exceed it. In pairs, further rounds can settle that, so a loss between
+# the two factors only blocks a pass until they have.
+FAR_FACTOR_IN_PAIRS = 4
 # One process that is far slower may have met a pause of the host. These many are needed.
 FAR_ROUNDS_TO_WARN = 2
 FAR_ROUNDS_TO_FAIL = 3
@@ -30,7 +33,8 @@ def far_slower(pair: Pair) -> str:
     if pair.rounds < FAR_ROUNDS_TO_FAIL:
         return ""
     old, new = sorted(pair.old.times.values()), pair.new.times.values()
-    bound = FAR_FACTOR * old[-1 - len(old) // ROUNDS_PER_TRIMMED]
+    slowest = old[-1 - len(old) // ROUNDS_PER_TRIMMED]
+    bound = slowest * (FAR_FACTOR_IN_PAIRS if pair.ratios else FAR_FACTOR)
     far = [time for time in new if time > bound]
     if len(far) < max(FAR_ROUNDS_TO_FAIL, len(new) / 4) + sum(time > bound for time in old):
         return ""

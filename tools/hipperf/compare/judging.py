@@ -36,21 +36,6 @@ def _alphas(**tests: int) -> dict[str, float]:
     return {kind: (stats.ALPHA - FAR_SLOWER_ALPHA) * WEIGHTS[kind] / total for kind in tests}
 
 
-def _unlike_lines(pair: Pair) -> str:
-    """Returns why the two sides' figures of --figure do not say the same thing, or else ""."""
-    old, new = (
-        [row for row in s.rows.values() if row.counts is not None] for s in (pair.old, pair.new)
-    )
-    if not (old and new):
-        return ""
-    if len({row.counts for row in old + new}) > 1:
-        return "its lines have units that cannot be converted into one another"
-    lines = {row.iterations for row in old}
-    if len(lines) == 1 and len(old) > 1 and (other := {row.iterations for row in new} - lines):
-        return f"OLD prints it {lines.pop():g} times, and NEW {min(other):g} times"
-    return ""
-
-
 def _verdict(pair: Pair, test: TimeTest | None, rule: TimeRule) -> tuple[CaseVerdict, str]:
     """Returns the first verdict that applies to a case that has not failed, and the reason."""
     old, new = pair.old, pair.new
@@ -62,7 +47,7 @@ def _verdict(pair: Pair, test: TimeTest | None, rule: TimeRule) -> tuple[CaseVer
         return CaseVerdict.SKIPPED, new.skips[-1].reason if new.skips else ABSENT
     if not old.was_measured:
         return CaseVerdict.ADDED, "failed in OLD" if old.failures else ""
-    if _unlike_lines(pair):
+    if pair.unlike_lines:
         return CaseVerdict.NOISY, ""
     flaky = f"fails at times in both: {failures.worst_reason(new)}" if new.failures else ""
     if test and test.verdict is CaseVerdict.SLOWER:
@@ -85,8 +70,8 @@ def _warning(pair: Pair, verdict: CaseVerdict, test: TimeTest | None, margin: fl
         return ""
     if not all(row.is_refused_call for row in pair.new.failures):
         return "NEW must not give wrong data, crash or hang, even if OLD does"
-    if unlike := _unlike_lines(pair):
-        return unlike
+    if pair.unlike_lines:
+        return pair.unlike_lines
     if verdict in UNCHANGED_OR_FASTER or not pair.was_measured:
         return ""
     if test and verdict is CaseVerdict.NOISY:
@@ -125,7 +110,7 @@ def _case(
 
     rows = [*new.rows.values(), *old.rows.values(), *new.disturbed]
     case.is_cold = any("cold" in row.flags for row in rows)
-    case.has_unlike_lines = bool(_unlike_lines(pair))
+    case.has_unlike_lines = bool(pair.unlike_lines)
     case.pairs = len(pair.ratios)
     if not pair.ratios:
         # A side that says "unmatched" only knows that the other did not come. That one knows why.
@@ -146,18 +131,6 @@ def _accept(entry: Entry, accepted: Accepted) -> None:
         else:
             remark = f"only {rule}"
         entry.reason = "; ".join(filter(None, [entry.reason, remark]))
-
-
-def _explain(entry: Entry, pair: Pair, min_effect: float) -> None:
-    is_slower = entry.verdict in (CaseVerdict.SLOWER, CaseVerdict.ACCEPTED)
-    is_suspect = (entry.change or 0) > min_effect and (entry.warning or entry.part_of)
-    old_ns, new_ns = entry.old_ns or math.inf, entry.new_ns or 0
-    if entry.metric and is_slower:
-        entry.cause, entry.why = why.of_metric(pair, entry.metric)
-    elif entry.is_case and new_ns > old_ns and (is_slower or is_suspect):
-        entry.cause, entry.why = why.explain(pair, old_ns, new_ns)
-    elif is_slower:
-        entry.cause, entry.why = "unknown", "Only some of NEW's processes are slower."
 
 
 def _entries(
@@ -198,7 +171,7 @@ def _entries(
 
     for entry in (entry for entry in entries if not entry.group):
         _accept(entry, accepted)
-        _explain(entry, pairs[entry.key], min_effect)
+        why.add(entry, pairs[entry.key], min_effect)
     rank = list(CaseVerdict).index
     return sorted(
         entries, key=lambda e: (rank(e.verdict), not e.group, -(e.change or 0), e.name, e.program)

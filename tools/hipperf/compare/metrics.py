@@ -8,12 +8,14 @@ from statistics import median
 
 from hipperf import stats
 from hipperf.compare.evidence import LEAST_PAIRED_SHARE, Pairs, Rounds
-from hipperf.compare.model import CaseVerdict, Entry
+from hipperf.compare.model import REGRESSIONS, CaseVerdict, Entry
 from hipperf.compare.times import TimeRule
 from hipperf.results.model import CaseKey, Measurement
 
 # A metric is often one reading or a tail, so it varies more than a case's 10th percentile does.
 LEAST_MARGIN = math.log1p(0.1)
+# It can also settle at one of two levels that are this far apart.
+LARGEST_CHANCE_CHANGE = math.log(2)
 # A metric that looks worse is worth more rounds below this p-value.
 SUSPICIOUS = 0.01
 NANOSECONDS = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9}
@@ -87,7 +89,6 @@ def changed(
     A case whose metric only looks worse gets that metric's p-value, and thus more rounds.
     """
     margin = max(rule.margin, LEAST_MARGIN)
-    least_rounds = 0 if rule.reach is None else rule.rounds_needed - 1
     shifts = [(reading, reading.shift()) for reading in tested]
     found = []
     for reading, shift in shifts:
@@ -96,9 +97,13 @@ def changed(
         follows_time = verdict is (CaseVerdict.SLOWER if case.part_of else case.verdict)
         claims = [shift, reading.shift(beyond_time=True)] if follows_time else [shift]
         p_value = max((one if shift.value > 0 else -one).p_above(margin) for one in claims)
-        has_rounds = min(len(reading.old), len(reading.new)) >= least_rounds
-        if has_rounds and p_value <= alpha / rule.looks / len(tested):
+        if p_value > alpha / rule.looks / len(tested):
+            continue
+        rounds = 1 + min(len(reading.old), len(reading.new))  # A metric may lack one round.
+        if rounds >= rule.rounds_to_report(abs(shift.value) <= LARGEST_CHANCE_CHANGE):
             found.append(reading.entry(verdict))
+        elif rounds >= rule.rounds_needed and shift.value > 0 and case.verdict not in REGRESSIONS:
+            case.warning = case.warning or f"its {reading.name} is probably worse, but lacks rounds"
     settled = {entry.key for entry in found if entry.verdict is CaseVerdict.SLOWER}
     for reading, shift in shifts:
         if reading.key not in settled and (p_value := shift.p_above(margin)) < SUSPICIOUS:

@@ -63,11 +63,11 @@ class TimeRule:
         risen = stats.holm({key: s.p_above(0) for key, s in shifts.items()}, alpha / self.looks)
         return stats.benjamini_hochberg({key: shifts[key].p_above(self.margin) for key in risen})
 
-    def _has_rounds_to_report(self, pair: Pair) -> bool:
+    def rounds_to_report(self, may_be_chance: bool) -> float:
         if self.reach is None:
-            return True
-        factor = 1 if abs(pair.shift.value) > LARGEST_CHANCE_CHANGE else CHANCE_ROUNDS_FACTOR
-        return pair.rounds >= max(self.rounds_needed, min(factor * self.rounds_needed, self.reach))
+            return 0
+        factor = CHANCE_ROUNDS_FACTOR if may_be_chance else 1
+        return max(self.rounds_needed, min(factor * self.rounds_needed, self.reach))
 
     def _detectable(self, pair: Pair, verdict: CaseVerdict, alpha: float) -> float:
         if self.reach is None:
@@ -89,7 +89,8 @@ class TimeRule:
         for key, pair in pairs.items():
             verdict = CaseVerdict.NOISY
             if key in slower or key in faster:
-                if self._has_rounds_to_report(pair):
+                may_be_chance = abs(pair.shift.value) <= LARGEST_CHANCE_CHANGE
+                if pair.rounds >= self.rounds_to_report(may_be_chance):
                     verdict = CaseVerdict.SLOWER if key in slower else CaseVerdict.FASTER
             elif max(map(abs, pair.shift.interval())) < self.margin:
                 verdict = CaseVerdict.SAME

@@ -1,10 +1,12 @@
 """Says where a slower case's added time went, from what the programs counted in its timed spans."""
 
+import math
 import re
 from statistics import median, quantiles
 from typing import NamedTuple
 
 from hipperf.compare.evidence import Pair, Rounds
+from hipperf.compare.model import CaseVerdict, Entry
 from hipperf.results.model import COUNTS, PRINTED, Measurement
 
 # A count that grew by less than this share does not explain anything.
@@ -91,7 +93,7 @@ def _where(pair: Pair, old_ns: float, new_ns: float) -> Why:
     return Why("both", f"{added} is {host:.0%} the host's time, and the rest the device's.")
 
 
-def explain(pair: Pair, old_ns: float, new_ns: float) -> Why:
+def _of_time(pair: Pair, old_ns: float, new_ns: float) -> Why:
     """`new_ns` must be above `old_ns`. A count that grew comes first, as it needs no clock."""
     grown = {
         name: change
@@ -108,7 +110,7 @@ def explain(pair: Pair, old_ns: float, new_ns: float) -> Why:
     return Why(cause, f"For each operation, {counts}. {where.sentence}")
 
 
-def of_metric(pair: Pair, name: str) -> Why:
+def _of_metric(pair: Pair, name: str) -> Why:
     """Explains a slower metric. `enqueue_us` is the host's time by definition."""
     if name == "enqueue_us":
         found = Why("host", "The added time is the host's in the call, and not the device's.")
@@ -118,3 +120,16 @@ def of_metric(pair: Pair, name: str) -> Why:
         counts = f"For each operation, {became('driver_calls', *change)}."
         return Why("driver_calls", f"{counts} {found.sentence}".strip())
     return found
+
+
+def add(entry: Entry, pair: Pair, min_effect: float) -> None:
+    """Gives the entry its `cause` and `why`, if it is slower or looks so."""
+    is_slower = entry.verdict in (CaseVerdict.SLOWER, CaseVerdict.ACCEPTED)
+    is_suspect = (entry.change or 0) > min_effect and (entry.warning or entry.part_of)
+    old_ns, new_ns = entry.old_ns or math.inf, entry.new_ns or 0
+    if entry.metric and is_slower:
+        entry.cause, entry.why = _of_metric(pair, entry.metric)
+    elif entry.is_case and new_ns > old_ns and (is_slower or is_suspect):
+        entry.cause, entry.why = _of_time(pair, old_ns, new_ns)
+    elif is_slower:
+        entry.cause, entry.why = "unknown", "Only some of NEW's processes are slower."

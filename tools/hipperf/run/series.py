@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -19,8 +18,8 @@ from hipperf.results.model import DISTURBANCES, Json, is_unoptimized
 from hipperf.results.selection import AxisChoice
 from hipperf.run import classic, judging
 from hipperf.run.catalogue import listed_cases
+from hipperf.run.endings import accounts_for, charge, reason_for
 from hipperf.run.figures import MAX_OUTPUT_BYTES, LineReader
-from hipperf.run.interruptions import charge
 from hipperf.run.progress import Progress
 from hipperf.run.record import Record, is_bad_checkup
 
@@ -96,7 +95,7 @@ class Series:
         else:
             is_accounted_for = stop.requested
             if document and not stop.requested and ending.code not in (EXIT_OK, EXIT_SKIPPED):
-                reason = self._reason(ending)
+                reason = reason_for(ending, self.limit_seconds)
                 is_accounted_for, rest = charge(document, ending, reason, attempt.restarts)
             if document:
                 self._add(attempt, document)
@@ -161,7 +160,8 @@ class Series:
 
     def add_bad_exit(self, program: str, round_number: int, ending: Ending) -> None:
         """`program` was the last one in a shared process, which then failed as it exited."""
-        reason = f"the process that it shared with other programs {self._reason(ending)}"
+        how = reason_for(ending, self.limit_seconds)
+        reason = f"the process that it shared with other programs {how}"
         self.record.add_failure(program, round_number, reason)
         self._say_once(program, f"failed: {program}: {reason}")
 
@@ -194,21 +194,12 @@ class Series:
                 raise kind(f"{self.label}{program}: {ending.complaint}")
             if ending.complaint.startswith(NO_GPU):
                 raise UserError(self.label + ending.complaint, EXIT_BAD)
-        if not (document and _accounts_for(document, ending)):
-            self.record.add_failure(program, round_number, self._reason(ending))
+        if not (document and accounts_for(document, ending)):
+            self.record.add_failure(program, round_number, reason_for(ending, self.limit_seconds))
 
     def _leave_out(self, program: str) -> None:
         del self.programs[program]
         del self.record.run_context["programs"][program]
-
-    def _reason(self, ending: Ending) -> str:
-        if ending.timed_out:
-            how = f"hung: not finished after {self.limit_seconds:g} s (--time-limit)"
-        elif ending.code < 0:
-            how = f"crashed: signal {-ending.code} ({signal.strsignal(-ending.code)})"
-        else:
-            how = f"ended early with exit code {ending.code}"
-        return f"{how}; it printed: {ending.complaint}" if ending.complaint else how
 
     def _advice(self, stop: Stop) -> str:
         """Returns what the programs offer in place of an --axis that matched nothing."""
@@ -251,15 +242,3 @@ def _warnings(document: Json) -> Iterator[str]:
         yield f"hipPerfDoctor says: {document.get('answer')}"
     if is_unoptimized(document["context"]):
         yield "the programs were built without optimization, so their figures are too slow"
-
-
-def _accounts_for(document: Json, ending: Ending) -> bool:
-    """Says whether the program ran to its end, so that its file lists every chosen case."""
-    if ending.timed_out:
-        return False
-    if ending.code == EXIT_BAD and is_bad_checkup(document):
-        return True  # hipPerfDoctor's verdict is about the machine, and not about the run
-    if ending.code == EXIT_BAD:
-        # A program that its watchdog ended has a failed case too, but never ran the later ones.
-        return bool(document.get("failed")) and ending.complaint.endswith("cases failed")
-    return ending.code in (EXIT_OK, EXIT_SKIPPED) and document["context"].get("complete") is True

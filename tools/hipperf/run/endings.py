@@ -1,10 +1,36 @@
-"""Charges a crash or a sticky error to its case, and finds the cases that are left to measure."""
+"""Says what a process's ending means: which case it is charged to, and which are left to run."""
+
+import signal
 
 from hipperf.arguments import as_ranges
+from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED
 from hipperf.processes.process import Ending
 from hipperf.results.model import Json
+from hipperf.run.record import is_bad_checkup
 
 MOST_RESTARTS = 50  # of one program in one round
+
+
+def reason_for(ending: Ending, limit_seconds: float) -> str:
+    if ending.timed_out:
+        how = f"hung: not finished after {limit_seconds:g} s (--time-limit)"
+    elif ending.code < 0:
+        how = f"crashed: signal {-ending.code} ({signal.strsignal(-ending.code)})"
+    else:
+        how = f"ended early with exit code {ending.code}"
+    return f"{how}; it printed: {ending.complaint}" if ending.complaint else how
+
+
+def accounts_for(document: Json, ending: Ending) -> bool:
+    """Says whether the program ran to its end, so that its file lists every chosen case."""
+    if ending.timed_out:
+        return False
+    if ending.code == EXIT_BAD and is_bad_checkup(document):
+        return True  # hipPerfDoctor's verdict is about the machine, and not about the run
+    if ending.code == EXIT_BAD:
+        # A program that its watchdog ended has a failed case too, but never ran the later ones.
+        return bool(document.get("failed")) and ending.complaint.endswith("cases failed")
+    return ending.code in (EXIT_OK, EXIT_SKIPPED) and document["context"].get("complete") is True
 
 
 def _drop_cascade(document: Json, needs_proof: bool) -> list[Json]:
