@@ -92,7 +92,8 @@ class Trial:
         for key in recording.pairs:
             programs[key.program].append(key)
         first = rounds.first_round_count(round_seconds, options.budget)
-        for source in self.generator.sample(recording.first_rounds, first):
+        sources = self.generator.sample(recording.first_rounds, len(recording.first_rounds))
+        for source in [*sources, None][:first]:
             for keys in programs.values():
                 self.run_pair(keys, source)
         left = options.budget - first * round_seconds
