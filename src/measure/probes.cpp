@@ -100,7 +100,7 @@ void Probes::endPass(const Timing& timing, const Costs& ofWholePass) {
     }
   }
   if (isCounting()) {
-    sum.waitShare = seconds > 0 ? waitSeconds / seconds : 0;
+    sum.waitShare = seconds > 0 ? std::clamp(waitSeconds / seconds, 0.0, 1.0) : 0;
     counted_.push_back(sum);
   }
 }

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "measure/partner.h"
@@ -14,6 +13,7 @@
 #include "resources/block.h"
 #include "run/failures.h"
 #include "run/marker.h"
+#include "run/server.h"
 #include "timer.h"
 
 namespace perf {
@@ -92,9 +92,7 @@ std::optional<Result> Runner::run(const Name& name, const std::function<void(Cas
   }
   checkCleanUp();
   ++casesStarted_;
-  // The hipperf command sets the variable, and after a crash reads which case had started last.
-  if (options().progress || std::getenv("HIPPERF_PROGRESS") != nullptr ||
-      isatty(STDERR_FILENO) != 0) {
+  if (options().progress || isRunInRounds() || isatty(STDERR_FILENO) != 0) {
     printProgress(format("[%zu/%zu] %s", casesStarted_, selected_.size(), name.text().c_str()));
   }
   reportProgress();
@@ -123,7 +121,7 @@ std::optional<Result> Runner::run(const Name& name, const std::function<void(Cas
   }
   result.name = name.text();
   result.index = index;
-  result.elapsedSeconds = CPerfCounter::Now() - start;
+  result.elapsedSeconds = std::max(CPerfCounter::Now() - start, 0.0);
   result.axes = name.axes();
   log_.addResult(result);
   if (options().smoke) {

@@ -95,6 +95,8 @@ std::string answerRequest(Request& request) {
 
 }  // namespace
 
+bool isRunInRounds() { return std::getenv("HIPPERF_PROGRESS") != nullptr; }
+
 const char* programPath() { return hipperfProcessState->programPath; }
 
 void serveIfAsked(void (*startRuntime)()) {

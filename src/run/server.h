@@ -17,4 +17,8 @@ namespace perf {
 // processes.
 void serveIfAsked(void (*startRuntime)());
 
+// Says whether the hipperf command has set HIPPERF_PROGRESS. It then needs to know which case
+// started last and which are pending, so that it can go on after a crash.
+bool isRunInRounds();
+
 }  // namespace perf

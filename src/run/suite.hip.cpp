@@ -22,6 +22,7 @@
 #include "run/failures.h"
 #include "run/kept_memory.h"
 #include "run/runner.h"
+#include "run/server.h"
 #include "run/watchdog.h"
 
 namespace perf {
@@ -140,8 +141,7 @@ int listOrMeasure(RunLog& log, const Program& program) {
   }
 
   std::vector<Unmeasured> pending;
-  pending.reserve(selected.size());
-  for (const int index : selected) {
+  for (const int index : options().smoke || isRunInRounds() ? selected : std::vector<int>()) {
     const Name& name = catalogue.cases[index];
     pending.push_back({name.text(), index, "the run ended before this case did", name.axes()});
   }
