@@ -18,5 +18,5 @@ struct ProcessState {
 }  // namespace perf
 
 // The modules export this pointer, and the server sets it. If ProcessState ever changes, give the
-// pointer another name, here and in cmake/link-program.
+// pointer another name, here and in cmake/Benchmarks.cmake.
 extern "C" perf::ProcessState* hipperfProcessState;

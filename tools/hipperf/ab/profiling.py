@@ -21,7 +21,7 @@ from hipperf.processes.process import Job, run_process, temporary_path
 from hipperf.processes.stopping import Stop
 from hipperf.results import reader
 from hipperf.results.model import CaseKey, number
-from hipperf.results.reproduce import SELECTING_OPTIONS, literal_pattern
+from hipperf.results.reproduce import SELECTING_OPTIONS, filter_for
 from hipperf.run.rounds import Runner
 from hipperf.run.series import Series
 
@@ -70,7 +70,7 @@ def _profile(side: Series, key: CaseKey, passes: int, stop: Stop) -> tuple[Count
     """Returns the samples, and the nanoseconds of one operation that each stands for."""
     job = side.job(key.program)
     words = without_options((*SELECTING_OPTIONS, "--iterations", "-i", "-I"), job.command)
-    words += ["--filter", f"^{literal_pattern(key.name)}$", "--iterations", str(passes)]
+    words += ["--filter", filter_for([key]), "--iterations", str(passes)]
     with temporary_path() as result:
         data, spans = (str(result.with_name(name)) for name in ("perf.data", "spans"))
         job = (

@@ -54,16 +54,15 @@ def _shares(pair: Pair, old_ns: float, new_ns: float) -> list[float] | None:
     """Returns the host's share on each side, or None if the call itself waits for the device."""
     sides, first = (pair.old, pair.new), next(iter(pair.new.rows.values()))
     enqueues = [_values(side, "enqueue_us") for side in sides]
+    times = zip(enqueues, (old_ns, new_ns), strict=True)
+    of_calls = [median(us) * 1e3 / ns for us, ns in times] if all(enqueues) else None
     if first.timer == "events":
-        # Behind the gate, the host's time is not in the figure.
-        if not all(enqueues) or ("ungated" not in first.flags and first.batch > 1):
-            return [0, 0]
-        shares = [median(us) * 1e3 / ns for us, ns in zip(enqueues, (old_ns, new_ns), strict=True)]
-        if "ungated" in first.flags:
-            return [min(share, 1) for share in shares]
-        return None if shares[1] > MOST else [0, 0]
-    if all(enqueues) and not first.wait_share:
-        return [median(us) * 1e3 / ns for us, ns in zip(enqueues, (old_ns, new_ns), strict=True)]
+        if of_calls and "ungated" in first.flags:
+            return [min(share, 1) for share in of_calls]
+        # Behind the gate, the host's time is not in the figure. A call that blocks has no gate.
+        return None if of_calls and first.batch <= 1 and of_calls[1] > MOST else [0, 0]
+    if of_calls and not first.wait_share:
+        return of_calls
     shares = [1 - median(row.wait_share or 0 for row in side.rows.values()) for side in sides]
     return None if first.bytes_per_second and min(shares) > MOST else shares
 

@@ -20,9 +20,7 @@ Mark = Literal["", "good", "bad", "unclear"]
 TAIL = "p99"  # the name under which a case's 99th percentile is judged like a metric
 # Every case has these metrics, which explain a change of its time. The values are for sentences.
 COUNTS = {"driver_calls": "driver calls", "page_faults": "page faults", "sleeps": "sleeps"}
-PRINTED = (
-    "printed"  # the metric that holds a figure of --figure in the unit in which it was printed
-)
+PRINTED = "printed"  # the metric that keeps a figure of --figure in its own unit
 COMMAND_PROGRAM = "command"  # the program that the figures of --command belong to
 UNREAD = "it writes no result file, and no --figure reads its lines"
 # The key of the context that says how many rounds a suspicious case could have had in `ab`.

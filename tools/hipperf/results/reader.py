@@ -157,8 +157,9 @@ def from_document(document: Any, source: str) -> Results:
         advice = tuple(map(_advice, _field(document, "advice", list, "the file", [])))
     except ValueError as error:
         raise UserError(f"{source}: damaged: {error}") from error
+    secrets = privacy.recorded_secrets(context)
     for row in (*skipped, *failed):
-        row.reason = privacy.scrubbed(row.reason, privacy.recorded_secrets(context))
+        row.reason = privacy.scrubbed(row.reason, secrets)
     health = {key: document[key] for key in HEALTH_KEYS if document.get(key) is not None}
     return Results(source, privacy.shown_context(context), cases, skipped, failed, advice, health)
 

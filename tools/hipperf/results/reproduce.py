@@ -10,8 +10,8 @@ from typing import Any
 from hipperf import privacy
 from hipperf.arguments import DEFAULT_MIN_EFFECT_PERCENT, without_options
 from hipperf.results.model import CaseKey, Json, Results, number
+from hipperf.stats import MIN_ROUNDS
 
-MIN_ROUNDS = 4  # for a comparison of two files
 # If one of these keys differs, a folder was probably built again between two runs.
 REBUILT_KEYS = ("labels", "build", "hipperf_version")
 SELECTING_OPTIONS = ("--filter", "--axis", "--tests", "-t")
@@ -28,14 +28,11 @@ def program_arguments(context: Json) -> list[str]:
     return _words(context.get("program_arguments"))
 
 
-def literal_pattern(name: str) -> str:
+def filter_for(cases: Sequence[CaseKey]) -> str:
+    """Returns the value of --filter that selects exactly these names."""
     # re.escape also escapes characters that ECMAScript does not allow to be escaped.
-    return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", name)
-
-
-def _pattern(cases: Sequence[CaseKey]) -> str:
-    patterns = "|".join(literal_pattern(case.name) for case in cases)
-    return f"^({patterns})$" if len(cases) > 1 else f"^{patterns}$"
+    names = "|".join(re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", case.name) for case in cases)
+    return f"^({names})$" if len(cases) > 1 else f"^{names}$"
 
 
 def _executable(file: Results, program: str) -> str | None:
@@ -84,7 +81,7 @@ class Commands:
         """Runs NEW's program by itself. For a crash or a hang, it repeats the whole selection."""
         arguments = self._arguments
         if name != program:
-            pattern = f"^{literal_pattern(name)}$"
+            pattern = filter_for([CaseKey(program, name)])
             arguments = [*without_options(SELECTING_OPTIONS, arguments), "--filter", pattern]
         words = [_executable(self._new, program) or f"./{program}", *arguments]
         return " ".join([*self._settings_of_new(with_changed=True), shlex.join(words)])
@@ -100,7 +97,7 @@ class Commands:
             own += ["--programs", ",".join(dict.fromkeys(case.program for case in cases))]
         passed_on = [word for word in self._arguments if word != "--quick"]
         if tests is None:
-            own += ["--filter", _pattern(cases)]
+            own += ["--filter", filter_for(cases)]
             passed_on = without_options(SELECTING_OPTIONS, passed_on)
         elif "--filter" in passed_on[:-1]:
             own += ["--filter", passed_on[passed_on.index("--filter") + 1]]
@@ -143,5 +140,10 @@ class Commands:
         if not (after and is_one_build and has_rounds and os.path.isfile(self._old.source)):
             return " ".join([*self._ab(None, after), *selection])
         run = [*self._settings_of_new(with_changed=False), "hipperf run", quote(after), "-o -"]
-        compare = ["hipperf compare", quote(self._old.source), "- --filter", quote(_pattern(cases))]
+        compare = [
+            "hipperf compare",
+            quote(self._old.source),
+            "- --filter",
+            quote(filter_for(cases)),
+        ]
         return " ".join([*run, *selection, "|", *compare, *self._min_effect])

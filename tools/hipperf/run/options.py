@@ -81,7 +81,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         type=arguments.whole_number(1, MAX_ROUNDS),
         default=DEFAULT_ROUNDS,
         metavar="N",
-        help=f"times to run each program ({DEFAULT_ROUNDS}; for ab, 4 if they take turns)",
+        help=f"times to run each program ({DEFAULT_ROUNDS}; for ab, 3 or 4 if they take turns)",
     )
     parser.add_argument(
         "--gpu",

@@ -40,9 +40,11 @@ class Record:
 
     def add(self, document: Json, round_number: int, partial: bool = False) -> None:
         """`partial` says that the process was asked to repeat only some of the run's cases."""
-        if not self.machine:
-            context = privacy.shown_context(document["context"])
-            self.machine = {key: context[key] for key in context if key not in OF_ONE_PROCESS}
+        self.machine = self.machine or {
+            key: value
+            for key, value in privacy.shown_context(document["context"]).items()
+            if key not in OF_ONE_PROCESS
+        }
         if readings := document["context"].get("checkup"):  # only hipPerfDoctor takes these
             self.machine["checkup"] = _worst_readings(self.machine.get("checkup", {}), readings)
         if is_bad_checkup(document):

@@ -155,13 +155,15 @@ class Series:
     def add_hang(self, program: str, round_number: int, ending: Ending) -> None:
         reason = f"hung: not finished after {ending.seconds:.0f} s, when the --budget ran out"
         self.has_hung = True
-        self.record.add_failure(program, round_number, reason)
-        self._say_once(program, f"failed: {program}: {reason}")
+        self._fail(program, round_number, reason)
 
     def add_bad_exit(self, program: str, round_number: int, ending: Ending) -> None:
         """`program` was the last one in a shared process, which then failed as it exited."""
         how = reason_for(ending, self.limit_seconds)
         reason = f"the process that it shared with other programs {how}"
+        self._fail(program, round_number, reason)
+
+    def _fail(self, program: str, round_number: int, reason: str) -> None:
         self.record.add_failure(program, round_number, reason)
         self._say_once(program, f"failed: {program}: {reason}")
 
