@@ -73,6 +73,15 @@ def test_any_text_is_refused_or_gives_an_entry_for_each_line(tmp_path_factory, t
         assert lines and ", line " in str(error)
 
 
+@pytest.mark.parametrize("command", ["compare old.json new.json", "ab", "history nights"])
+def test_the_report_never_replaces_the_file(capsys, command):
+    Path("nights").mkdir()
+    Path("known.txt").write_text(ENTRY)
+    assert main([*command.split(), "--accept", "known.txt", "-o", "known.txt"]) in (2, 125)
+    assert "would replace a file that is being read" in capsys.readouterr().err
+    assert Path("known.txt").read_text() == ENTRY
+
+
 def test_ab_accepts_a_loss(tmp_path, capsys):
     add_program(tmp_path / "build", "p", {"a": "${COST:-1000}"})
     Path("known").write_text(ENTRY)

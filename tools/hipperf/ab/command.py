@@ -188,7 +188,7 @@ def execute(options: argparse.Namespace) -> int:
     distinct = [os.path.realpath(path) for path in paths if path]
     if len(set(distinct)) < len(distinct):
         raise UserError("--save-old, --save-new and --output must name different files")
-    with delivery.of_options(options) as destination:
+    with delivery.of_options(options, [options.accept]) as destination:
         if options.sweep:
             return _sweep(options, destination)
         outcome = _measure(options)

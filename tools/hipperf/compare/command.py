@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @blaming_no_commit()
 def execute(options: argparse.Namespace) -> int:
     paths = [options.old, options.new]
-    with delivery.of_options(options, paths) as destination:
+    with delivery.of_options(options, [*paths, options.accept]) as destination:
         old, new = map(reader.read, paths)
         axes = selection.AxisChoice(options.axis)
         outcome = judging.compare(

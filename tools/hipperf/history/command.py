@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     folders.check_output(options.output, options.paths)
-    with delivery.of_options(options, options.paths) as destination:
+    with delivery.of_options(options, [*options.paths, options.accept]) as destination:
         min_effect, since = options.min_effect / 100, options.since
         known = accepted.read(options.accept)
         files, unread = reading.load(options.paths)
