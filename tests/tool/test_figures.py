@@ -93,9 +93,7 @@ def test_a_classic_program_under_a_fault(tmp_path, capsys, fault, code):
     (folder / "classicProgram").symlink_to(BUILD / "classicProgram")
     words = ["--figure", LINE, "--new-env", f"HIPPERF_HOST_FAULT={fault}", "--save-new", "new.json"]
     assert (
-        hipperf(
-            "ab", *words, "--min-effect", 100, "--must-catch", 1000, "--", "-time", "-N", "4M"
-        )
+        hipperf("ab", *words, "--min-effect", 100, "--must-catch", 1000, "--", "-time", "-N", "4M")
         == code
     )
     assert "These figures are from the host platform" in capsys.readouterr().out
