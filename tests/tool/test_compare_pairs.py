@@ -14,6 +14,7 @@ from hipperf.ab.priorities import Spent, needs, next_step
 from hipperf.compare import evidence, judging
 from hipperf.compare.subjects import verdict_of
 from hipperf.compare.times import LADDER
+from hipperf.results import accepted
 from hipperf.results.model import REACH_KEY, Measurement, Metric, Results
 
 
@@ -40,13 +41,13 @@ def pairs(name, factors, noise=0.002, **more):
     return made
 
 
-def compare(*cases, reach=64, must_catch=None):
+def compare(*cases, reach=64, must_catch=None, accepted=None):
     context = {"platform": "amd", "device": {"name": "GPU"}, REACH_KEY: reach}
     old, new = (
         Results("file", context, {own[0][0].name: [p[side] for p in own] for own in cases}, [], [])
         for side in (0, 1)
     )
-    return judging.compare(old, new, must_catch_percent=must_catch)
+    return judging.compare(old, new, must_catch_percent=must_catch, accepted=accepted)
 
 
 def verdicts(outcome):
@@ -154,6 +155,17 @@ def test_among_many_cases_a_metric_needs_as_many_pairs_as_a_time(rounds, is_foun
     outcome = compare(case, *(pairs(f"same{i}", [1] * 4) for i in range(210)))
     assert any(one.metric for one in outcome.cases) == is_found
     assert verdict_of(outcome).exit_code == (1 if is_found else 125)
+
+
+@pytest.mark.parametrize(("allowed", "code"), [(15, 125), (80, 0)])
+def test_an_accepted_time_does_not_excuse_a_metric_that_lacks_rounds(tmp_path, allowed, code):
+    case = pairs("a", [1.1] * 8)
+    for old, new in case:
+        old.metrics, new.metrics = ((Metric("m", "us", value, "lower"),) for value in (1, 1.3))
+    (tmp_path / "known").write_text(f"^a {allowed}% It does more.")
+    same = (pairs(f"same{i}", [1] * 4) for i in range(210))
+    outcome = compare(case, *same, accepted=accepted.read(tmp_path / "known"))
+    assert (verdicts(outcome)["a"], verdict_of(outcome).exit_code) == ("accepted", code)
 
 
 def test_a_group_is_compared_pair_by_pair():

@@ -169,6 +169,32 @@ def test_the_files_work_in_compare_history_and_report(tmp_path, capsys):
     assert "unverified" in (tmp_path / "page.html").read_text()
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("a: 5 GB/s", "a: 5 Gtokens/s"), ("a: 1 ms\na: 100 ms", "a: 10 ms"), ("a: 1 ms", "a: 1 ms")],
+)
+def test_history_does_not_pass_a_figure_that_is_now_printed_differently(tmp_path, old, new):
+    for name, line in (("old", old), ("new", new)):
+        command = ["--command", f"echo '{line}'", "--figure", LINE, "--rounds", 2]
+        assert hipperf("run", *command, "-o", f"{name}.json") == 0
+    (tmp_path / "nights").mkdir()
+    for night in range(20):
+        file = load("old.json" if night < 10 else "new.json")
+        file["context"]["date"] = f"2026-01-{night + 1:02}T00:00:00+00:00"
+        (tmp_path / f"nights/{night}.json").write_text(json.dumps(file))
+    assert hipperf("history", "nights") == (0 if old == new else 125)
+    assert hipperf("history", "nights", "--since", "2026-01-11") == 0
+
+
+def test_a_name_keeps_a_model_but_no_credential(monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "s3cr3t_one")
+    script = 'f() { echo "$1 $HF_TOKEN $3 ftp://me:s3cr3t@h 1 ms"; }; f resnet50 --key s3cr3t_two'
+    pattern = r"(?P<name>.*) (?P<value>\d+) (?P<unit>ms)"
+    assert hipperf("run", "--command", script, "--figure", pattern, "--rounds", 1) == 0
+    saved = Path("hipperf.json").read_text()
+    assert "resnet50 (hidden) (hidden)" in saved and "s3cr3t" not in saved
+
+
 def test_a_classic_program_that_nothing_reads_is_listed(tmp_path, capsys):
     add_program(tmp_path / "build", "read", then="echo a: 1 ms")
     add_program(tmp_path / "build", "unread", then="echo PASSED")

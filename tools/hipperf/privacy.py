@@ -27,6 +27,7 @@ _TABLE = json.loads(files("hipperf.data").joinpath("harmless.json").read_bytes()
 _PLAIN = re.compile(_TABLE["plain_value"])
 _URL_USER = re.compile(r"(?<=://)[^/\s]*@")
 _URL_QUERY = re.compile(r"(://[^?\s]*\?)\S+")
+_CREDENTIAL = re.compile(r"""(?i)(?:token|key|secret|password)[= ]["']?([^\s'";|&()]+)""")
 # Shorter values would match ordinary words in a program's output.
 LEAST_SCRUBBED_LENGTH = 6
 
@@ -74,6 +75,15 @@ def secret_values(variables: Mapping[str, str], command: Sequence[str]) -> list[
         every += [("", word.partition("=")[2] or word) for word in words[1:]]
         every += [("", word.partition("=")[2]) for word in words[:1]]
     return [value for name, value in every if shown_value(name, value) != value]
+
+
+def credentials(variables: Mapping[str, str], command: Sequence[str]) -> list[str]:
+    """Returns only the values whose names call them secret, as in HF_TOKEN=x or --api-key x.
+
+    A figure's name may repeat any other value, such as a model's name, and must keep it.
+    """
+    settings = " ".join([*(f"{name}={value}" for name, value in variables.items()), *command])
+    return [value for value in _CREDENTIAL.findall(settings) if not _PLAIN.fullmatch(value)]
 
 
 def recorded_secrets(context: dict[str, Any]) -> list[str]:

@@ -9,7 +9,7 @@ from statistics import geometric_mean, median
 
 from hipperf import stats
 from hipperf.grouping import grouped
-from hipperf.results.model import CaseKey, Measurement, Results, Unmeasured
+from hipperf.results.model import CaseKey, Measurement, Results, Unmeasured, unlike_lines
 from hipperf.stats import Estimate, Ratio
 
 # A round's number, and which use of that number it is. Joined files each count from round 0.
@@ -57,17 +57,8 @@ class Pair:
     @cached_property
     def unlike_lines(self) -> str:
         """Returns why the two sides' figures of --figure do not say the same thing, or else ""."""
-        old, new = (
-            [row for row in s.rows.values() if row.counts is not None] for s in (self.old, self.new)
-        )
-        if not (old and new):
-            return ""
-        if len({row.counts for row in old + new}) > 1:
-            return "its lines have units that cannot be converted into one another"
-        lines = {row.iterations for row in old}
-        if len(lines) == 1 and len(old) > 1 and (other := {row.iterations for row in new} - lines):
-            return f"OLD prints it {lines.pop():g} times, and NEW {min(other):g} times"
-        return ""
+        old, new = ([r.printed for r in s.rows.values() if r.printed] for s in (self.old, self.new))
+        return unlike_lines(old, new)
 
     @cached_property
     def ratios(self) -> dict[Round, Ratio]:

@@ -131,6 +131,9 @@ def _accept(entry: Entry, accepted: Accepted) -> None:
         else:
             remark = f"only {rule}"
         entry.reason = "; ".join(filter(None, [entry.reason, remark]))
+    for metric, loss in entry.doubted_metrics.items():
+        if entry.verdict not in REGRESSIONS and not accepted.allows(entry.name, metric, loss):
+            entry.warning = entry.warning or f"its {metric} is probably worse, but lacks rounds"
 
 
 def _entries(

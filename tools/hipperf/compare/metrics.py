@@ -8,7 +8,7 @@ from statistics import median
 
 from hipperf import stats
 from hipperf.compare.evidence import LEAST_PAIRED_SHARE, Pairs, Rounds
-from hipperf.compare.model import REGRESSIONS, CaseVerdict, Entry
+from hipperf.compare.model import CaseVerdict, Entry, as_ratio
 from hipperf.compare.times import TimeRule
 from hipperf.results.model import CaseKey, Measurement
 
@@ -102,8 +102,8 @@ def changed(
         rounds = 1 + min(len(reading.old), len(reading.new))  # A metric may lack one round.
         if rounds >= rule.rounds_to_report(abs(shift.value) <= LARGEST_CHANCE_CHANGE):
             found.append(reading.entry(verdict))
-        elif rounds >= rule.rounds_needed and shift.value > 0 and case.verdict not in REGRESSIONS:
-            case.warning = case.warning or f"its {reading.name} is probably worse, but lacks rounds"
+        elif rounds >= rule.rounds_needed and shift.value > 0:
+            case.doubted_metrics[reading.name] = as_ratio(shift.value) - 1
     settled = {entry.key for entry in found if entry.verdict is CaseVerdict.SLOWER}
     for reading, shift in shifts:
         if reading.key not in settled and (p_value := shift.p_above(margin)) < SUSPICIOUS:

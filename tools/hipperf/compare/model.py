@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
@@ -85,6 +85,8 @@ class Entry:
     # If its time or a metric looks worse, this is the chance of such figures without any change.
     p_value: float = 1
     warning: str = ""  # why this case, which is not judged, rules out a pass
+    # The losses of the metrics that are probably worse, but lack rounds.
+    doubted_metrics: dict[str, float] = field(default_factory=dict)
 
     @property
     def key(self) -> CaseKey:

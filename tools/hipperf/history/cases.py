@@ -14,7 +14,7 @@ from hipperf.history import robust
 from hipperf.history.events import NEARLY_DOUBLED, newest_excess, suspect_limits
 from hipperf.history.machines import RETIRED_SECONDS, Machine
 from hipperf.history.model import MIN_NIGHTS, MIN_STEP_NIGHTS, Figure
-from hipperf.results.model import CaseKey
+from hipperf.results.model import CaseKey, unlike_lines
 from hipperf.stats import Floats, medians
 from hipperf.verdict import DEFAULT_MUST_CATCH, GROSS_RATIO
 
@@ -131,6 +131,15 @@ class Cases:
         is_slow = is_slow_gpu | (is_unwatched & (newest > GROSS_SIGMAS * spreads))
         worst = np.nan_to_num([*losses, np.where(is_slow, newest, 0)]).max(axis=0)
         return np.where(worst >= GROSS, worst, 0)
+
+    def unlike_lines(self, case: CaseKey) -> str:
+        """Returns why a figure of --figure no longer says what it did at first, or else ""."""
+        machine = self.machine
+        if case not in machine.nights[-1].file_with(case).printed:
+            return ""
+        files = [f for f in machine.files if case in f.printed and f.date >= machine.since]
+        first, last = files[:-1][:MIN_STEP_NIGHTS], files[-1:]
+        return unlike_lines(*([p for f in own for p in f.printed[case]] for own in (first, last)))
 
     def why_missing(self, case: CaseKey) -> str:
         nights = [night for night in self.machine.nights if not night.is_old_commit]

@@ -73,6 +73,8 @@ def _judge_cases(
             subject.doubt("cold", "a cold case is one sample, so a pass does not rest on it")
         elif not cases.is_current[place]:
             subject.doubt("not measured", cases.why_missing(case), MEND_OR_ACCEPT)
+        elif unlike := cases.unlike_lines(case):
+            subject.doubt("printed differently", unlike, "Accept that with --since.", blocks=True)
         elif cases.counts[place] < MIN_NIGHTS:
             word = TOO_SHORT if case in is_new else "seldom measured"
             remedy = f"A case needs {MIN_NIGHTS} nights."

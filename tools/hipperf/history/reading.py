@@ -19,7 +19,7 @@ from hipperf.history.model import Figure, Flags, Traits
 from hipperf.results import folders, parallel, reader
 from hipperf.results.axes import spell
 from hipperf.results.dates import DAY, UNDATED, recorded_date
-from hipperf.results.model import CaseKey, Measurement, Results, is_unoptimized
+from hipperf.results.model import CaseKey, Measurement, Printed, Results, is_unoptimized
 from hipperf.stats import Floats
 
 # The labels that name what was measured, such as commit or runtime_sha.
@@ -54,6 +54,7 @@ class File:
     failures: dict[CaseKey, list[str]]  # with their reasons
     wrong_data: set[CaseKey]  # those of the failures that failed verification
     skips: dict[CaseKey, str]
+    printed: dict[CaseKey, list[Printed]]  # each round of the figures of --figure
 
     @property
     def path(self) -> str:
@@ -116,10 +117,13 @@ def summarize(result: Results) -> File:
     if date > time.time() + DAY:
         raise UserError(f"{result.source}: its date is in the future, so its night is unknown")
     samples: dict[Figure, list[float]] = {}
+    printed: dict[CaseKey, list[Printed]] = {}
     traits, rounds, disturbed, disturbed_rows = {}, [], set(), 0
     for named in result.cases.values():
         for case, rows in grouped(named, lambda row: row.key).items():
             traits[case] = _traits(rows[0])
+            if lines := [row.printed for row in rows if row.printed]:
+                printed[case] = lines
             quiet = [row for row in rows if not row.disturbances]
             disturbed_rows += len(rows) - len(quiet)
             if not quiet or is_unoptimized(context):
@@ -147,6 +151,7 @@ def summarize(result: Results) -> File:
         failures={case: [row.reason for row in rows] for case, rows in failed.items()},
         wrong_data={row.key for row in result.failed if row.is_wrong_data},
         skips={row.key: row.reason for row in result.skipped},
+        printed=printed,
     )
 
 

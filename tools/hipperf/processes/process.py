@@ -53,7 +53,7 @@ class Ending:
     output: str  # the end of stdout and stderr
     timed_out: bool = False
     seconds: float = 0  # for which it ran, not counting waits for the other process of a pair
-    raw_output: str = ""  # with any secrets, so it is only for reading figures
+    raw_output: str = ""  # may hold hidden values, so it is only for reading figures
     is_cut: bool = False  # `output` lacks the start
 
     @property
@@ -150,7 +150,9 @@ class Process:
             secrets = privacy.secret_values(self._job.variables, self._job.command)
             raw = self._output.read().decode(errors="replace")
             output = privacy.scrubbed(raw, secrets)
-            self.ending = Ending(code, output, timed_out, self._seconds, raw, cut > 0)
+            credentials = privacy.credentials(os.environ | self._job.variables, self._job.command)
+            lines = privacy.scrubbed(raw, credentials)
+            self.ending = Ending(code, output, timed_out, self._seconds, lines, cut > 0)
         return self.ending
 
 

@@ -42,6 +42,25 @@ VISIBLE_DEVICES = (
 _PLACEHOLDER_UUID = re.compile(r"(gpu-|0x)?([0-]*|[f-]*|x+)|n/a|unknown", re.IGNORECASE)
 
 
+class Printed(NamedTuple):
+    """How a process printed a figure of --figure."""
+
+    counts: str  # what its rate counts
+    lines: float
+
+
+def unlike_lines(old: list[Printed], new: list[Printed]) -> str:
+    """Returns why the old and the new figures do not say the same thing, or else ""."""
+    if not (old and new):
+        return ""
+    if len({one.counts for one in old + new}) > 1:
+        return "its lines have units that cannot be converted into one another"
+    lines = {one.lines for one in old}
+    if len(lines) == 1 and len(old) > 1 and (other := {one.lines for one in new} - lines):
+        return f"it was printed {lines.pop():g} times, and now {min(other):g} times"
+    return ""
+
+
 class CaseKey(NamedTuple):
     """Identifies a case. Two programs may use the same name for different cases."""
 
@@ -112,6 +131,10 @@ class Measurement(CaseAxes):
         if self.p99 and not any(one.name.startswith(TAIL) for one in self.metrics):
             found[TAIL] = Metric(TAIL, "ns", self.p99, "lower")
         return found
+
+    @property
+    def printed(self) -> Printed | None:
+        return None if self.counts is None else Printed(self.counts, self.iterations)
 
     @property
     def disturbances(self) -> list[str]:
