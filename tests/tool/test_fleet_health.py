@@ -255,7 +255,7 @@ def test_the_page_keeps_text_as_text_and_needs_no_network(fleet):
     assert text in shown.texts
     assert ("title", f"variables: HSA_TOOLS_LIB={text}") in shown.attributes
     assert not {"script", "link", "img"} & set(shown.tags)
-    assert not {"src", "href"} & {name for name, _ in shown.attributes}
+    assert all(value[0] == "#" for name, value in shown.attributes if name in ("href", "src"))
 
 
 @pytest.mark.parametrize(

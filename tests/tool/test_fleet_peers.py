@@ -1,5 +1,7 @@
 """How `hipperf fleet` tells GPUs and models apart, and what it expects of a model's GPUs."""
 
+import json
+
 import pytest
 from fleets import CASES, Fleet, result
 
@@ -123,6 +125,23 @@ def test_partitions_may_share_a_uuid(fleet, place):
     for rank in range(8):
         write(fleet, [rank], EIGHTH | place(rank % 4) | {"uuid": f"GPU-a{rank // 4}"})
     assert fleet.tally() == (0, "PASSED: 8 ok")
+
+
+@pytest.mark.parametrize("has_own_uuid", [True, False])
+def test_instances_at_one_address_each_count_once(fleet, has_own_uuid):
+    """The others have the card's UUID, and only the variable that chose them tells them apart."""
+    for rank in range(8):
+        uuid = f"MIG-a{rank}" if has_own_uuid else f"GPU-a{rank // 4}"
+        device = EIGHTH | {"id": 0, "pci_address": "0000:0a:00.0", "uuid": uuid}
+        variables = {} if has_own_uuid else {"CUDA_VISIBLE_DEVICES": f"MIG-a{rank}"}
+        for quick in (False, True):
+            document = result(rank, device=device, environment=variables, quick=quick)
+            fleet.path(f"{rank}{quick}").write_text(json.dumps(document))
+    assert fleet.tally("--gpus-per-host", 4) == (0, "PASSED: 16 ok")
+    fleet.path("5False").unlink()
+    fleet.path("5True").unlink()
+    [line] = fleet.document()["missing"]
+    assert line.startswith("node1: results from 3 of 4 GPUs")
 
 
 @pytest.mark.parametrize("uuid", [None, "", "GPU-00000000-0000-0000-0000-000000000000", "GPU-XX"])

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from histories import CASES, Nights, day, step
 
-from hipperf.render.delivery import WITHOUT_CSV
+from hipperf.render.delivery import COMMON_FORMATS
 from hipperf.results.model import CaseKey
 
 STEP = (1, [("regression", "step", day(12), 8)])
@@ -210,7 +210,7 @@ def test_ragged_histories_are_judged_in_every_format(nights, seed):
 
     cases = generator.sample(CASES, generator.choice([2, 8, 24]))
     nights.write(count, lambda case, night: step(*jumps[case], of=bool)(case, night), cases, edit)
-    outputs = {name: nights.run("--format", name) for name in WITHOUT_CSV}
+    outputs = {name: nights.run("--format", name) for name in COMMON_FORMATS}
     assert [text for _, text in outputs.values() if "Traceback" in text] == []
     document = json.loads(outputs["json"][1], parse_constant=pytest.fail)
     stands = any(one["status"] == "regression" for one in document["changes"])

@@ -1,4 +1,4 @@
-"""Words counts and lists, and keeps text from result files harmless on a terminal."""
+"""Words figures and lists, and keeps text from result files harmless on a terminal."""
 
 import io
 import sys
@@ -8,6 +8,13 @@ MAX_LISTED_VALUES = 12
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def figure(value: float | None) -> str:
+    """Returns a measured figure with four digits, or as a whole number if it has more."""
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def listing(words: list[str], most: int = MAX_LISTED_VALUES) -> str:

@@ -57,14 +57,13 @@ class Subject:
     name: str  # CI systems follow a subject by its group and name, so keep figures out of them
     need: Need = Need.CLEARED
     pool: str = ""  # the subjects that share a quorum, such as the cases of one GPU
+    host: str = ""  # the node of a cluster that it belongs to, if that is known
     state: State = State.NOT_JUDGED
     word: str = "not judged"  # what the closing line counts it as, such as "slower"
     reason: str = "no rule judged it"
     remedy: str = ""  # what to do next, as a sentence that is the same for all subjects of a kind
     details: list[str] = field(default_factory=list)
-    is_covered: bool = (
-        False  # it is not judged, but the loss that a pass rules out would have shown
-    )
+    is_covered: bool = False  # not judged, but the loss that a pass rules out would have shown
     _is_touched: bool = False
 
     def _set(self, state: State, word: str, reason: str, remedy: str = "") -> None:

@@ -19,7 +19,7 @@ def add_verdict_options(parser: argparse.ArgumentParser) -> None:
         help="a pass needs that this loss would be caught in 90%% of the warm cases (default: 100)",
     )
     accepted.add_option(parser)
-    delivery.add_options(parser, delivery.FORMATS)
+    delivery.add_options(parser, "csv")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,6 +13,7 @@ SUFFIXES = {
     "json": (".json",),
     "junit": (".xml", ".junit"),
     "html": (".html", ".htm"),
+    "prometheus": (".prom",),
 }
 # Formats that people ask for, and that no command writes. Any other suffix promises nothing.
 NOT_WRITTEN = (".pdf", ".png", ".svg", ".xlsx", ".yaml", ".zip", ".tar", ".xz", ".zst")
@@ -20,7 +21,7 @@ NOT_WRITTEN = (".pdf", ".png", ".svg", ".xlsx", ".yaml", ".zip", ".tar", ".xz", 
 
 def usual(formats: Collection[str]) -> str:
     """Returns words such as ".txt, .md or .json"."""
-    *others, last = [SUFFIXES[name][0] if name in SUFFIXES else ".txt" for name in formats]
+    *others, last = dict.fromkeys(SUFFIXES.get(name, [".txt"])[0] for name in formats)
     return f"{', '.join(others)} or {last}" if others else last
 
 

@@ -1,12 +1,15 @@
 """`hipperf fleet`: the slow, unhealthy, failed and missing GPUs among many result files."""
 
 import argparse
+import sys
 
 from hipperf import arguments
 from hipperf.fleet import document, findings, hosts, joining, missing, ranking
-from hipperf.render import delivery
+from hipperf.render import data, delivery
 from hipperf.results import folders
 from hipperf.results.dates import DAY
+from hipperf.text import printable
+from hipperf.verdict import State, Verdict
 
 MAX_TOLERANCE_PERCENT = 1000
 MAX_GPUS_PER_HOST = 4096
@@ -34,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--gpus-per-host",
         type=arguments.whole_number(1, MAX_GPUS_PER_HOST),
         metavar="N",
-        help=f"the GPUs that a host must have, 1 to {MAX_GPUS_PER_HOST} (default: as most have)",
+        help="the GPUs or partitions that a host must have, "
+        f"1 to {MAX_GPUS_PER_HOST} (default: as most have)",
     )
     add(
         "--max-age",
@@ -43,7 +47,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DAYS",
         help="how much older than the newest a GPU's results may be (default: %(default)g)",
     )
-    delivery.add_options(parser, delivery.WITHOUT_CSV)
+    delivery.add_options(parser, "prometheus", "hosts")
+
+
+def _explain_list(verdict: Verdict) -> None:
+    """Tells the person at the terminal what a bare list of hosts cannot."""
+    for one in verdict.subjects:
+        if one.state is not State.CLEARED and not data.PLAIN_HOST.fullmatch(one.host):
+            warning = f"warn: not in the list, as it has no usable host name: {one.name}"
+            print(printable(f"{warning} ({one.word})"), file=sys.stderr)
+    print(printable(verdict.closing_line), file=sys.stderr)
 
 
 def execute(options: argparse.Namespace) -> int:
@@ -58,5 +71,8 @@ def execute(options: argparse.Namespace) -> int:
             unreadable=unreadable,
             not_read=folders.not_read(options.paths),
             tolerance=tolerance,
+            listed_hosts={host.lower(): host for host in expected_hosts},
         )
+        if destination.format == "hosts":
+            _explain_list(found.verdict)
         return destination.deliver(document.of(found, options.all), also_print=True)

@@ -1,7 +1,9 @@
 """Puts what was found in a fleet into a document, with a table of GPUs for each model."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 from hipperf.fleet import data
 from hipperf.fleet.findings import Findings, explanation, title
@@ -9,6 +11,7 @@ from hipperf.fleet.gpus import Gpu
 from hipperf.fleet.ranking import Fault, Ranking
 from hipperf.fleet.standing import CONDEMNING, MEANINGS, Standing, first
 from hipperf.render.document import (
+    Bar,
     Card,
     Cards,
     Cell,
@@ -27,6 +30,7 @@ HEADINGS = ["verdict", "host", "PCI", "device", "rank", "link", "NUMA", "speed",
 # Only some GPUs of these verdicts get a row. The faults name the hosts of all unhealthy ones.
 FOLDED = {"unhealthy": "unhealthy", "ok": "healthy"}
 SHOWN_GPUS = SHOWN_FILES = 8
+SHOWN_ROWS = 16  # of the nodes that passed, and of the cases
 SHOWN_HOST_CHARACTERS = 200
 MARKS: dict[str, tuple[str, Tone]] = {
     "ok": ("✓", "ok"),
@@ -41,6 +45,15 @@ LEGEND = [
     "The speed compares a GPU with what its model can do, which is 100%. A slow case takes clearly "
     "longer than that.",
 ]
+ABOUT_SPREADS = (
+    "The widest spread comes first. A line runs from the slowest GPU to the fastest, with a dot at "
+    "the median, on a scale from half to twice the model's speed. Left of the grey band is slow. A "
+    "figure is the 10th percentile of the times in a GPU's best round."
+)
+
+
+def _tone(word: str) -> Tone:
+    return "ok" if word == "ok" else "bad" if word in (*CONDEMNING, "missing") else "warn"
 
 
 def _cells(standing: Standing) -> list[str]:
@@ -75,8 +88,8 @@ def _table(group: Ranking, everything: bool) -> Table:
         if is_folded:
             hidden[word] += 1
         marks = [_mark(standing.gpu, name) for name in titles]
-        tone: Tone = "ok" if word == "ok" else "bad" if word in CONDEMNING else "warn"
-        rows.append(Row([*_cells(standing), *marks], tone, standing.details(), is_folded=is_folded))
+        cells: list[str | Cell] = [*_cells(standing), *marks]
+        rows.append(Row(cells, _tone(word), standing.details(), is_folded=is_folded))
     footer = [f"and {n} more {FOLDED[word]} ones, which --all lists" for word, n in hidden.items()]
     columns = [*map(Column, HEADINGS), *(Column(text, Kind.MARK) for text in titles.values())]
     return Table(columns, rows, "GPUs", footer)
@@ -101,6 +114,40 @@ def _model(group: Ranking, everything: bool) -> Section:
     return Section([_table(group, everything), faults], f"{title(group.model)}: {counts}")
 
 
+def _nodes(found: Findings) -> Section:
+    cells: dict[str, list[Cell]] = {}
+    for one in sorted(found.standings, key=lambda one: (one.gpu.place[1] or "", one.gpu.label)):
+        text = one.verdict + (f" {one.speed.relative:.0%}" if one.speed.relative else "")
+        hint = f"{one.gpu.label} {one.gpu.place.pci_address or ''}"
+        cell = Cell(text, _tone(one.verdict), hint)
+        cells.setdefault(found.node(one.gpu.place.host), []).append(cell)
+    rows: list[Row] = []
+    for host, own in found.nodes.items():
+        word, notes = own[0].word, [one.reason for one in own if one.word == "missing"]
+        is_folded = word == "ok" and len(rows) >= SHOWN_ROWS
+        rows.append(Row([word, host, *cells.get(host, [])], _tone(word), notes, "", is_folded))
+    blanks = [""] * max(map(len, cells.values()), default=0)
+    table = Table(list(map(Column, ["verdict", "host", *blanks])), rows, "nodes")
+    about = Lines(["Each GPU has its verdict and its speed, in the order of the PCI addresses."])
+    return Section([about, table], "By node", is_page_only=True)
+
+
+def _spreads(group: Ranking) -> Section:
+    rows: list[Row] = []
+    for case, gpus, excesses, limit in group.spreads:
+        label = group.standings[0].labels[case]
+        figures = [gpu.figure(case, min(gpu.times[case])) for gpu in gpus]
+        low, middle, high = (max(-1, min(1, -excess / math.log(2))) for excess in excesses)
+        bar = Bar(middle, (low, high), min(1, limit / math.log(2)))
+        tone: Tone = "warn" if excesses[0] > limit else ""
+        is_folded = len(rows) >= SHOWN_ROWS
+        rows.append(Row([label, *figures, bar, gpus[0].label], tone, is_folded=is_folded))
+    numbers = [Column(text, Kind.NUMBER) for text in ("slowest", "median", "fastest")]
+    columns = [Column("case"), *numbers, Column("speed", Kind.BAR), Column("slowest GPU")]
+    blocks = (Lines([ABOUT_SPREADS], is_remark=True), Table(columns, rows, "cases"))
+    return Section(blocks, f"Spread of each figure: {title(group.model)}", is_page_only=True)
+
+
 def _files(found: Findings, gpus: list[Gpu], everything: bool) -> Section:
     def some(lines: list[str]) -> list[str]:
         return lines if everything else first(lines, SHOWN_FILES)
@@ -110,7 +157,7 @@ def _files(found: Findings, gpus: list[Gpu], everything: bool) -> Section:
         [
             Lines(some(replaced), "Files that newer ones replaced", "replaced  "),
             Lines(some(found.not_read), "Files that were not read", "not read  "),
-            Lines(found.missing, "Missing", "missing  "),
+            Lines(list(found.missing), "Missing", "missing  "),
             Lines(found.unreadable, "Unreadable files", "unreadable  "),
         ]
     )
@@ -126,15 +173,18 @@ def _remarks(gpus: list[Gpu]) -> Iterator[str]:
 
 
 def of(found: Findings, everything: bool) -> Document:
-    gpus = [standing.gpu for group in found.groups for standing in group.standings]
+    gpus = [standing.gpu for standing in found.standings]
     words = {subject.word for subject in found.verdict.subjects}
     meanings = [f"{word}: {text}" for word, text in MEANINGS.items() if word in words]
     legend = [Lines([*_remarks(gpus), *LEGEND]), Lines(meanings, "Verdicts")]
     sections = [
+        _nodes(found),
         *(_model(group, everything) for group in found.groups),
         _files(found, gpus, everything),
+        *(_spreads(group) for group in found.groups if group.spreads),
         Section(legend, "How to read the table", is_page_only=True),
     ]
+    keys, gauges = partial(data.of, found), partial(data.gauges, found)
     return Document(
-        "Cluster check", found.verdict, sections, lambda: data.of(found), is_complete=everything
+        "Cluster check", found.verdict, sections, keys, is_complete=everything, gauges=gauges
     )

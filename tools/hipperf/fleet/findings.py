@@ -7,9 +7,10 @@ from functools import cached_property
 from hipperf.fleet.ranking import Ranking
 from hipperf.fleet.runs import Model
 from hipperf.fleet.standing import CONDEMNING, MEANINGS, NEXT_STEPS, VERDICTS, Standing
+from hipperf.grouping import grouped
 from hipperf.results.health import UPGRADE_STEP, Check
 from hipperf.text import listing
-from hipperf.verdict import DEFAULT_MUST_CATCH, Headlines, Subject, Verdict
+from hipperf.verdict import DEFAULT_MUST_CATCH, Headlines, State, Subject, Verdict
 
 TESTED_CASES = 10  # the slow cases that a GPU's subject names
 
@@ -17,10 +18,26 @@ TESTED_CASES = 10  # the slow cases that a GPU's subject names
 @dataclass(frozen=True)
 class Findings:
     groups: list[Ranking]
-    missing: list[str]
+    missing: dict[str, str]  # each line, with its host or ""
     unreadable: list[str]
     not_read: list[str]
     tolerance: float
+    listed_hosts: dict[str, str]  # the names in --hosts, by their lower case
+
+    @property
+    def standings(self) -> list[Standing]:
+        return [standing for group in self.groups for standing in group.standings]
+
+    def node(self, host: str) -> str:
+        """Returns the name that --hosts has for a host, because the scheduler knows that one."""
+        listed, name = self.listed_hosts, host.lower()
+        return listed.get(name) or listed.get(name.partition(".")[0], host)
+
+    @property
+    def nodes(self) -> dict[str, list[Subject]]:
+        """Returns the subjects of each host. The worst hosts and subjects come first."""
+        subjects = (one for state in State for one in self.verdict.that_are(state) if one.host)
+        return grouped(subjects, lambda subject: subject.host)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -30,10 +47,14 @@ class Findings:
         for standing, model in sorted(gpus, key=lambda pair: VERDICTS.index(pair[0].verdict)):
             address = standing.gpu.place.pci_address
             name = standing.gpu.label + (f" at {address}" if address else "")
-            _settle(verdict.ask(title(model), name), standing)
+            _settle(subject := verdict.ask(title(model), name), standing)
+            if standing.gpu.place.host != standing.gpu.newest.file:  # which stands in for a name
+                subject.host = self.node(standing.gpu.place.host)
         for word, lines in {"missing": self.missing, "unreadable": self.unreadable}.items():
             for line in lines:  # each begins with the host, rank or file that it is about
-                verdict.ask(word, line.partition(": ")[0]).fail(word, line)
+                subject = verdict.ask(word, line.partition(": ")[0])
+                subject.host = self.node(self.missing.get(line, ""))
+                subject.fail(word, line)
         if passed := [standing for standing, _ in gpus if standing.verdict == "ok"]:
             is_wide = self.tolerance > DEFAULT_MUST_CATCH
             loss = f"a loss of over {self.tolerance:.0%}" if is_wide else "a doubling"

@@ -11,6 +11,7 @@ from itertools import chain
 from hipperf.fleet.runs import MIN_ROUNDS, WHOLE_RUN, GpuRun
 from hipperf.results.health import Check
 from hipperf.results.model import CaseKey
+from hipperf.text import figure
 
 VERIFICATION = "verification"  # the check of failed cases, which a fleet follows case by case
 
@@ -78,6 +79,11 @@ class Gpu:
     def rounds(self, case: CaseKey) -> list[float]:
         """Returns the case's times in the newest run, and then those in older runs."""
         return self.times.get(case, []) + self.earlier_times.get(case, [])
+
+    def figure(self, case: CaseKey, time_ns: float) -> str:
+        """Words a time of the case, as a bandwidth if the case moves data."""
+        size = next((run.sizes[case] for run in self.runs if case in run.sizes), None)
+        return f"{figure(size / time_ns)} GB/s" if size else f"{time_ns / 1e3:.3f} us"
 
     def add(self, run: GpuRun, max_age: float) -> None:
         newer = [other for other in self.runs if other.date > run.date]

@@ -94,5 +94,6 @@ def load(paths: list[Path], max_age: float) -> tuple[list[Gpu], list[str]]:
             unreadable.append(run)
         else:
             run.times = {names.setdefault(case, case): times for case, times in run.times.items()}
+            run.sizes = {names[case]: size for case, size in run.sizes.items()}
             runs.append(run)
     return join(runs, max_age), unreadable

@@ -63,22 +63,37 @@ def _missing_ranks(gpus: list[Gpu], max_age: float) -> list[str]:
     return lines
 
 
-def _missing_hosts(gpus: list[Gpu], expected: list[str]) -> list[str]:
+def _missing_hosts(gpus: list[Gpu], expected: list[str]) -> dict[str, str]:
     """A name without a domain, on either side, matches that name in any domain."""
     full = {gpu.place.host.lower() for gpu in gpus}
     known = full | {host.partition(".")[0] for host in full}
-    return [
-        f"{host}: no result"
+    return {
+        f"{host}: no result": host
         for host in expected
         if host.lower() not in known and host.lower().partition(".")[0] not in full
-    ]
-
-
-def _short_hosts(gpus: list[Gpu], gpus_per_host: int | None) -> list[str]:
-    devices = {
-        host: {gpu.place.pci_address or f"device {gpu.place.device}" for gpu in own}
-        for host, own in grouped(gpus, lambda gpu: gpu.place.host).items()
     }
+
+
+def _devices(gpus: list[Gpu]) -> set[str]:
+    """Names a host's devices as other hosts would name theirs, which rules out the UUID.
+
+    Partitions may share an address, so they are numbered. A device is among `gpus` again if it
+    also ran the quick set, or ran before it was partitioned, and then it gets the same name.
+    """
+    slots = Counter(
+        (run.place.pci_address or f"device {run.place.device}", run.model.quick, run.is_partition)
+        for run in (gpu.newest for gpu in gpus)
+    )
+    return {
+        f"part {part + 1} of {address}" if part else address
+        for (address, *_), count in slots.items()
+        for part in range(count)
+    }
+
+
+def _short_hosts(gpus: list[Gpu], gpus_per_host: int | None) -> dict[str, str]:
+    by_host = grouped(gpus, lambda gpu: gpu.place.host)
+    devices = {host: _devices(own) for host, own in by_host.items()}
     lines = {}
     for peers in grouped(gpus, lambda gpu: gpu.newest.model).values():
         hosts = {gpu.place.host for gpu in peers}
@@ -92,27 +107,26 @@ def _short_hosts(gpus: list[Gpu], gpus_per_host: int | None) -> list[str]:
                 # If the hosts are built alike, the other hosts' addresses show which GPU is gone.
                 if len(absent := sorted(usual - devices[host])) == lacking:
                     lines[host] += f"; its peers also have {', '.join(absent)}"
-    return [lines[host] for host in sorted(lines)]
+    return {lines[host]: host for host in sorted(lines)}
 
 
-def _shared_devices(gpus: list[Gpu]) -> list[str]:
+def _shared_devices(gpus: list[Gpu]) -> dict[str, str]:
     """Reports the ranks or hosts of one job that measured the same GPU."""
-    lines = []
+    lines = {}
     for gpu in gpus:
         job = (run for run in gpu.runs if run.may_share_job(gpu.newest))
         users = {(run.place.host, run.place.rank) for run in job}
         if len(users) > 1:
             device = gpu.place.pci_address or gpu.newest.uuid
-            lines.append(
-                f"{gpu.place.host}: {len(users)} ranks all measured {device}, "
-                "and not GPUs of their own"
-            )
-    return sorted(lines)
+            fault = f"{len(users)} ranks all measured {device}, and not GPUs of their own"
+            lines[f"{gpu.place.host}: {fault}"] = gpu.place.host
+    return dict(sorted(lines.items()))
 
 
-def find(gpus: list[Gpu], hosts: list[str], gpus_per_host: int | None, max_age: float) -> list[str]:
+def find(gpus: list[Gpu], hosts: list[str], per_host: int | None, max_age: float) -> dict[str, str]:
+    """Returns a line for each finding, with its host. That of a missing rank is not known."""
     lines = _missing_hosts(gpus, hosts)
     # A device of the host platform does not make up for a GPU.
     for alike in grouped(gpus, lambda gpu: gpu.newest.model.platform == "host").values():
-        lines += _short_hosts(alike, gpus_per_host)
-    return lines + _shared_devices(gpus) + _missing_ranks(gpus, max_age)
+        lines |= _short_hosts(alike, per_host)
+    return lines | _shared_devices(gpus) | dict.fromkeys(_missing_ranks(gpus, max_age), "")

@@ -8,7 +8,7 @@ from hipperf.fleet import missing, peers
 from hipperf.fleet.gpus import VERIFICATION, Gpu
 from hipperf.fleet.hosts import fold
 from hipperf.fleet.runs import MIN_ROUNDS, SAME_JOB_SECONDS, Model
-from hipperf.fleet.speed import MIN_GPUS, ModelTimes
+from hipperf.fleet.speed import MIN_GPUS, ModelTimes, Spread
 from hipperf.fleet.standing import VERDICTS, Standing
 from hipperf.grouping import grouped
 from hipperf.results.dates import UNDATED
@@ -33,6 +33,7 @@ class Ranking(NamedTuple):
     compared_cases: int
     standings: list[Standing]  # worst first
     faults: list[Fault]  # `bad` before `warn`, and the commonest first
+    spreads: list[Spread]  # the widest first
 
 
 def _faults(gpus: list[Gpu]) -> list[Fault]:
@@ -159,5 +160,6 @@ def rank(fleet: list[Gpu], tolerance: float, max_age: float) -> list[Ranking]:
             standings.append(standing)
         standings.sort(key=_worst_first)
         faults = _faults([standing.gpu for standing in standings])
-        rankings.append(Ranking(model, int(times.is_ranked.sum()), standings, faults))
+        spreads = sorted(times.spreads, key=lambda one: one.excesses[-1] - one.excesses[0])
+        rankings.append(Ranking(model, int(times.is_ranked.sum()), standings, faults, spreads))
     return rankings

@@ -45,6 +45,7 @@ class GpuRun:
     place: Place
     model: Model
     uuid: str  # empty if the runtime gave none
+    spelled_uuid: str | None = field(compare=False)  # as in the file, and not in lower case
     selector: str  # what chose the device: its entry in one of VISIBLE_DEVICES, or its number
     facts: peers.Facts
     driver: str | None
@@ -60,6 +61,7 @@ class GpuRun:
     skipped: dict[CaseKey, str]  # the reason
     failures: dict[CaseKey, list[str]] = field(default_factory=dict)  # a line for each failure
     times: dict[CaseKey, list[float]] = field(default_factory=dict)  # ns of each undisturbed round
+    sizes: dict[CaseKey, float] = field(default_factory=dict)  # the bytes moved in that time
     cold_rounds: Counter[CaseKey] = field(default_factory=Counter)
     disturbed: dict[CaseKey, list[str]] = field(default_factory=dict)  # the flags of those rows
     is_partition: bool = False  # another device is on the same card
@@ -110,6 +112,7 @@ def summarize(result: Results) -> GpuRun:
         place=Place(host or result.source, address, _count(device, "id"), _count(context, "rank")),
         model=Model(context["platform"], device["name"], result.is_quick, architecture),
         uuid=result.uuid,
+        spelled_uuid=device["uuid"] if result.uuid else None,
         selector=_selector(result),
         facts=peers.read_facts(result),
         driver=_text(context.get("driver_release")) or (str(version) if version else None),
@@ -132,6 +135,8 @@ def summarize(result: Results) -> GpuRun:
             run.disturbed.setdefault(keys[row.key], []).extend(flags)
         else:
             run.times.setdefault(keys[row.key], []).append(row.p10)
+            if row.bytes_per_second:
+                run.sizes[keys[row.key]] = row.bytes_per_second * row.median / 1e9
     for failure in result.failed:
         run.failures.setdefault(keys[failure.key], []).append(f"{failure.name}: {failure.reason}")
     if result.incomplete_reason and not result.failed:

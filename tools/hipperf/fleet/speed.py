@@ -44,6 +44,15 @@ class Speed(NamedTuple):
     erratic_cases: list[CaseKey]  # slow in some rounds only
 
 
+class Spread(NamedTuple):
+    """How a model's GPUs differ in a case. An excess is the log of a time over the model's."""
+
+    case: CaseKey
+    gpus: list[Gpu]  # the slowest, the median and the fastest
+    excesses: list[float]  # of those three
+    limit: float  # the excess beyond which the case is slow
+
+
 class ModelTimes:
     """The times of one model's GPUs, in the cases that two or more of them measured."""
 
@@ -57,6 +66,12 @@ class ModelTimes:
             for pick in (min, median_high, lambda times: max(times) if times[1:] else math.nan)
         )
         self._limits = limits.of_model(best, middle, worst, tolerance)
+        self.spreads = []
+        for at, excess in enumerate((best - self._limits.reference).T):
+            order = np.argsort(-excess)[: counts[self._cases[at]]]  # NaN comes last
+            picked = order[[0, (len(order) - 1) // 2, -1]]
+            three, limit = [gpus[one] for one in picked], self._limits.slow[at]
+            self.spreads.append(Spread(self._cases[at], three, list(excess[picked]), limit))
 
     def _logs(self, gpu: Gpu, pick: Callable[[list[float]], float]) -> Floats:
         return np.log([pick(gpu.times[c]) if c in gpu.times else math.nan for c in self._cases])

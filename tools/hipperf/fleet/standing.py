@@ -98,11 +98,12 @@ class Standing:
                 yield verdict, f"{text.format(len(names))}: {', '.join(first(names))}"
 
     def details(self, shown_cases: int = SHOWN_CASES) -> list[str]:
-        cases = list(dict.fromkeys(self.failures)) + [
-            f"{self.labels[CaseKey(case.program, case.name)]}: {case.time_ns / 1e3:.3f} us, "
-            f"{case.time_ns / case.median_ns:.2f} times the model's {case.median_ns / 1e3:.3f} us"
-            for case in self.speed.slow_cases
-        ]
+        cases = list(dict.fromkeys(self.failures))
+        for name, program, time, usual, _ in self.speed.slow_cases:
+            case = CaseKey(program, name)
+            own, model = self.gpu.figure(case, time), self.gpu.figure(case, usual)
+            ratio = f"{usual / time:.0%} of" if "GB/s" in own else f"{time / usual:.2f} times"
+            cases.append(f"{self.labels[case]}: {own}, {ratio} the model's {model}")
         lines = first(cases, shown_cases) + [line for _, line in self._reasons()]
         if self.verdict == "suspect" and self.speed.slow_cases:
             lines.append(f"too few rounds to tell: run again with --rounds {MIN_ROUNDS}")

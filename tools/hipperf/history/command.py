@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_min_effect(parser)
     accepted.add_option(parser)
     add("--by-host", action="store_true", help="give each host a series of its own")
-    delivery.add_options(parser, delivery.WITHOUT_CSV)
+    delivery.add_options(parser)
 
 
 def execute(options: argparse.Namespace) -> int:

@@ -1,6 +1,6 @@
 """The options --format and -o, and the way of a document to the standard output or to a file.
 
-    delivery.add_options(parser, delivery.FORMATS)
+    delivery.add_options(parser, "csv")
     with delivery.of_options(options, inputs) as destination:  # before any work, as it may refuse
         return destination.deliver(document)
 
@@ -11,7 +11,7 @@ that says there is no verdict, so a command that fails or is killed leaves no ol
 import argparse
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,11 +34,14 @@ FORMATS: dict[str, Callable[[Document], str]] = {
     "json": data.render_json,
     "junit": junit.render,
     "html": html.render,
+    "prometheus": data.render_prometheus,
+    "hosts": data.render_hosts,
 }
-WITHOUT_CSV = [name for name in FORMATS if name != "csv"]
+COMMON_FORMATS = [name for name in FORMATS if name not in ("csv", "prometheus", "hosts")]
 
 
-def add_options(parser: argparse.ArgumentParser, formats: Collection[str]) -> None:
+def add_options(parser: argparse.ArgumentParser, *own_formats: str) -> None:
+    formats = [name for name in FORMATS if name in (*COMMON_FORMATS, *own_formats)]
     parser.set_defaults(formats=formats)
     add = parser.add_argument
     add("--format", choices=formats, help="default: by the suffix of --output, or else terminal")

@@ -170,6 +170,14 @@ class Records(NamedTuple):
     rows: Iterable[Mapping[str, object]]
 
 
+class Gauge(NamedTuple):
+    """A metric for Prometheus. Of samples with equal labels, only the least is written."""
+
+    name: str
+    help: str
+    samples: Iterable[tuple[Mapping[str, object], float]]  # the labels and the value
+
+
 @dataclass(frozen=True)
 class Document:
     title: str
@@ -179,6 +187,7 @@ class Document:
     records: Callable[[], Records] = lambda: Records((), ())  # what --format csv writes
     notes: Sequence[str] = ()  # what a reader of the verdict must know; they stand next to it
     is_complete: bool = False  # for --all: Markdown drops nothing, even if it is then too long
+    gauges: Callable[[], Iterable[Gauge]] = tuple  # what --format prometheus writes
 
     @property
     def text_sections(self) -> Iterator[Section]:

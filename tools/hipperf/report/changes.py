@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from hipperf.render.document import Block, Cell, Column, Kind, Lines, Row, Table, Tone
 from hipperf.report.runs import BANDWIDTH, TIME, Quantity, Run, RunCase, positive
-from hipperf.report.wording import explained_flags, figure, remark
-from hipperf.text import counted
+from hipperf.report.wording import explained_flags, remark
+from hipperf.text import counted, figure
 
 MAX_LISTED = 8  # of the slower cases of a run, and again of its faster ones
 NOTABLE_RATIO = 1.05  # a smaller change is neither listed nor coloured

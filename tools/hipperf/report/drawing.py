@@ -16,6 +16,7 @@ from hipperf.render.document import LegendEntry, Picture
 from hipperf.report import changes, scales, wording
 from hipperf.report.curves import Curve, gaps, title_and_labels
 from hipperf.report.runs import BANDWIDTH, TIME, Quantity, RunCase, metrics_of, positive
+from hipperf.text import figure as as_text
 from hipperf.text import printable
 
 COLOURS = (
@@ -44,7 +45,7 @@ _STYLE = {
     "xtick.bottom": False,
     "ytick.left": False,
 }
-_styled = matplotlib.style.context(["default", _STYLE])
+styled = matplotlib.style.context(["default", _STYLE])
 
 
 def quantities(cases: list[RunCase]) -> list[Quantity]:
@@ -151,7 +152,7 @@ def _scale_panel(axes: Axes, cases: list[RunCase], quantity: Quantity) -> None:
     axes.set_ylabel(_panel_label(quantity.label))
 
 
-@_styled
+@styled
 def curves(chart: list[Curve]) -> Picture:
     """Draws a panel for each quantity, with two or three in a row."""
     cases = [case for curve in chart for case in curve.cases]
@@ -187,7 +188,7 @@ def _row_label(case: RunCase) -> str:
     return f"{case.name}  {case.run.letter}".rstrip()
 
 
-@_styled
+@styled
 def bars(cases: list[RunCase]) -> Picture:
     """Each bar carries its value, because one long bar can make the others too short to read."""
     shown = quantities(cases)
@@ -200,7 +201,7 @@ def bars(cases: list[RunCase]) -> Picture:
         axes.set_xticks([])
         axes.grid(False)
         for place, case in rows.items():
-            label = changes.appended(wording.figure(case.figures[quantity]), case, quantity)
+            label = changes.appended(as_text(case.figures[quantity]), case, quantity)
             axes.text(0.02, place, label, transform=axes.get_yaxis_transform(), va="center", size=8)
     return Picture(svg(figure), _caption(cases[0]))
 
@@ -210,7 +211,7 @@ def _p99_us(case: RunCase) -> float:
     return statistics.median(tails) / 1e3 if tails else math.nan
 
 
-@_styled
+@styled
 def distributions(cases: list[RunCase]) -> Picture:
     """Draws a histogram of the samples of each case, on one time axis."""
     samples = [case.samples_us() for case in cases]

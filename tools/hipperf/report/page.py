@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hipperf.render import html
 from hipperf.render.document import Banner, Block, Section
-from hipperf.report import advice, answers, changes, facts, pairs, plots, tables
+from hipperf.report import advice, answers, burn, changes, facts, pairs, plots, tables
 from hipperf.report.runs import Run, all_cases
 from hipperf.report.wording import NOT_A_GPU, remark
 from hipperf.results.model import DISTURBANCES, Results
@@ -31,6 +31,7 @@ def render(runs: list[Run], whole_files: list[Results]) -> str:
     contents = {
         "": _opening(runs),
         "Is the GPU healthy?": answers.blocks(runs, whole_files),
+        "Burn-in": burn.blocks(runs),
         "System": facts.blocks(runs),
         "Failures": tables.unmeasured(runs, has_failed=True),
         "Changes from run A": changes.blocks(runs),

@@ -7,9 +7,10 @@ from hipperf.grouping import grouped
 from hipperf.render.document import Block, Cell, Column, Fold, Kind, Row, Table
 from hipperf.report import changes
 from hipperf.report.runs import BANDWIDTH, Run
-from hipperf.report.wording import figure, remark
+from hipperf.report.wording import remark
 from hipperf.results.axes import PEAK_FAMILIES, gpu_pair, labels
 from hipperf.results.model import Measurement, Unmeasured
+from hipperf.text import figure
 
 SKIPPED, FAILED = Cell("skipped"), Cell("failed", "bad")
 _WAYS = {"one": "One way, ", "both": "Both ways, "}

@@ -6,9 +6,9 @@ from hipperf.grouping import grouped
 from hipperf.render.document import Block, Card, Cards, Cell, Column, Fold, Kind, Lines, Row, Table
 from hipperf.report import changes
 from hipperf.report.runs import BANDWIDTH, TIME, Quantity, Run, RunCase, all_cases, metrics_of
-from hipperf.report.wording import explained_flags, figure, remark
+from hipperf.report.wording import explained_flags, remark
 from hipperf.results.axes import PEAK_FAMILIES, gpu_pair, values_by_axis
-from hipperf.text import counted, listing
+from hipperf.text import counted, figure, listing
 
 MAX_PEAKS = 16
 MAX_METRIC_COLUMNS = 24

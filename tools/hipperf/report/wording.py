@@ -1,4 +1,4 @@
-"""How the page spells figures, and what it says that flags mean."""
+"""The remarks on the page, and what it says that flags mean."""
 
 from collections.abc import Iterable
 
@@ -39,10 +39,3 @@ def remark(*sentences: str) -> Lines:
     """Makes one grey paragraph of those sentences that are not empty."""
     text = " ".join(filter(None, sentences))
     return Lines([text] if text else [], is_remark=True)
-
-
-def figure(value: float | None) -> str:
-    """Returns a measured figure with four digits, or as a whole number if it has more."""
-    if value is None:
-        return ""
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

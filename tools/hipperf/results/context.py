@@ -11,7 +11,7 @@ from hipperf.results.reader import whole
 IGNORED_KEYS = {
     *("date", "command_line", "executable", "programs", "complete", "incomplete_reason", REACH_KEY),
     *(f"gpu_state.{key}" for key in ("core_mhz", "memory_mhz", "celsius", "watts", "processes")),
-    "checkup",
+    *("checkup", "burn"),
 }
 MAX_DEPTH = 3
 

@@ -47,6 +47,8 @@ class Record:
         }
         if readings := document["context"].get("checkup"):  # only hipPerfDoctor takes these
             self.machine["checkup"] = _worst_readings(self.machine.get("checkup", {}), readings)
+        if (burn := document["context"].get("burn")) and not self._bad_checkup:
+            self.machine["burn"] = burn  # that of the first bad round, or else of the last
         if is_bad_checkup(document):
             self._bad_checkup = {key: document.get(key) for key in HEALTH_KEYS}
         for section, rows in self.rows.items():
