@@ -89,7 +89,7 @@ def test_an_odd_host_is_neither_listed_nor_passed(fleet, host, monkeypatch):
     fleet.folder = Path()  # so that a file's name looks like a host's
     fleet.write(0, 1, 2)
     fleet.write(3, slowdown=lambda *_: 2, host_name=host)
-    code, text, errors = output(fleet, "hosts", "--gpus-per-host", 1)
+    code, text, errors = output(fleet, "hosts")
     assert (code, text) == (1, "UNKNOWN\n")
     assert errors.startswith("warn: not in the list, as it has no usable host name: ")
 

@@ -48,13 +48,16 @@ class Findings:
             address = standing.gpu.place.pci_address
             name = standing.gpu.label + (f" at {address}" if address else "")
             _settle(subject := verdict.ask(title(model), name), standing)
-            if standing.gpu.place.host != standing.gpu.newest.file:  # which stands in for a name
-                subject.host = self.node(standing.gpu.place.host)
+            subject.host = self.node(standing.gpu.place.host)
         for word, lines in {"missing": self.missing, "unreadable": self.unreadable}.items():
             for line in lines:  # each begins with the host, rank or file that it is about
                 subject = verdict.ask(word, line.partition(": ")[0])
                 subject.host = self.node(self.missing.get(line, ""))
                 subject.fail(word, line)
+        files = {standing.gpu.newest.file for standing, _ in gpus}
+        for subject in verdict.subjects:
+            if subject.host in files:  # A file that names no host has its path in that place.
+                subject.host = ""
         if passed := [standing for standing, _ in gpus if standing.verdict == "ok"]:
             is_wide = self.tolerance > DEFAULT_MUST_CATCH
             loss = f"a loss of over {self.tolerance:.0%}" if is_wide else "a doubling"
