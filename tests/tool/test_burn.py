@@ -1,10 +1,13 @@
 """The readings of `hipPerfDoctor --burn`, on their way through `hipperf run` to the report."""
 
 import pytest
+from programs import BUILD
 from report_pages import document, make_page, row
 
+from hipperf.processes.process import Job
 from hipperf.results import reader
 from hipperf.results.context import differences
+from hipperf.run import judging
 from hipperf.run.record import Record
 
 BURN = {
@@ -32,6 +35,11 @@ def test_a_run_keeps_the_burn_of_its_bad_round_and_that_is_no_difference():
     merged = record.document()
     assert merged["context"]["burn"] == BURN | {"method": "bad"}
     assert differences(*(reader.from_document(one, "f") for one in (plain, merged))) == []
+
+
+def test_a_run_with_a_burn_is_judged():
+    doctor = Job([str(BUILD / "hipPerfDoctor"), "--burn", "60", "--expect-gpus=8"], {}, 60)
+    assert "judged" in judging.findings(doctor, burned(BURN), {})
 
 
 @pytest.mark.parametrize(

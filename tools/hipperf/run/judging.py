@@ -4,9 +4,10 @@ Every program has the doctor's checks and its --judge, which starts no runtime.
 """
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
+from hipperf.arguments import without_options
 from hipperf.processes.process import Job, run_for_json, temporary_path
 from hipperf.processes.stopping import Stop
 from hipperf.results import health
@@ -15,6 +16,7 @@ from hipperf.results.model import HEALTH_KEYS, Json
 LIMIT_SECONDS = 120
 # These are most of a file, and no check reads them.
 BULKY_KEYS = ("samples", "slices")
+MEASURING_OPTIONS = ("--burn", "--expect-gpus", "--prometheus")  # which --judge refuses
 
 
 def _judged_by(judge: Job, document: Json) -> Json:
@@ -22,6 +24,7 @@ def _judged_by(judge: Job, document: Json) -> Json:
         {key: value for key, value in row.items() if key not in BULKY_KEYS}
         for row in document["benchmarks"]
     ]
+    judge = replace(judge, command=without_options(MEASURING_OPTIONS, judge.command))
     with temporary_path() as given:
         given.write_text(json.dumps(document | {"benchmarks": rows}))
         ending, text = run_for_json(judge.with_words("--judge", str(given)), Stop())
