@@ -23,24 +23,33 @@ struct Bound {
 
 // Users' files hold these names, so a name must not change.
 constexpr Bound allBounds[] = {
-    // Half of the bus gives under 50% on any card. The lowest published shares of healthy cards are
-    // 54% and 60%, and the two cards named here reach 96%. One channel of DDR4 exceeds the floor.
+    // Half of the bus gives under 50% on any card. The lowest published share of a healthy card is
+    // 60%, and the two cards named here reach 96%. One channel of DDR4 exceeds the floor.
     {"memory.warn_percent", 70, "Memory warns under this share of its clock x its bus"},
     {"memory.h100_warn_percent", 90, "An H100 80GB HBM3 or an H200 warns under this share"},
     {"memory.bad_percent", 50, "Memory is bad under this share"},
     {"memory.floor_gb_per_s", 5, "Memory is bad under this rate, if its limit is not known"},
+    // AMD accepts an MI300A whose kernels reach from 41% to 54%.
+    {"memory.mi300a_warn_percent", 40, "The memory of an MI300A warns under this share"},
+    {"memory.mi300a_bad_percent", 30, "The memory of an MI300A is bad under this share"},
+    // In one study of a fleet, 83% of the nodes with over 10 remapped errors had become slower.
+    {"retired.warn_count", 10, "More remapped rows or bad pages than this give a warning"},
     // Packets cost 12% or more, so half of the lanes give under 45%.
     {"link.warn_percent", 70, "The link warns under this share of its speed x its lanes"},
     {"link.bad_percent", 45, "The link is bad under this share"},
-    {"link.ranks_bad_percent", 15, "The same, when several ranks copy at once"},
+    {"link.ranks_bad_percent", 15, "The same, when several ranks of a node copy at once"},
     {"link.floor_gb_per_s", 2, "The link is bad under this rate, if its limit is not known"},
     {"link.host_bad_percent", 25, "The host platform is bad under this share of a plain copy"},
+    // The published floor for a healthy MI250 is 12 GB/s, which is 38%.
+    {"link.mi250_bad_percent", 35, "The link of an MI250 or MI250X is bad under this share"},
     // Each direction has its own wires, and directions that take turns gain nothing.
     {"both_ways.warn_ratio", 1.05, "Two directions warn under this multiple of the faster one"},
     {"both_ways.bad_ratio", 0.5, "Two directions are bad under this multiple"},
     // A detour through the host crosses a link twice, and so reaches half.
     {"peer.warn_percent", 50, "A link to a GPU warns under this share of that to the host"},
     {"peer.bad_percent", 10, "A link to a GPU is bad under this share"},
+    // PCIe 5.0 x16 carries 63 GB/s. The least between two GPUs of a board is an A100's 100 GB/s.
+    {"peer.nvlink_bad_gb_per_s", 64, "On an NVLink board, a link to a GPU is bad under this rate"},
     // These warn at about five times what an H100 or an H200 takes.
     {"launch.warn_us", 20, "The call that launches an empty kernel warns over this time"},
     {"launch.warn_percent", 85, "That call warns over this share of a launch and its wait"},

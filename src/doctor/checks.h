@@ -56,20 +56,39 @@ inline Finding leftUnjudged(const Evidence& file, const Finding& finding) {
   return file.isGpu() ? finding.showing(disturbed) : finding.expecting(noGpu);
 }
 
+// These are the only models on which the bounds have been tried.
+inline bool isH100OrH200(const Evidence& file) {
+  return matches(file.text("device/name"), "^NVIDIA (H100 80GB HBM3|H200)$");
+}
+// Some systems give every AMD GPU the same name.
+inline bool isMi300a(const Evidence& file) {
+  return matches(file.text("device/name"), "MI300A") ||
+         (matches(file.text("device/architecture"), "^gfx942") &&
+          file.number("device/compute_units") == 228);
+}
+
 // memory_checks.cpp
 Finding checkMemoryRead(const Evidence& file, const Bounds& bounds);
 Finding checkMemoryWrite(const Evidence& file, const Bounds& bounds);
 Finding checkAllocation(const Evidence& file, const Bounds& bounds);
+
+// error_checks.cpp
 Finding checkEcc(const Evidence& file, const Bounds& bounds);
+Finding checkRetiredMemory(const Evidence& file, const Bounds& bounds);
+Finding checkRecoveryAction(const Evidence& file, const Bounds& bounds);
+Finding checkLinkErrors(const Evidence& file, const Bounds& bounds);
 
 // link_checks.cpp
 Finding checkLinkToGpu(const Evidence& file, const Bounds& bounds);
 Finding checkLinkFromGpu(const Evidence& file, const Bounds& bounds);
 Finding checkLinkBothWays(const Evidence& file, const Bounds& bounds);
-Finding checkPeerLinks(const Evidence& file, const Bounds& bounds);
 Finding checkLinkWidth(const Evidence& file, const Bounds& bounds);
 Finding checkLinkSpeed(const Evidence& file, const Bounds& bounds);
-double uploadGigabytesPerSecond(const Evidence& file);
+double copyGigabytesPerSecond(const Evidence& file, const char* way);  // H2D or D2H
+
+// peer_checks.cpp
+Finding checkPeerLinks(const Evidence& file, const Bounds& bounds);
+bool hasPeers(const Evidence& file);
 
 // launch_checks.cpp
 Finding checkLaunchCall(const Evidence& file, const Bounds& bounds);

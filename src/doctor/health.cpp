@@ -5,35 +5,45 @@
 namespace perf::doctor {
 namespace {
 
+// What a check's bounds rest on. The line says so if that is no measurement on the same model.
+enum class Basis : uint8_t { noBound, triedOnH100, untried };
+
 struct Rule {
   const char* name;  // Stored files and users' scripts know a check by this.
   const char* title;
   Finding (*check)(const Evidence&, const Bounds&);
+  Basis basis = Basis::noBound;
   bool (*applies)(const Evidence&) = nullptr;  // If this is false, the check gets no line.
 };
 
-bool hasPeers(const Evidence& file) { return file.number("device_count") > 1; }
+// Only NVIDIA's later drivers name one.
+bool hasRecoveryAction(const Evidence& file) {
+  return known(file.number("checkup/recovery_action"));
+}
 
 // Every check, in the order of the doctor's screen.
 constexpr Rule allRules[] = {
-    {"memory-read", "memory read", checkMemoryRead},
-    {"memory-write", "memory write", checkMemoryWrite},
-    {"link-to-gpu", "link to GPU", checkLinkToGpu},
-    {"link-from-gpu", "link from GPU", checkLinkFromGpu},
-    {"link-both-ways", "link both ways", checkLinkBothWays},
-    {"peer-links", "peer links", checkPeerLinks, hasPeers},
-    {"launch", "launch call", checkLaunchCall},
-    {"synchronization", "launch and wait", checkLaunchAndWait},
-    {"overlap", "overlap", checkOverlap},
-    {"allocation", "allocation", checkAllocation},
+    {"memory-read", "memory read", checkMemoryRead, Basis::triedOnH100},
+    {"memory-write", "memory write", checkMemoryWrite, Basis::triedOnH100},
+    {"link-to-gpu", "link to GPU", checkLinkToGpu, Basis::triedOnH100},
+    {"link-from-gpu", "link from GPU", checkLinkFromGpu, Basis::triedOnH100},
+    {"link-both-ways", "link both ways", checkLinkBothWays, Basis::triedOnH100},
+    {"peer-links", "peer links", checkPeerLinks, Basis::untried, hasPeers},
+    {"launch", "launch call", checkLaunchCall, Basis::triedOnH100},
+    {"synchronization", "launch and wait", checkLaunchAndWait, Basis::triedOnH100},
+    {"overlap", "overlap", checkOverlap, Basis::triedOnH100},
+    {"allocation", "allocation", checkAllocation, Basis::triedOnH100},
     {"verification", "verification", checkVerification},
     {"link-width", "link width", checkLinkWidth},
     {"link-speed", "link speed", checkLinkSpeed},
+    {"link-errors", "link errors", checkLinkErrors},
     {"numa", "NUMA placement", checkNuma},
     {"cpu-quota", "CPU quota", checkCpuQuota},
     {"throttling", "throttling", checkThrottling},
     {"power-cap", "power cap", checkPowerCap},
     {"ecc", "ECC errors", checkEcc},
+    {"retired-memory", "retired memory", checkRetiredMemory},
+    {"recovery-action", "recovery action", checkRecoveryAction, Basis::noBound, hasRecoveryAction},
     {"other-users", "other users", checkOtherUsers},
     {"variables", "variables", checkVariables},
     {"build", "build", checkBuild},
@@ -88,11 +98,21 @@ std::string sentenceAbout(const Bounds& bounds) {
   return settings.empty() ? "" : " These bounds are not the defaults: " + settings + ".";
 }
 
+Finding findingOf(const Rule& rule, const Evidence& file, const Bounds& bounds) {
+  Finding finding = rule.check(file, bounds);
+  const bool isUntried =
+      rule.basis == Basis::untried || (rule.basis == Basis::triedOnH100 && !isH100OrH200(file));
+  if (isUntried && file.isGpu() && finding.verdict != "unknown") {
+    finding.expected += " (untried on this model)";
+  }
+  return finding;
+}
+
 std::vector<Check> checksOf(const Evidence& file, const Bounds& bounds) {
   std::vector<Check> checks;
   for (const Rule& rule : allRules) {
     if (rule.applies == nullptr || rule.applies(file)) {
-      checks.push_back({rule.name, rule.title, rule.check(file, bounds)});
+      checks.push_back({rule.name, rule.title, findingOf(rule, file, bounds)});
     }
   }
   return checks;

@@ -74,7 +74,7 @@ Finding checkOverlap(const Evidence& file, const Bounds& bounds) {
       file.slowestCase("^(doctor/overlap|copy-with-compute/H2D)/one-stream$").nanoseconds;
   const double atOnce =
       file.slowestCase("^(doctor/overlap|copy-with-compute/H2D)/two-streams$").nanoseconds;
-  const double copy = file.isGpu() ? ratio(64_MiB, uploadGigabytesPerSecond(file)) : notKnown;
+  const double copy = file.isGpu() ? ratio(64_MiB, copyGigabytesPerSecond(file, "H2D")) : notKnown;
   const double shorter = lesser(copy, inTurn - copy);
   const double hiddenPercent = greater(0, lesser(100, 100 * ratio(inTurn - atOnce, shorter)));
   const double least = bounds["overlap.warn_percent"];

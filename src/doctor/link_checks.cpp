@@ -1,19 +1,19 @@
-// Checks of the GPU's links: to the host, and to the other GPUs.
+// Checks of the GPU's link to the host.
 #include <algorithm>
 
 #include "doctor/checks.h"
 #include "perf/detail/text.h"
 
 namespace perf::doctor {
-namespace {
 
-// `way` is H2D or D2H.
 double copyGigabytesPerSecond(const Evidence& file, const char* way) {
   const std::string cases =
       format("^(doctor/link/%s|link/%s/engine/512MiB|hipMemcpyAsync/%s/pinned/(16|512)MiB)$", way,
              way, way);
   return file.slowestCase(cases.c_str()).gigabytesPerSecond();
 }
+
+namespace {
 
 // The link to the host. Speeds are in GT/s, and rates in GB/s.
 struct HostLink {
@@ -63,9 +63,21 @@ Finding judgeByFloor(const Finding& finding, const Bounds& bounds, double rate, 
   return finding.okIf(known(rate));
 }
 
-Finding judgeByLimit(const Finding& finding, const Bounds& bounds, double percent, bool hasRanks) {
-  const bool isLow = percent < bounds["link.bad_percent"];
-  if (isLow && hasRanks && percent > bounds["link.ranks_bad_percent"]) {
+// Not every launcher tells how many of its ranks are on this node.
+bool sharesNodeWithRanks(const Evidence& file) {
+  const double ranks = file.number("local_size");
+  return known(ranks) ? ranks > 1 : file.number("local_rank") > 0 || file.number("world_size") > 1;
+}
+
+double linkBadPercent(const Evidence& file, const Bounds& bounds) {
+  return bounds[matches(file.text("device/name"), "MI250") ? "link.mi250_bad_percent"
+                                                           : "link.bad_percent"];
+}
+
+Finding judgeByLimit(const Finding& finding, const Evidence& file, const Bounds& bounds,
+                     double percent) {
+  const bool isLow = percent < linkBadPercent(file, bounds);
+  if (isLow && sharesNodeWithRanks(file) && percent > bounds["link.ranks_bad_percent"]) {
     return finding.warn(
         "The ranks of a node copy at once, and may share a PCIe switch or the host's memory.",
         "Run hipPerfDoctor --all-gpus on that node, which checks one GPU at a time.");
@@ -101,7 +113,7 @@ Finding checkOneWay(const Evidence& file, const Bounds& bounds, const char* way)
       100 * ratio(file.slowestCase("^doctor/cpu-copy$").bestNanoseconds,
                   file.slowestCase(format("^doctor/link/%s$", way).c_str()).bestNanoseconds);
   const double shown = knownOr(percent, percentOfCpu);
-  const double least = std::max(bounds["link.warn_percent"], bounds["link.bad_percent"]);
+  const double least = std::max(bounds["link.warn_percent"], linkBadPercent(file, bounds));
   Finding finding{known(rate, shown) ? format("%.1f GB/s, %.0f%%", rate, shown)
                   : known(rate)      ? format("%.1f GB/s", rate)
                                      : notMeasured,
@@ -116,15 +128,11 @@ Finding checkOneWay(const Evidence& file, const Bounds& bounds, const char* way)
   if (file.isGpu() && (!known(percent) || percent > 100)) {
     return judgeByFloor(finding, bounds, rate, percent > 100);
   }
-  return known(percent) ? judgeByLimit(finding, bounds, percent, file.number("world_size") > 1)
+  return known(percent) ? judgeByLimit(finding, file, bounds, percent)
                         : judgeByPlainCopy(finding, bounds, percentOfCpu);
 }
 
 }  // namespace
-
-double uploadGigabytesPerSecond(const Evidence& file) {
-  return copyGigabytesPerSecond(file, "H2D");
-}
 
 Finding checkLinkToGpu(const Evidence& file, const Bounds& bounds) {
   return checkOneWay(file, bounds, "H2D");
@@ -160,30 +168,6 @@ Finding checkLinkBothWays(const Evidence& file, const Bounds& bounds) {
         "Run hipPerfLinkBandwidth --axis direction=both, which also tries a kernel.");
   }
   return finding.okIf(known(gain));
-}
-
-Finding checkPeerLinks(const Evidence& file, const Bounds& bounds) {
-  // A coherent link to the host is far faster than any peer's, so it counts as PCIe 5.0 x16.
-  constexpr double mostHostRate = 63;
-  const Row slowest = file.slowestCase("^doctor/peer/");
-  const double rate = slowest.gigabytesPerSecond();
-  const double ofHost = ratio(rate, lesser(copyGigabytesPerSecond(file, "D2H"), mostHostRate));
-  const Finding finding{known(rate) && !slowest.gpuAxis.empty()
-                            ? format("%.1f GB/s to GPU %s", rate, slowest.gpuAxis.c_str())
-                            : notMeasured,
-                        "the slowest beats a detour through the host"};
-  if (!isIdleGpu(file)) {
-    return leftUnjudged(file, finding);
-  }
-  if (ofHost < bounds["peer.bad_percent"] / 100) {
-    return finding.bad("A link between the GPUs is down, or the CPU forwards their traffic badly.",
-                       "Look at nvidia-smi topo -m or amd-smi topology, and at ACS in lspci -vv.");
-  }
-  if (ofHost < bounds["peer.warn_percent"] / 100) {
-    return finding.warn("The traffic probably crosses the CPU or a second socket.",
-                        "Run hipPerfLinkBandwidth, which measures every pair of GPUs.");
-  }
-  return finding.okIf(known(ofHost));
 }
 
 Finding checkLinkWidth(const Evidence& file, const Bounds& /*bounds*/) {

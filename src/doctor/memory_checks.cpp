@@ -1,4 +1,4 @@
-// Checks of the GPU's memory: its bandwidth, its allocation and its errors.
+// Checks of the GPU's memory: its bandwidth and its allocation.
 #include <algorithm>
 
 #include "doctor/checks.h"
@@ -12,9 +12,10 @@ Finding checkBandwidth(const Evidence& file, const Bounds& bounds, const Row& ro
   const double rate = row.gigabytesPerSecond();
   const double limit = file.number("device/memory_bytes_per_second") / 1e9;
   const double percent = 100 * ratio(rate, limit);
-  const bool isH100 = matches(file.text("device/name"), "^NVIDIA (H100 80GB HBM3|H200)$");
-  const double least = std::max({bounds["memory.warn_percent"], bounds["memory.bad_percent"],
-                                 isH100 ? bounds["memory.h100_warn_percent"] : 0});
+  const std::string prefix = isMi300a(file) ? "memory.mi300a_" : "memory.";
+  const double badPercent = bounds[prefix + "bad_percent"];
+  const double least = std::max({bounds[prefix + "warn_percent"], badPercent,
+                                 isH100OrH200(file) ? bounds["memory.h100_warn_percent"] : 0});
   const double floor = bounds["memory.floor_gb_per_s"];
   Finding finding{known(percent) ? format("%.0f GB/s, %.0f%%", rate, percent)
                   : known(rate)  ? format("%.1f GB/s", rate)
@@ -34,7 +35,7 @@ Finding checkBandwidth(const Evidence& file, const Bounds& bounds, const Row& ro
         "and run again when that has ended.";
     return finding.expecting("the buffer was too small to defeat the cache");
   }
-  if (known(percent) ? percent < bounds["memory.bad_percent"] : rate < floor) {
+  if (known(percent) ? percent < badPercent : rate < floor) {
     return finding.bad(
         "The GPU's clocks are low, or its memory is failing.",
         "Read the clocks and errors with nvidia-smi -q or amd-smi metric, under load.");
@@ -77,29 +78,6 @@ Finding checkAllocation(const Evidence& file, const Bounds& bounds) {
                         "Stop the tools that poll the GPU, and run again.");
   }
   return finding.okIf(known(milliseconds));
-}
-
-Finding checkEcc(const Evidence& file, const Bounds& /*bounds*/) {
-  const double corrected = file.number("checkup/corrected_errors");
-  const double uncorrected = file.number("checkup/uncorrected_errors");
-  const double fresh = file.number("checkup/new_corrected_errors");
-  const Finding finding{known(uncorrected, corrected)
-                            ? format("%.0f, and %.0f corrected", uncorrected, corrected)
-                            : notRead,
-                        "none uncorrected, and none during the check"};
-  if (uncorrected > 0) {
-    return finding.bad(
-        "The GPU has had errors that it could not correct, since its driver was loaded.",
-        "Have the GPU reset. If errors come again, send the report to the vendor.");
-  }
-  if (fresh > 0) {
-    return finding.warn(
-        format(
-            "The GPU corrected errors during this check, %.0f in all. Its memory may be failing.",
-            fresh),
-        "Run again. If the count keeps growing, send the report to the vendor.");
-  }
-  return finding.okIf(known(uncorrected));
 }
 
 }  // namespace perf::doctor

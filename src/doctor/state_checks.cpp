@@ -1,5 +1,8 @@
 // Checks of the GPU's state during the run: failed cases, clocks, power and other users.
+#include <algorithm>
+
 #include "doctor/checks.h"
+#include "machine/sensors.h"
 #include "perf/detail/text.h"
 
 namespace perf::doctor {
@@ -19,12 +22,19 @@ Finding checkThrottling(const Evidence& file, const Bounds& /*bounds*/) {
   const std::string reason = file.text("checkup/throttled_by");
   const size_t throttled = file.rowsFlagged("throttled");
   const Finding finding{format("in %zu of %zu figures", throttled, file.rows.size()),
-                        "nothing holds the clocks down"};
-  if (matches(reason, "power cap")) {
-    return finding.warn("The GPU's clocks were held down by its power cap.",
-                        "That is usual for a card of low power. For any other, check the cap.");
+                        "only the power cap may hold the clocks down"};
+  // The doctor knows the cause only for its own rows.
+  const bool othersAreFlagged = std::any_of(file.rows.begin(), file.rows.end(), [](const Row& row) {
+    return row.hasFlag("throttled") && row.name.rfind("doctor/", 0) != 0;
+  });
+  if (reason == byPowerCap && !othersAreFlagged) {
+    return finding.showing("at its power cap").ok();
   }
-  if (!reason.empty()) {
+  if (reason == byPolicy) {
+    return finding.warn("The GPU's clocks were held down by " + reason + ".",
+                        "Compare its clocks under load with those of another GPU of this model.");
+  }
+  if (!reason.empty() && reason != byPowerCap) {
     return finding.bad("The GPU's clocks were held down by " + reason + ".",
                        "Check the fans, the air flow and the power cables.");
   }

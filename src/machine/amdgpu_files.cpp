@@ -1,14 +1,14 @@
 // The sensors of an AMD GPU, from the files that the kernel's amdgpu driver keeps in /sys.
 #include <algorithm>
-#include <array>
 #include <cstdint>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <map>
 #include <utility>
 #include <vector>
 
+#include "machine/amdgpu_metrics.h"
+#include "machine/pci_link.h"
 #include "machine/sensors.h"
 #include "machine/sysfs.h"
 #include "perf/detail/text.h"
@@ -41,8 +41,19 @@ std::optional<double> highestLevel(const fs::path& file) {
   return highest;
 }
 
-// Returns the number by which KFD, the compute driver, knows the GPU at this address.
-std::optional<double> kfdId(const fs::path& kfd, const std::string& pciAddress) {
+// A GPU or a partition of one, as KFD, the compute driver, describes it.
+struct KfdNode {
+  std::optional<double> id;
+  std::string pciAddress;
+  uint64_t model = 0;
+  uint64_t chip = 0;  // 110000 stands for gfx1100
+  uint64_t hive = 0;  // xGMI joins the GPUs that have the same number, unless that is 0
+
+  std::string card() const { return pciAddress.substr(0, pciAddress.find('.')); }
+};
+
+std::vector<KfdNode> kfdNodes(const fs::path& kfd) {
+  std::vector<KfdNode> nodes;
   for (const fs::path& node : entriesOf(kfd / "topology/nodes")) {
     std::map<std::string, uint64_t> properties;
     std::ifstream file(node / "properties");
@@ -51,69 +62,33 @@ std::optional<double> kfdId(const fs::path& kfd, const std::string& pciAddress) 
     }
     const auto domain = static_cast<unsigned>(properties["domain"]);
     const auto place = static_cast<unsigned>(properties["location_id"]);
-    if (format("%04x:%02x:%02x.%x", domain, (place >> 8) & 255, (place >> 3) & 31, place & 7) ==
-        pciAddress) {
-      return numberIn(node / "gpu_id");
-    }
+    nodes.push_back(
+        {numberIn(node / "gpu_id"),
+         format("%04x:%02x:%02x.%x", domain, (place >> 8) & 255, (place >> 3) & 31, place & 7),
+         properties["device_id"], properties["gfx_target_version"], properties["hive_id"]});
   }
-  return std::nullopt;
+  return nodes;
 }
-
-// The start of gpu_metrics, a binary table whose layout differs in each revision. The offsets come
-// from the structures gpu_metrics_v1_3 and _v1_6 to _v1_8 in the kernel's kgd_pp_interface.h.
-class Metrics {
- public:
-  explicit Metrics(const fs::path& file) {
-    if (!std::ifstream(file, std::ios::binary).read(bytes_.data(), sizeof(bytes_))) {
-      bytes_ = {};
-    }
-  }
-  bool isRevision(int major, int minor) const { return bytes_[2] == major && bytes_[3] == minor; }
-  template <typename Field>
-  Field at(size_t offset) const {
-    Field field;
-    std::memcpy(&field, &bytes_[offset], sizeof(field));
-    return field;
-  }
-
- private:
-  std::array<char, 120> bytes_ = {};
-};
 
 struct Limits {
   bool temperature = false;
-  bool hotspot = false;
+  bool hotspot = false;  // This counts only while the clock is low.
   bool power = false;
 };
 
-// Revision 1.3 has a bit for each limit that holds at this moment.
-std::optional<Limits> limitsNow(const Metrics& metrics) {
-  const auto bits = metrics.at<uint64_t>(112);
-  if (bits == UINT64_MAX) {  // The driver fills a field that the GPU lacks with ones.
-    return std::nullopt;
-  }
-  constexpr uint64_t powerAndCurrent = 0xffff'ffff;
-  constexpr uint64_t temperatures = 0xffffULL << 32;
-  constexpr uint64_t hotspot = 1ULL << 36;
-  // RDNA 3 and 4 set the hotspot's bit even when they are cold.
-  const bool isHot = metrics.at<uint16_t>(6) >= 90;
-  return Limits{(bits & temperatures & ~hotspot) != 0, (bits & hotspot) != 0 && isHot,
-                (bits & powerAndCurrent) != 0};
-}
-
-// Revisions 1.6 to 1.8 count the firmware's cycles, and those in which each limit held.
-struct Cycles {
-  uint32_t all, processorHot, power, socketHot, regulatorHot, memoryHot;
-};
-
-Limits limitsBetween(const Cycles& before, const Cycles& after) {
+Limits limitsBetween(const LimitCycles& before, const LimitCycles& after) {
   // A limit counts if it held for more than a tenth of the time.
-  const auto held = [&](uint32_t Cycles::*count) {
+  const auto held = [&](uint32_t LimitCycles::*count) {
     return after.*count - before.*count > (after.all - before.all) / 10;
   };
-  return {held(&Cycles::processorHot) || held(&Cycles::socketHot) || held(&Cycles::regulatorHot) ||
-              held(&Cycles::memoryHot),
-          false, held(&Cycles::power)};
+  return {held(&LimitCycles::processorHot) || held(&LimitCycles::socketHot) ||
+              held(&LimitCycles::regulatorHot) || held(&LimitCycles::memoryHot),
+          false, held(&LimitCycles::power)};
+}
+
+// The firmware holds a temperature just under its limit.
+bool isAtLimit(std::optional<double> celsius, std::optional<double> limitCelsius) {
+  return celsius && limitCelsius > 0 && *celsius >= limitCelsius.value_or(0) - 2;
 }
 
 class Files : public Sensors {
@@ -122,7 +97,11 @@ class Files : public Sensors {
       : device_(std::move(device)),
         module_(sys / "module/amdgpu"),
         kfd_(sys / "class/kfd/kfd"),
-        id_(kfdId(kfd_, pciAddress)) {
+        nodes_(kfdNodes(kfd_)),
+        isLaterPartition_(device_.filename() != pciAddress) {
+    for (const KfdNode& node : nodes_) {
+      own_ = node.pciAddress == pciAddress ? node : own_;
+    }
     const std::vector<fs::path> monitors = entriesOf(device_ / "hwmon");
     monitor_ = monitors.empty() ? device_ / "hwmon" : monitors.front();
     readLimits();  // Counters start from here.
@@ -130,7 +109,8 @@ class Files : public Sensors {
 
   // Only a driver that was installed apart from the kernel has a version of its own.
   GpuIdentity identity() override {
-    const std::string id = wordIn(device_ / "unique_id");
+    // The card's ID would make all of its partitions look like one GPU.
+    const std::string id = isLaterPartition_ ? "" : wordIn(device_ / "unique_id");
     return {id.empty() ? "" : "GPU-" + id, wordIn(module_ / "version")};
   }
 
@@ -150,18 +130,43 @@ class Files : public Sensors {
     return numberIn(monitor_ / "power1_cap_default", 1e6);
   }
 
-  // Each file has lines such as "ue: 0" and "ce: 3", for the memory controller or the compute
-  // units.
-  std::optional<ErrorCounts> errorCounts() override {
-    std::map<std::string, double> sums;
-    for (const char* name : {"umc_err_count", "gfx_err_count"}) {
-      std::ifstream file(device_ / "ras" / name);
-      std::string kind;
-      for (double count = 0; file >> kind >> count;) {
-        sums[kind] += count;
+  GpuCounts counts() override {
+    GpuCounts counts;
+    for (const std::string block : {"umc", "gfx", "sdma", "mmhub", "xgmi_wafl"}) {
+      std::map<std::string, std::optional<double>> errors = errorsOf(block);
+      addTo(block == "xgmi_wafl" ? counts.peerLinkErrors : counts.correctedErrors, errors["ce:"]);
+      addTo(counts.uncorrectedErrors, errors["ue:"]);
+      addTo(counts.deferredErrors, errors["de:"]);
+    }
+    counts.pcieReplays = numberIn(device_ / "pcie_replay_count");
+    for (const uint64_t state : readAmdgpuMetrics(device_ / "gpu_metrics").xgmiLinks) {
+      if (state <= 1) {
+        addTo(counts.peerLinksUp, state == 1 ? 1 : 0);
+        addTo(counts.peerLinksDown, state == 0 ? 1 : 0);
       }
     }
-    return sums.empty() ? std::nullopt : std::optional(ErrorCounts{sums["ce:"], sums["ue:"]});
+    return counts;
+  }
+
+  GpuCondition condition() override {
+    GpuCondition condition;
+    // A line such as "0x00000001 : 0x00001000 : R" ends with Reserved, Pending or Failed.
+    if (std::ifstream pages(device_ / "ras/gpu_vram_bad_pages"); pages) {
+      std::string states;
+      for (std::string line; std::getline(pages, line) && !line.empty();) {
+        states += line.back();
+      }
+      condition.retiredMemory = states.size();
+      condition.retirementPending = states.find('P') != std::string::npos;
+      condition.retirementFailed = states.find('F') != std::string::npos;
+    }
+    if (own_.model != 0) {
+      condition.peersOverPcie = std::count_if(nodes_.begin(), nodes_.end(), [&](const auto& node) {
+        return node.model == own_.model && node.card() != own_.card() &&
+               (own_.hive == 0 || node.hive != own_.hive);
+      });
+    }
+    return condition;
   }
 
   std::string throttling() override {
@@ -180,15 +185,23 @@ class Files : public Sensors {
 
   bool knowsThrottling() override { return readLimits().has_value(); }
 
-  std::optional<double> busyPercent() override { return numberIn(device_ / "gpu_busy_percent"); }
+  // The file tells the load of the whole card, which may be that of another partition.
+  std::optional<double> busyPercent() override {
+    const std::string mode = wordIn(device_ / "current_compute_partition");
+    const bool isPartition = isLaterPartition_ || (mode.size() == 3 && mode != "SPX");
+    return isPartition ? std::nullopt : numberIn(device_ / "gpu_busy_percent");
+  }
+
+  // The firmware that schedules the queues does so from gfx11 on (ROCm/amdgpu#153).
+  bool idleQueuesShowAsLoad() override { return own_.chip >= 110'000; }
 
   // A process opens every GPU that it can see, but has queues only on those that it uses.
   std::optional<int> processes() override {
     std::error_code error;
-    if (!id_ || !fs::is_directory(kfd_ / "proc", error)) {
+    if (!own_.id || !fs::is_directory(kfd_ / "proc", error)) {
       return std::nullopt;
     }
-    const auto isHere = [&](const fs::path& queue) { return numberIn(queue / "gpuid") == id_; };
+    const auto isHere = [&](const fs::path& queue) { return numberIn(queue / "gpuid") == own_.id; };
     int count = 0;
     for (const fs::path& process : entriesOf(kfd_ / "proc")) {
       const std::vector<fs::path> queues = entriesOf(process / "queues");
@@ -203,24 +216,56 @@ class Files : public Sensors {
     return number ? number : numberIn(monitor_ / second, divisor);
   }
 
+  // A block's file has lines such as "ue: 0" and "ce: 3". Its name depends on how the driver
+  // collects errors, which on an MI300 or MI350 is usually through ACA.
+  std::map<std::string, std::optional<double>> errorsOf(const std::string& block) const {
+    std::map<std::string, std::optional<double>> errors;
+    for (const std::string& name : {"aca_" + block, block + "_err_count"}) {
+      std::ifstream file(device_ / "ras" / name);
+      std::string kind;
+      for (double count = 0; file >> kind >> count;) {
+        errors[kind] = count;
+      }
+      if (!errors.empty()) {
+        break;
+      }
+    }
+    return errors;
+  }
+
   std::optional<Limits> readLimits() {
-    const Metrics metrics(device_ / "gpu_metrics");
-    if (metrics.isRevision(1, 3)) {
-      return limitsNow(metrics);
+    const AmdgpuMetrics metrics = readAmdgpuMetrics(device_ / "gpu_metrics");
+    if (const std::optional<LimitCycles>& now = metrics.cycles) {
+      return limitsBetween(std::exchange(cycles_, now).value_or(*now), *now);
     }
-    if (!metrics.isRevision(1, 6) && !metrics.isRevision(1, 7) && !metrics.isRevision(1, 8)) {
-      return std::nullopt;
+    const std::optional<double> hotspotLimit = numberIn(monitor_ / "temp2_crit", 1e3);
+    if (const std::optional<uint64_t>& bits = metrics.limitBits) {
+      constexpr uint64_t powerAndCurrent = 0xffff'ffff;
+      constexpr uint64_t temperatures = 0xffffULL << 32;
+      // RDNA 3 and 4 set this bit even when they are cold. Their limit is 110 degrees.
+      constexpr uint64_t hotspot = 1ULL << 36;
+      return Limits{
+          (*bits & temperatures & ~hotspot) != 0,
+          (*bits & hotspot) != 0 && isAtLimit(metrics.hotspotCelsius, hotspotLimit.value_or(110)),
+          (*bits & powerAndCurrent) != 0};
     }
-    const auto now = metrics.at<Cycles>(metrics.isRevision(1, 6) ? 32 : 40);
-    return limitsBetween(std::exchange(cycles_, now).value_or(now), now);
+    // This table names no limit, so the readings must show which one holds.
+    if (metrics.hotspotCelsius && hotspotLimit > 0) {
+      return Limits{isAtLimit(metrics.hotspotCelsius, hotspotLimit) ||
+                        isAtLimit(metrics.memoryCelsius, numberIn(monitor_ / "temp3_crit", 1e3)),
+                    false, true};
+    }
+    return std::nullopt;
   }
 
   fs::path device_;
   fs::path module_;
   fs::path kfd_;
-  std::optional<double> id_;
+  std::vector<KfdNode> nodes_;
+  KfdNode own_;
+  bool isLaterPartition_;
   fs::path monitor_;
-  std::optional<Cycles> cycles_;
+  std::optional<LimitCycles> cycles_;
 };
 
 }  // namespace amdgpu
@@ -228,9 +273,8 @@ class Files : public Sensors {
 
 std::unique_ptr<Sensors> openAmdgpuFiles(const std::string& pciAddress, const std::string& root) {
   const auto sys = std::filesystem::path(root) / "sys";
-  const auto device = sys / "bus/pci/devices" / pciAddress;
-  std::error_code absent;
-  if (std::filesystem::read_symlink(device / "driver", absent).filename() != "amdgpu") {
+  const auto device = sys / "bus/pci/devices" / cardAddressOf(pciAddress, pciDevicesIn(root));
+  if (driverOf(device) != "amdgpu") {
     return nullptr;
   }
   return std::make_unique<amdgpu::Files>(device, sys, pciAddress);

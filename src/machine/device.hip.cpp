@@ -42,19 +42,19 @@ Device describe(int id) {
   device.name = properties.name;
   device.architecture = properties.gcnArchName;
   device.pciAddress = pciAddressOf(id);
-  device.numaNode = numaNodeOfDevice(device.pciAddress);
+  const std::string pciDevices = pciDevicesIn(platform::systemRoot());
+  device.numaNode = numaNodeOfDevice(cardAddressOf(device.pciAddress, pciDevices));
   device.computeUnits = properties.multiProcessorCount;
   device.memoryBytes = properties.totalGlobalMem;
   device.cacheBytes =
       std::max<size_t>(properties.l2CacheSize, platform::cacheBytesBeyondL2(device.architecture));
   device.hostCacheBytes = hostLastLevelCacheBytes();
-  // An integrated GPU shares the host's memory, so neither the PCIe limit nor the limit of device
-  // memory applies to it.
-  if (properties.integrated == 0) {
-    device.link = readPciLink(device.pciAddress, pciDevicesIn(platform::systemRoot()));
-    device.memoryBytesPerSecond =
-        memoryLimit(device, properties.memoryClockRate, properties.memoryBusWidth);
+  const bool isIntegrated = properties.integrated != 0;
+  if (!isIntegrated) {
+    device.link = readPciLink(device.pciAddress, pciDevices);
   }
+  device.memoryBytesPerSecond =
+      memoryLimit(device, properties.memoryClockRate, properties.memoryBusWidth, isIntegrated);
   return device;
 }
 

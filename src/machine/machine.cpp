@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "machine/control_groups.h"
+#include "machine/launcher.h"
 #include "machine/topology.h"
 #include "output/privacy.h"
 #include "perf/detail/parallel.h"
@@ -44,7 +45,7 @@ bool startsWith(std::string_view text, std::string_view prefix) {
 Machine describeMachine(const std::string& root) {
   utsname system{};
   uname(&system);
-  return {cpuModel(), system.release, usableCpus(), cpuQuota(root)};
+  return {cpuModel(), system.release, usableCpus(), cpuQuota(root), ranksOnThisNode()};
 }
 
 std::string hostName() {

@@ -12,6 +12,7 @@ struct Machine {
   std::string kernel;
   size_t usableCpus = 0;
   std::optional<double> cpuQuota;  // in CPUs
+  std::optional<int> ranks;        // those that a launcher has started here
 };
 
 // `root` is the folder that holds /proc and /sys.

@@ -12,16 +12,13 @@ namespace {
 constexpr int placeholderKilohertz = 100'000;
 
 // A partition of an MI300 or MI350 reports the whole card's clock and bus, but only the compute
-// units of its own dies. A card has eight dies, and a partition has four, two or one. Its
-// equal share is what it can count on when all partitions are busy. Beside an idle neighbour it can
-// reach more, and is then flagged over-limit.
-double shareOfEightDies(int computeUnits, int computeUnitsOfDie) {
-  for (const int dies : {8, 4, 2, 1}) {
-    if (computeUnits == dies * computeUnitsOfDie) {
-      return dies / 8.0;
-    }
-  }
-  return 0;
+// units of its own dies. Its equal share is what it can count on when all partitions are busy.
+// Beside an idle neighbour it can reach more, and is then flagged over-limit.
+double shareOfDies(int computeUnits, int computeUnitsOfDie, int diesOfCard) {
+  const int dies = computeUnits / computeUnitsOfDie;
+  const bool isEqualPart =
+      dies > 0 && computeUnits % computeUnitsOfDie == 0 && diesOfCard % dies == 0;
+  return isEqualPart ? 1.0 * dies / diesOfCard : 0;
 }
 
 // A MIG instance reports its own part of the bus. But one named like "MIG 1c.3g.20gb" has only some
@@ -32,10 +29,16 @@ bool isPartOfMigInstance(std::string_view name) {
 }
 
 // Returns the share of the reported bus that the device can count on, or 0 if it is not known.
-double shareOfBus(const Hardware& hardware) {
+double shareOfBus(const Hardware& hardware, bool isIntegrated) {
   const std::string_view chip = platform::chipOf(hardware.architecture);
   if (chip == "gfx942" || chip == "gfx950") {
-    return shareOfEightDies(hardware.computeUnits, chip == "gfx942" ? 38 : 32);
+    // An MI300A has six dies, and not every runtime calls it integrated.
+    const bool isMi300a = isIntegrated || hardware.name.find("MI300A") != std::string::npos;
+    return shareOfDies(hardware.computeUnits, chip == "gfx942" ? 38 : 32, isMi300a ? 6 : 8);
+  }
+  // Any other integrated GPU has the host's memory, whose clock and bus it does not know well.
+  if (isIntegrated) {
+    return 0;
   }
   // With this variable an integrated Radeon poses as a card, although its memory is not GDDR6.
   const bool mayBePosing =
@@ -45,12 +48,12 @@ double shareOfBus(const Hardware& hardware) {
 
 }  // namespace
 
-double memoryLimit(const Hardware& hardware, int clockKilohertz, int busBits) {
+double memoryLimit(const Hardware& hardware, int clockKilohertz, int busBits, bool isIntegrated) {
   if (clockKilohertz <= placeholderKilohertz) {
     return 0;
   }
   const int transfers = platform::memoryTransfersPerClock(hardware.architecture);
-  return 1e3 * clockKilohertz * transfers * busBits / 8 * shareOfBus(hardware);
+  return 1e3 * clockKilohertz * transfers * busBits / 8 * shareOfBus(hardware, isIntegrated);
 }
 
 }  // namespace perf

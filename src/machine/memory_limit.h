@@ -7,6 +7,7 @@ namespace perf {
 
 // Returns bytes per second, or 0 if the limit is not known. A partition of a card gets its equal
 // share. Of `hardware`, it reads the name, the architecture and the compute units.
-double memoryLimit(const Hardware& hardware, int clockKilohertz, int busBits);
+double memoryLimit(const Hardware& hardware, int clockKilohertz, int busBits,
+                   bool isIntegrated = false);
 
 }  // namespace perf

@@ -34,8 +34,8 @@ struct Hop {
 std::vector<Hop> hopsOf(const std::string& pciAddress, const std::string& devicesFolder) {
   std::error_code absent;
   std::vector<Hop> hops;
-  for (auto folder =
-           std::filesystem::canonical(std::filesystem::path(devicesFolder) / pciAddress, absent);
+  for (auto folder = std::filesystem::canonical(
+           std::filesystem::path(devicesFolder) / cardAddressOf(pciAddress, devicesFolder), absent);
        folder.has_relative_path(); folder = folder.parent_path()) {
     const Hop hop{folder, numberIn(folder / "max_link_speed").value_or(0),
                   readLanes(folder / "current_link_width")};
@@ -54,6 +54,14 @@ void keepLeast(Number& least, Number value) {
 }
 
 }  // namespace
+
+std::string cardAddressOf(const std::string& pciAddress, const std::string& devicesFolder) {
+  const std::filesystem::path devices = devicesFolder;
+  const std::string first = pciAddress.substr(0, pciAddress.rfind('.')) + ".0";
+  const bool isPartition =
+      driverOf(devices / pciAddress) != "amdgpu" && driverOf(devices / first) == "amdgpu";
+  return isPartition ? first : pciAddress;
+}
 
 double PciLink::bytesPerSecond() const {
   const double coding = gigatransfersPerSecond < 8    ? 8.0 / 10

@@ -21,4 +21,10 @@ inline std::string wordIn(const std::filesystem::path& file) {
   return word;
 }
 
+// Returns the name of the driver that has the device in this folder, or an empty text.
+inline std::string driverOf(const std::filesystem::path& device) {
+  std::error_code absent;
+  return std::filesystem::read_symlink(device / "driver", absent).filename();
+}
+
 }  // namespace perf

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <map>
 #include <memory>
 
 #include "perf/detail/numa.h"
@@ -54,7 +55,24 @@ bool userChoseMemoryPolicy(const Bitmap& nodes) {
   return policy != HWLOC_MEMBIND_DEFAULT && policy != HWLOC_MEMBIND_FIRSTTOUCH;
 }
 
-int nodeCount() { return hwloc_get_nbobjs_by_type(topology(), HWLOC_OBJ_NUMANODE); }
+// Returns the NUMA nodes that have CPUs. A node of memory alone, such as that of a GH200's GPU, has
+// no CPUs in hwloc, or else those of the node beside it. Linux numbers it after that node.
+std::vector<hwloc_obj_t> nodesWithCpus() {
+  std::map<unsigned, hwloc_obj_t> all;
+  for (hwloc_obj_t node = nullptr;
+       (node = hwloc_get_next_obj_by_type(topology(), HWLOC_OBJ_NUMANODE, node)) != nullptr;) {
+    all[node->os_index] = node;
+  }
+  std::vector<hwloc_obj_t> nodes;
+  const Bitmap taken = newBitmap();
+  for (const auto& [number, node] : all) {
+    if (hwloc_bitmap_isincluded(node->complete_cpuset, taken.get()) == 0 || all.size() == 1) {
+      nodes.push_back(node);
+      hwloc_bitmap_or(taken.get(), taken.get(), node->complete_cpuset);
+    }
+  }
+  return nodes;
+}
 
 }  // namespace
 
@@ -62,17 +80,16 @@ std::vector<int> numaNodes() {
   if (topology() == nullptr) {
     throw Failure("cannot read this machine's NUMA nodes");
   }
-  std::vector<int> nodes;
-  for (int index = 0; index < nodeCount(); ++index) {
-    hwloc_obj_t node = hwloc_get_obj_by_type(topology(), HWLOC_OBJ_NUMANODE, index);
+  const std::vector<hwloc_obj_t> nodes = nodesWithCpus();
+  std::vector<int> numbers;
+  for (hwloc_obj_t node : nodes) {
     // Nodes without memory are left out. A machine's only node is always kept, even where the
     // system does not say how much memory it has.
-    if (node->attr->numanode.local_memory > 0 || nodeCount() == 1) {
-      nodes.push_back(static_cast<int>(node->os_index));
+    if (node->attr->numanode.local_memory > 0 || nodes.size() == 1) {
+      numbers.push_back(static_cast<int>(node->os_index));
     }
   }
-  std::sort(nodes.begin(), nodes.end());
-  return nodes;
+  return numbers;
 }
 
 std::optional<int> numaNodeOfDevice(const std::string& pciAddress) {
@@ -82,15 +99,19 @@ std::optional<int> numaNodeOfDevice(const std::string& pciAddress) {
   hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology(), pciAddress.c_str());
   hwloc_obj_t nearest = device != nullptr ? hwloc_get_non_io_ancestor_obj(topology(), device)
                                           : hwloc_get_root_obj(topology());
-  if (nodeCount() > 1 && hwloc_bitmap_weight(nearest->nodeset) == nodeCount()) {
-    return std::nullopt;
+  const std::vector<hwloc_obj_t> nodes = nodesWithCpus();
+  std::vector<int> near;
+  for (hwloc_obj_t node : nodes) {
+    if (hwloc_bitmap_isset(nearest->nodeset, node->os_index) != 0) {
+      near.push_back(static_cast<int>(node->os_index));
+    }
   }
-  const int node = hwloc_bitmap_first(nearest->nodeset);
-  return node >= 0 ? std::optional(node) : std::nullopt;
+  const bool isUnclear = near.empty() || (nodes.size() > 1 && near.size() == nodes.size());
+  return isUnclear ? std::nullopt : std::optional(near.front());
 }
 
 std::optional<std::string> bindToNumaNode(int node) {
-  if (nodeCount() == 1) {
+  if (nodesWithCpus().size() == 1) {
     return std::nullopt;
   }
   hwloc_obj_t target = hwloc_get_numanode_obj_by_os_index(topology(), node);

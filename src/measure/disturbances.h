@@ -16,7 +16,8 @@ namespace perf {
 // run two processes' kernels side by side, so there the empty kernels may not have to wait.
 class DisturbanceWatch {
  public:
-  // Reads the GPU's state into the context. Counting errors is slow, and only addReadings needs it.
+  // Reads the GPU's state into the context. Only the doctor, which needs addReadings, counts
+  // errors, because that is slow. It loads the GPU fully, so it flags nothing for the power cap.
   DisturbanceWatch(Context& context, bool countErrors);
 
   // Returns the flags, "shared" and "throttled", for the cases since the last call. It warns about
@@ -24,15 +25,20 @@ class DisturbanceWatch {
   std::vector<std::string> flagsSinceLastCheck();
   bool hasSeenAny() const { return !warned_.empty(); }
 
+  // Reads the GPU's state, and remembers for addReadings what holds its clocks down. A long case
+  // calls this now and then, so that a slowdown that ends before the case does is found too.
+  GpuState sample();
+
   // Adds what the sensors say now, and what they have said since the start.
   void addReadings(CheckupReadings& readings);
 
  private:
   bool isShared();
-  std::string throttling();
+  std::string readThrottling();
 
   std::unique_ptr<Sensors> sensors_;
-  std::optional<ErrorCounts> errorsAtStart_;
+  bool isCheckup_;
+  GpuCounts countsAtStart_;
   std::string throttledBy_;
   int otherProcesses_ = 0;
   bool wasBusyWithoutUs_ = false;

@@ -11,6 +11,7 @@
 #include "perf/check.h"
 #include "perf/detail/progress.h"
 #include "perf/detail/text.h"
+#include "perf/device.h"
 #include "perf/options.h"
 #include "run/process_state.h"
 #include "timer.h"
@@ -72,42 +73,62 @@ bool pretends(std::string_view disturbance) {
   return pretended != nullptr && pretended == disturbance;
 }
 
+int gravityOfThrottling(const std::string& cause) {
+  return cause.empty() ? 0 : cause == byPowerCap ? 1 : cause == byPolicy ? 2 : 3;
+}
+
 }  // namespace
 
-DisturbanceWatch::DisturbanceWatch(Context& context, bool countErrors) {
+DisturbanceWatch::DisturbanceWatch(Context& context, bool countErrors) : isCheckup_(countErrors) {
   if (options().smoke) {
     return;
   }
   sensors_ = openAmdgpuFiles(context.device.pciAddress, platform::systemRoot());
   if (!sensors_ && platform::isGpu) {
-    sensors_ = openNvml(context.device.pciAddress);
+    sensors_ =
+        openNvml(context.device.pciAddress, nvmlLibrary, platform::migUuid(device().properties));
   }
   if (sensors_) {
-    errorsAtStart_ = countErrors ? sensors_->errorCounts() : std::nullopt;
+    countsAtStart_ = countErrors ? sensors_->counts() : GpuCounts();
     context.identity = sensors_->identity();
     context.gpuState = sensors_->state();
     context.gpuProcesses = sensors_->processes();
     otherProcesses_ = processesBesideOurs(context.gpuProcesses);
-    wasBusyWithoutUs_ = !hipperfProcessState->sawIdleGpu && staysBusyWhileWeIdle(*sensors_);
+    // This process has no queue yet, but its partner may.
+    const bool mayBeOurs = hipperfProcessState->sawIdleGpu ||
+                           (Partner::current() != nullptr && sensors_->idleQueuesShowAsLoad());
+    wasBusyWithoutUs_ = !mayBeOurs && staysBusyWhileWeIdle(*sensors_);
     hipperfProcessState->sawIdleGpu = !wasBusyWithoutUs_;
   }
 }
 
 bool DisturbanceWatch::isShared() {
-  if (!platform::isGpu) {
-    return pretends("shared") || wasBusyWithoutUs_;
-  }
   // Idling takes time, so the load is read again only if a process has come or gone.
   const int others = sensors_ ? processesBesideOurs(sensors_->processes()) : 0;
   if (std::exchange(otherProcesses_, others) != others) {
-    wasBusyWithoutUs_ = staysBusyWhileWeIdle(*sensors_);
+    wasBusyWithoutUs_ = sensors_->idleQueuesShowAsLoad() ? wasBusyWithoutUs_ && others > 0
+                                                         : staysBusyWhileWeIdle(*sensors_);
     hipperfProcessState->sawIdleGpu = !wasBusyWithoutUs_;
+  }
+  if (!platform::isGpu) {
+    return wasBusyWithoutUs_ || pretends("shared");
   }
   return wasBusyWithoutUs_ || (!launchesBlockOrAreProfiled() && kernelsMustWait());
 }
 
-std::string DisturbanceWatch::throttling() {
-  return sensors_ ? sensors_->throttling() : pretends("throttled") ? "a pretended fault" : "";
+std::string DisturbanceWatch::readThrottling() {
+  std::string cause = sensors_                ? sensors_->throttling()
+                      : pretends("throttled") ? "a pretended fault"
+                                              : "";
+  if (gravityOfThrottling(cause) > gravityOfThrottling(throttledBy_)) {
+    throttledBy_ = cause;
+  }
+  return cause;
+}
+
+GpuState DisturbanceWatch::sample() {
+  readThrottling();
+  return sensors_ ? sensors_->state() : GpuState();
 }
 
 void DisturbanceWatch::addReadings(CheckupReadings& readings) {
@@ -117,10 +138,9 @@ void DisturbanceWatch::addReadings(CheckupReadings& readings) {
   }
   readings.throttlingKnown = sensors_->knowsThrottling();
   readings.defaultPowerCapWatts = sensors_->defaultPowerCapWatts();
-  readings.errors = sensors_->errorCounts();
-  if (readings.errors && errorsAtStart_) {
-    readings.newCorrectedErrors = readings.errors->corrected - errorsAtStart_->corrected;
-  }
+  readings.countsAtStart = countsAtStart_;
+  readings.counts = sensors_->counts();
+  readings.condition = sensors_->condition();
   if (const std::optional<int> processes = sensors_->processes()) {
     readings.otherProcesses = processesBesideOurs(processes);
   }
@@ -131,18 +151,15 @@ std::vector<std::string> DisturbanceWatch::flagsSinceLastCheck() {
     return {};
   }
   std::set<std::string> seen;
-  const auto note = [&](const std::string& flag, const std::string& cause) {
+  const auto note = [&](const std::string& flag, const std::string& what) {
     seen.insert(flag);
     if (warned_.insert(flag).second) {
-      printWarning(cause + ", so do not trust the figures with the flag `" + flag + "`");
+      printWarning(what + ", so do not trust the figures with the flag `" + flag + "`");
     }
   };
-  if (const std::string cause = throttling(); !cause.empty()) {
+  const std::string cause = readThrottling();
+  if (!cause.empty() && !(isCheckup_ && cause == byPowerCap)) {
     note("throttled", "the GPU's clocks are held down by " + cause);
-    // The power cap is the mildest cause, so any other takes its place.
-    if (throttledBy_.empty() || throttledBy_ == byPowerCap) {
-      throttledBy_ = cause;
-    }
   }
   if (isShared()) {
     note("shared", "another process is using the GPU");

@@ -1,5 +1,6 @@
 #include "output/run_record.h"
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -74,16 +75,39 @@ Json machineJson(const Machine& machine) {
 }
 
 Json readingsJson(const CheckupReadings& readings) {
-  const std::optional<ErrorCounts>& errors = readings.errors;
-  return {{"gigatransfers_per_second", nullIfZero(readings.linkUnderLoad.gigatransfersPerSecond)},
-          {"lanes", nullIfZero(readings.linkUnderLoad.lanes)},
-          {"throttled_by", nullIfEmpty(readings.throttledBy)},
-          {"throttling_known", readings.throttlingKnown},
-          {"default_power_cap_watts", nullIfAbsent(readings.defaultPowerCapWatts)},
-          {"corrected_errors", errors ? Json(errors->corrected) : Json()},
-          {"uncorrected_errors", errors ? Json(errors->uncorrected) : Json()},
-          {"new_corrected_errors", nullIfAbsent(readings.newCorrectedErrors)},
-          {"other_processes", nullIfAbsent(readings.otherProcesses)}};
+  const GpuCounts& counts = readings.counts;
+  const GpuCounts& atStart = readings.countsAtStart;
+  const GpuCondition& condition = readings.condition;
+  const auto growth = [](std::optional<double> from, std::optional<double> to) {
+    return from && to ? Json(std::max(*to - *from, 0.0)) : Json();
+  };
+  return {
+      {"gigatransfers_per_second", nullIfZero(readings.linkUnderLoad.gigatransfersPerSecond)},
+      {"lanes", nullIfZero(readings.linkUnderLoad.lanes)},
+      {"throttled_by", nullIfEmpty(readings.throttledBy)},
+      {"throttling_known", readings.throttlingKnown},
+      {"default_power_cap_watts", nullIfAbsent(readings.defaultPowerCapWatts)},
+      {"corrected_errors", nullIfAbsent(counts.correctedErrors)},
+      {"uncorrected_errors", nullIfAbsent(counts.uncorrectedErrors)},
+      {"deferred_errors", nullIfAbsent(counts.deferredErrors)},
+      {"new_corrected_errors", growth(atStart.correctedErrors, counts.correctedErrors)},
+      {"new_uncorrected_errors", growth(atStart.uncorrectedErrors, counts.uncorrectedErrors)},
+      {"new_deferred_errors", growth(atStart.deferredErrors, counts.deferredErrors)},
+      {"lifetime_corrected_errors", nullIfAbsent(condition.lifetimeCorrectedErrors)},
+      {"lifetime_uncorrected_errors", nullIfAbsent(condition.lifetimeUncorrectedErrors)},
+      {"retired_memory", nullIfAbsent(condition.retiredMemory)},
+      {"retirement_pending", nullIfAbsent(condition.retirementPending)},
+      {"retirement_failed", nullIfAbsent(condition.retirementFailed)},
+      {"recovery_action", nullIfAbsent(condition.recoveryAction)},
+      {"pcie_replays", nullIfAbsent(counts.pcieReplays)},
+      {"new_pcie_replays", growth(atStart.pcieReplays, counts.pcieReplays)},
+      {"new_peer_link_errors", growth(atStart.peerLinkErrors, counts.peerLinkErrors)},
+      {"new_peer_link_recoveries", growth(atStart.peerLinkRecoveries, counts.peerLinkRecoveries)},
+      {"peer_links_up", nullIfAbsent(counts.peerLinksUp)},
+      {"peer_links_down", nullIfAbsent(counts.peerLinksDown)},
+      {"peer_links_lost", growth(counts.peerLinksUp, atStart.peerLinksUp)},
+      {"peers_over_pcie", nullIfAbsent(condition.peersOverPcie)},
+      {"other_processes", nullIfAbsent(readings.otherProcesses)}};
 }
 
 Json contextJson(const Context& context, const std::string& incompleteReason) {
@@ -114,6 +138,9 @@ Json contextJson(const Context& context, const std::string& incompleteReason) {
                {"build", buildJson(context.build)},
                {"gpu_state", gpuStateJson(context.gpuState, context.gpuProcesses)},
                {"environment", context.environment}};
+  if (context.machine.ranks) {
+    json["local_size"] = *context.machine.ranks;
+  }
   if (context.checkupReadings) {
     json["checkup"] = readingsJson(*context.checkupReadings);
   }

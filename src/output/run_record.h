@@ -23,8 +23,9 @@ struct CheckupReadings {
   std::string throttledBy;
   bool throttlingKnown = false;
   std::optional<double> defaultPowerCapWatts;
-  std::optional<ErrorCounts> errors;
-  std::optional<double> newCorrectedErrors;
+  GpuCounts countsAtStart;
+  GpuCounts counts;
+  GpuCondition condition;
   std::optional<int> otherProcesses;
 };
 

@@ -34,6 +34,8 @@ HEALTHY_TREE = {
     f"{GPU}/hwmon/hwmon3/power1_cap_default": 750_000_000,
     f"{GPU}/ras/umc_err_count": "ue: 0\nce: 2\nde: 0",
     f"{GPU}/ras/gfx_err_count": "ue: 0\nce: 1",
+    f"{GPU}/ras/gpu_vram_bad_pages": "0x00000001 : 0x00001000 : R",
+    f"{GPU}/pcie_replay_count": 4,
     f"{KFD}/topology/nodes/1/properties": "location_id 0\ndomain 65535",
     f"{KFD}/topology/nodes/1/gpu_id": 7,
     f"{KFD}/proc/100/queues/0/gpuid": 7,
@@ -176,6 +178,8 @@ def test_a_healthy_set_up_is_read_and_has_no_finding(tmp_path):
         ("link-speed", "16.0 GT/s under load"),
         ("power-cap", "750 W"),
         ("ecc", "0, and 3 corrected"),
+        ("retired-memory", "1 rows or pages"),
+        ("link-errors", "0 on PCIe"),
         ("other-users", "0 seen, no load"),
     }
     context = done.result["context"]
@@ -185,8 +189,8 @@ def test_a_healthy_set_up_is_read_and_has_no_finding(tmp_path):
     )
 
 
-# Revision 1.8 counts cycles, and 1.9 has a layout that is not read.
-@pytest.mark.parametrize(("minor", "verdict"), [(3, "ok"), (8, "ok"), (9, "unknown")])
+# Revision 1.8 counts cycles, and the layout of 1.10 is not known.
+@pytest.mark.parametrize(("minor", "verdict"), [(3, "ok"), (8, "ok"), (10, "unknown")])
 def test_throttling_is_ok_only_if_the_driver_could_have_reported_it(tmp_path, minor, verdict):
     table = {f"{GPU}/gpu_metrics": struct.pack("<HBB116x", 120, 1, minor)}
     done = run(DOCTOR, *NO_FIGURE, env=made_up_tree(tmp_path, table))
@@ -216,6 +220,8 @@ VERSION_1 |= {f"sys/fs/cgroup/cpu/job/cpu.cfs_{n}_us": 100000 for n in ("quota",
         ({f"{GPU}/gpu_metrics": TOO_HOT}, 1, "throttling", "bad"),
         ({f"{GPU}/hwmon/hwmon3/power1_cap": 400_000_000}, 77, "power-cap", "warn"),
         ({f"{GPU}/ras/gfx_err_count": "ue: 1\nce: 0"}, 1, "ecc", "bad"),
+        ({f"{GPU}/ras/aca_umc": "ue: 0\nce: 0\nde: 1"}, 1, "ecc", "bad"),
+        ({f"{GPU}/ras/gpu_vram_bad_pages": "0x1 : 0x1000 : F"}, 1, "retired-memory", "bad"),
         ({f"{KFD}/proc/200/queues/0/gpuid": 7}, 77, "other-users", "warn"),
         ({f"{GPU}/gpu_busy_percent": 99}, 77, "other-users", "unknown"),
     ],
@@ -232,7 +238,7 @@ def test_a_fault_of_the_set_up_is_found_and_nothing_is_changed(
     assert [file.read_bytes() for file in files] == before
 
 
-# The count of corrected errors grows when the link is read under load, in the middle of the run.
+# A count grows when the link is read under load, in the middle of the run.
 ERRORS_IN_MID_RUN = r"""
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -243,7 +249,7 @@ FILE* fopen64(const char* path, const char* mode) {
   FILE* (*real)(const char*, const char*) = dlsym(RTLD_NEXT, "fopen64");
   if (strstr(path, "current_link_speed")) {
     FILE* counts = real(getenv("COUNTS"), "w");
-    fputs("ue: 0\nce: 7\n", counts);
+    fputs(getenv("LATER"), counts);
     fclose(counts);
   }
   return real(path, mode);
@@ -251,10 +257,40 @@ FILE* fopen64(const char* path, const char* mode) {
 """
 
 
-def test_errors_that_are_corrected_during_the_run_are_counted(tmp_path):
-    env = made_up_tree(tmp_path, {}) | preloading(ERRORS_IN_MID_RUN, tmp_path)
-    done = run(DOCTOR, *NO_FIGURE, env=env | {"COUNTS": f"{tmp_path}/{GPU}/ras/umc_err_count"})
-    assert "during this check, 5 in all" in checks_of(done)["ecc"]["cause"]
+def test_errors_that_are_new_during_the_run_are_findings(tmp_path):
+    preload = preloading(ERRORS_IN_MID_RUN, tmp_path)
+    for number, (file, later, name, cause) in enumerate([
+        ("ras/umc_err_count", "ue: 0\nce: 7", "ecc", "corrected errors during this check, 5 in"),
+        ("ras/umc_err_count", "ue: 1\nde: 2", "ecc", "not correct errors during this check, 3 in"),
+        ("ras/aca_xgmi_wafl", "ce: 4", "link-errors", "damaged packets"),
+        ("pcie_replay_count", "5", "link-errors", "send packets again"),
+    ]):  # fmt: skip
+        root = tmp_path / str(number)
+        env = made_up_tree(root, {f"{GPU}/ras/aca_xgmi_wafl": "ce: 3"}) | preload
+        done = run(DOCTOR, *NO_FIGURE, env=env | {"COUNTS": f"{root}/{GPU}/{file}", "LATER": later})
+        assert cause in checks_of(done)[name]["cause"]
+
+
+def test_a_numa_node_without_cpus_does_not_hide_where_the_gpu_is():
+    env = numa_nodes(1) | {"HWLOC_SYNTHETIC": "pack:1 [numa] [numa] pu:2"}
+    check = checks_of(run(DOCTOR, *NO_FIGURE, env=env))["numa"]
+    assert (check["verdict"], check["figure"]) == ("ok", "GPU on node 0")
+
+
+SLURM = {"SLURM_PROCID": "6", "SLURM_STEP_NUM_TASKS": "7", "SLURM_STEP_TASKS_PER_NODE": "2(x3),1"}
+
+
+@pytest.mark.parametrize(
+    ("env", "ranks"),
+    [
+        ({"PALS_RANKID": "9", "PALS_LOCAL_SIZE": "4"}, 4),
+        (SLURM | {"SLURM_NODEID": "2"}, 2),
+        (SLURM | {"SLURM_NODEID": "3", "PMIX_RANK": "6"}, 1),
+        (SLURM | {"FLUX_TASK_RANK": "6", "FLUX_JOB_SIZE": "28"}, None),
+    ],
+)
+def test_the_file_has_the_number_of_ranks_on_this_node(env, ranks):
+    assert run(DOCTOR, *NO_FIGURE, env=env).result["context"].get("local_size") == ranks
 
 
 def test_with_every_fault_at_once_it_fits_the_screen_and_explains_the_bad_ones(tmp_path):

@@ -44,6 +44,10 @@ HEALTHY = {
     "/checkup/corrected_errors": 3,
     "/checkup/uncorrected_errors": 0,
     "/checkup/new_corrected_errors": 0,
+    "/checkup/new_uncorrected_errors": 0,
+    "/checkup/retired_memory": 2,
+    "/checkup/recovery_action": 0,
+    "/checkup/new_pcie_replays": 0,
     "/checkup/other_processes": 0,
     "doctor/memory/read": 850,
     "doctor/memory/write": 850,
@@ -73,7 +77,16 @@ IDLE_RADEON |= {"/device/link/bytes_per_second": 63e9 / 16}
 NO_LOAD = {"/checkup/lanes": None, "doctor/link/H2D": None, "doctor/link/D2H": None}
 NO_LIMITS = {"/device/memory_bytes_per_second": None, "/device/link/bytes_per_second": None}
 H200_AT_95 = {"/device/name": "NVIDIA H200", "doctor/memory/read": 950}
+MI250 = AMD | {"/device/name": "AMD Instinct MI250X/MI250", "/device/architecture": "gfx90a"}
+MI300X = AMD | {"/device/name": "AMD Instinct MI300X", "/device/architecture": "gfx942"}
+MI300A = MI300X | {"/device/name": "AMD Radeon Graphics", "/device/compute_units": 228}
+H100 = {"/device/name": "NVIDIA H100 80GB HBM3", "doctor/peer/gpu1": 370}
+ALONE = {"/device_count": 1, "doctor/peer/gpu1": None}
 COHERENT = {"doctor/link/H2D": 400, "doctor/link/D2H": 300, "doctor/link/both": 400}
+
+
+def links(up, down):
+    return {"/checkup/peer_links_up": up, "/checkup/peer_links_down": down}
 
 
 def row_of(name, figure, keys):
@@ -119,12 +132,12 @@ def check_of(name, changes):
 
 MANY_ROWS = {f"other/{number}": 1 for number in range(20)}
 FAILURE = {"name": "doctor/link/H2D", "program": "p", "reason": "a wrong byte"}
+POLICY = "its board's limit or its reliability policy"
+AT_CAP = {"/checkup/throttled_by": "its power cap"}
 FINDINGS = [
     ("memory-read", "bad", "memory is failing", {"doctor/memory/read": 0.5 * 990}),
     ("memory-read", "bad", "memory is failing", NO_LIMITS | {"doctor/memory/read": 4}),
-    # An MI300A's copy and an MI355X's read are published at these shares.
-    ("memory-read", "warn", "locked", {"doctor/memory/read": 540}),
-    ("memory-read", "warn", "locked", {"doctor/memory/read": 600}),
+    ("memory-read", "bad", "memory is failing", MI300A | {"doctor/memory/read": 400 / 5.3}),
     ("memory-read", "warn", "locked", {"doctor/memory/read": 690}),
     ("memory-read", "warn", "locked", {"/device/name": "NVIDIA H200"}),
     ("memory-write", "bad", "memory is failing", {"doctor/memory/write": 440}),
@@ -132,6 +145,8 @@ FINDINGS = [
     ("link-to-gpu", "warn", "host probably limits", {"doctor/link/H2D": 0.65 * 63}),
     ("link-to-gpu", "warn", "copy at once", {"doctor/link/H2D": 27, "/world_size": 8}),
     ("link-to-gpu", "bad", "below its speed", {"doctor/link/H2D": 5.5, "/world_size": 8}),
+    ("link-to-gpu", "warn", "copy at once", {"doctor/link/H2D": 27, "/local_size": 4}),
+    ("link-to-gpu", "bad", "below its speed", HALF_RATE | {"/world_size": 8, "/local_size": 1}),
     ("link-from-gpu", "bad", "below its speed", {"doctor/link/D2H": 5.5}),
     ("link-from-gpu", "bad", "four lanes", NO_LIMITS | {"doctor/link/D2H": 1.5}),
     ("link-from-gpu", "bad", "plain copy", HOST | {"doctor/link/D2H": 5.5}),
@@ -139,6 +154,17 @@ FINDINGS = [
     ("link-both-ways", "warn", "take turns", {"doctor/link/both": 56}),
     ("peer-links", "bad", "is down", {"doctor/peer/gpu2": 3}),
     ("peer-links", "warn", "crosses the CPU", {"doctor/peer/gpu1": 20}),
+    ("peer-links", "bad", "went down", ALONE | {"/checkup/peer_links_lost": 1}),
+    ("peer-links", "bad", "fallen back", H100 | links(18, 0) | {"doctor/peer/gpu2": 50}),
+    ("peer-links", "bad", "fallen back", H100 | links(0, 18) | {"doctor/peer/gpu1": None}),
+    ("peer-links", "bad", "fallen back", MI300X | {"/checkup/peers_over_pcie": 1}),
+    ("peer-links", "bad", "fallen back", MI250 | ALONE | {"/checkup/peers_over_pcie": 1}),
+    ("peer-links", "bad", "Some of the links", H100 | links(17, 1)),
+    ("peer-links", "bad", "Some of the links", MI300X | links(6, 1)),
+    ("peer-links", "warn", "virtual machine", H100 | ALONE | links(17, 1)),
+    ("link-errors", "bad", "broke down", {"/checkup/new_peer_link_recoveries": 1}),
+    ("link-errors", "warn", "damaged packets", {"/checkup/new_peer_link_errors": 1}),
+    ("link-errors", "warn", "send packets again", {"/checkup/new_pcie_replays": 1}),
     ("launch", "bad", "profiler", {"doctor/launch/call": 300}),
     ("launch", "warn", "wait for its kernel", {"doctor/launch/call": 9.6}),
     ("launch", "warn", "CPU is slow", {"doctor/launch/call": 25, "doctor/launch/round-trip": 45}),
@@ -162,12 +188,21 @@ FINDINGS = [
     ("numa", "warn", "does not say", {"/numa_bound": False, "/device/numa_node": None}),
     ("cpu-quota", "warn", "control group", {"/machine/cpu_quota": 0.5}),
     ("cpu-quota", "warn", "only one CPU", {"/machine/usable_cpus": 1}),
-    ("throttling", "warn", "power cap", {"/checkup/throttled_by": "its power cap"}),
+    ("throttling", "warn", "policy", {"/checkup/throttled_by": POLICY}),
     ("throttling", "bad", "by its temperature", {"/checkup/throttled_by": "its temperature"}),
     ("throttling", "warn", "or its power", {"each row": {"flags": ["throttled"]}}),
+    ("throttling", "warn", "or its power", AT_CAP | {"other/0": (1, {"flags": ["throttled"]})}),
     ("power-cap", "warn", "lowered", {"/gpu_state/power_cap_watts": 350}),
     ("ecc", "bad", "could not correct", {"/checkup/uncorrected_errors": 1}),
     ("ecc", "warn", "2 in all", {"/checkup/new_corrected_errors": 2}),
+    ("ecc", "bad", "could not correct", {"/checkup/deferred_errors": 1}),
+    ("ecc", "bad", "this check, 1 in all", {"/checkup/new_deferred_errors": 1}),
+    ("ecc", "warn", "before its driver", {"/checkup/lifetime_uncorrected_errors": 1}),
+    ("retired-memory", "bad", "could not take", {"/checkup/retirement_failed": True}),
+    ("retired-memory", "bad", "waits", {"/checkup/retirement_pending": True}),
+    ("retired-memory", "warn", "Many parts", {"/checkup/retired_memory": 11}),
+    ("recovery-action", "bad", "cannot recover", {"/checkup/recovery_action": 1}),
+    ("recovery-action", "bad", "cannot recover", {"/checkup/recovery_action": 99}),
     ("other-users", "unknown", "is using", {"each row": {"flags": ["shared"]}}),
     ("other-users", "warn", "a part", MANY_ROWS | {"other/0": (1, {"flags": ["shared"]})}),
     ("other-users", "warn", "idle", {"/checkup/other_processes": 1}),
@@ -199,6 +234,14 @@ NO_FINDINGS = [
     ("link-width", "unknown", IDLE_RADEON | NO_LOAD),
     ("link-both-ways", "unknown", COHERENT),
     ("peer-links", "ok", COHERENT),
+    ("peer-links", "ok", H100 | links(18, 0)),
+    ("peer-links", "ok", H100 | ALONE | links(18, 0)),
+    ("peer-links", "ok", {"/device/name": "NVIDIA H100 PCIe"} | links(12, 6)),
+    ("peer-links", "ok", {"/device/name": "NVIDIA H200 NVL"} | links(0, 18)),
+    ("peer-links", "ok", {"/device/name": "AMD Instinct MI210", "/checkup/peers_over_pcie": 4}),
+    ("peer-links", "ok", MI300X | links(0, 8) | {"/checkup/peers_over_pcie": 0}),
+    ("link-errors", "ok", {"/checkup/pcie_replays": 40}),
+    ("throttling", "ok", AT_CAP | {"each row": {"flags": ["throttled"]}}),
     ("throttling", "unknown", {"/checkup/throttling_known": False}),
     ("launch", "unknown", HOST | {"doctor/launch/call": 300}),
     ("overlap", "unknown", {"doctor/link/H2D": 1, "doctor/overlap/one-stream": 68_500}),
@@ -212,12 +255,47 @@ NO_FINDINGS = [
 
 def test_a_healthy_gpu_passes_every_check():
     checkup = examine({})
-    assert [(check.verdict, check.cause) for check in checkup.checks] == [("ok", "")] * 22
-    assert checkup.answer == "Nothing is bad: 22 of the checks are ok, and 0 could not be made."
+    assert [(check.verdict, check.cause) for check in checkup.checks] == [("ok", "")] * 25
+    assert checkup.answer == "Nothing is bad: 25 of the checks are ok, and 0 could not be made."
     assert astuple(checkup.checks[2])[3:5] == (
         "55.0 GB/s, 87%",
-        "over 70% of 63.0 GB/s, its speed x its lanes",
+        "over 70% of 63.0 GB/s, its speed x its lanes (untried on this model)",
     )
+
+
+def test_on_a_gpu_that_we_have_measured_only_the_bounds_of_the_peers_are_untried():
+    checks = examine(H100).checks
+    assert [check.name for check in checks if "untried" in check.expected] == ["peer-links"]
+
+
+@pytest.mark.parametrize("card", [H100, MI300X])
+def test_a_virtual_machine_with_one_gpu_of_a_board_has_no_links_to_judge(card):
+    assert "peer-links" not in {one.name for one in examine(card | ALONE | links(0, 18)).checks}
+
+
+# The lowest published figures of healthy cards: the memory's share of its peak, and the GB/s of the
+# links to the host and to a peer. They are from ROCm/system-acceptance-docs, ROCm/rocm-systems,
+# Azure/azurehpc-health-checks, krrishnarraj/clpeak and ProjectPhysX/OpenCL-Benchmark.
+PCIE_4 = {"/device/link/bytes_per_second": 31.5e9}
+PUBLISHED = [
+    (MI250 | PCIE_4, 67, 12, 30),
+    (MI300X, 69, 48, 33.9),
+    (MI300A, 41, None, 80),
+    (AMD | {"/device/name": "AMD Instinct MI350X"}, 68, None, None),
+    (AMD | {"/device/name": "AMD Instinct MI355X"}, 60, 55, None),
+    (AMD | {"/device/name": "AMD Radeon RX 7700 XT"}, 63, None, None),
+    ({"/device/name": "NVIDIA A100-SXM4-40GB"} | PCIE_4, 94, 21, 235),
+    ({"/device/name": "Tesla T4"}, 82, None, None),
+    ({"/device/name": "NVIDIA B200"}, 87, None, None),
+]
+
+
+@pytest.mark.parametrize(("card", "percent", "host", "peer"), PUBLISHED)
+def test_no_published_figure_of_a_healthy_card_is_bad(card, percent, host, peer):
+    figures = {f"doctor/memory/{way}": 10 * percent for way in ("read", "write")}
+    figures |= {f"doctor/link/{way}": host or 55 for way in ("H2D", "D2H")}
+    checkup = examine(card | figures | {"doctor/peer/gpu1": peer})
+    assert checkup.verdict in ("ok", "warn"), checkup.answer
 
 
 @pytest.mark.parametrize(("name", "verdict", "cause", "changes"), FINDINGS)
@@ -320,15 +398,20 @@ STRICTER = [
     ("memory.h100_warn_percent = 96", "memory-read", "warn", H200_AT_95),
     ("memory.bad_percent = 86", "memory-write", "bad", {}),
     ("memory.floor_gb_per_s = 900", "memory-read", "bad", NO_LIMITS),
+    ("memory.mi300a_warn_percent = 86", "memory-read", "warn", MI300A),
+    ("memory.mi300a_bad_percent = 86", "memory-read", "bad", MI300A),
+    ("retired.warn_count = 1", "retired-memory", "warn", {}),
     ("link.warn_percent = 88", "link-to-gpu", "warn", {}),
     ("link.bad_percent = 88", "link-from-gpu", "bad", {}),
     ("link.ranks_bad_percent = 44", "link-to-gpu", "bad", HALF_RATE | {"/world_size": 8}),
     ("link.floor_gb_per_s = 56", "link-to-gpu", "bad", NO_LIMITS),
     ("link.host_bad_percent = 60", "link-to-gpu", "bad", HOST | HALF_RATE),
+    ("link.mi250_bad_percent = 88", "link-to-gpu", "bad", MI250),
     ("both_ways.warn_ratio = 1.7", "link-both-ways", "warn", {}),
     ("both_ways.bad_ratio = 1.7", "link-both-ways", "bad", {}),
     ("peer.warn_percent = 95", "peer-links", "warn", {}),
     ("peer.bad_percent = 95", "peer-links", "bad", {}),
+    ("peer.nvlink_bad_gb_per_s = 400", "peer-links", "bad", H100),
     ("launch.warn_us = 3", "launch", "warn", {}),
     ("launch.warn_percent = 30", "launch", "warn", {}),
     ("launch.bad_us = 3", "launch", "bad", {}),

@@ -69,6 +69,16 @@ TEST_F(Sysfs, AnUnknownOrAbsentLinkIsZero) {
   }
 }
 
+TEST_F(Sysfs, APartitionOfAnAmdCardHasTheCardsLinkButAVirtualFunctionKeepsItsAddress) {
+  addHop("0000:01:00.0", "32.0 GT/s PCIe", 16);
+  EXPECT_EQ(cardAddressOf("0000:01:00.2", folder), "0000:01:00.2");
+  fs::create_symlink("../amdgpu", folder / "0000:01:00.0/driver");
+  EXPECT_EQ(linkOf("0000:01:00.2"), (std::vector<double>{32, 16, 16}));
+  fs::create_directory(folder / "0000:01:00.2");
+  fs::create_symlink("../amdgpu", folder / "0000:01:00.2/driver");
+  EXPECT_EQ(cardAddressOf("0000:01:00.2", folder), "0000:01:00.2");
+}
+
 class HostMemory : public InAFolder {
  protected:
   void write(const char* file, const char* text) const {

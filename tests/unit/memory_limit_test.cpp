@@ -46,6 +46,17 @@ TEST(MemoryLimit, IsSharedEquallyByThePartitionsOfACard) {
   }
 }
 
+TEST(MemoryLimit, OfAnIntegratedGpuIsKnownOnlyForAnMi300a) {
+  Hardware hardware;
+  hardware.architecture = "gfx942";
+  for (const int partitions : {1, 3, 6}) {
+    hardware.computeUnits = 228 / partitions;
+    EXPECT_DOUBLE_EQ(memoryLimit(hardware, 1'300'000, 8192, true), 5324.8e9 / partitions);
+  }
+  hardware.architecture = "sm_87";
+  EXPECT_EQ(memoryLimit(hardware, 1'300'000, 256, true), 0);
+}
+
 TEST(MemoryLimit, OfAMigInstanceIsKnownOnlyWithAllItsMultiprocessors) {
   EXPECT_DOUBLE_EQ(gigabytesPerSecond("sm_80", 14, 1512, 640, "NVIDIA A100 80GB PCIe MIG 1g.10gb"),
                    241.92);

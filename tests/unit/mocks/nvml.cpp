@@ -1,14 +1,21 @@
 // Stands in for an older NVML, which lacks the newest names of two functions. Its GPU has no power
 // meter. A test changes the variables through dlsym.
+#include <cstdint>
 #include <cstdio>
+#include <map>
 #include <string_view>
+#include <utility>
 
 extern "C" {
 
 unsigned long long mockReasons = 0;
+unsigned long long mockReasonsOnce = 0;  // the next reading alone has these too
 unsigned mockCoreMegahertz = 1980;
 unsigned mockInitFlags = 0;
 bool mockNeedsAttaching = false;
+bool mockRemapsRows = true;
+// The values of the fields, by their ID and their link. Any other field is not supported.
+std::map<std::pair<unsigned, unsigned>, uint32_t> mockFields;
 
 int nvmlInitWithFlags(unsigned flags) {
   mockInitFlags = flags;
@@ -47,8 +54,37 @@ int nvmlDeviceGetTotalEccErrors(void* /*device*/, int type, int period, unsigned
   *count = (type == 0 ? 5 : 1) + 100ULL * period;
   return 0;
 }
-int nvmlDeviceGetUUID(void* /*device*/, char* text, unsigned length) {
-  return std::snprintf(text, length, "GPU-1234") < 0 ? 999 : 0;
+int nvmlDeviceGetRemappedRows(void* /*device*/, unsigned* corrected, unsigned* uncorrected,
+                              unsigned* pending, unsigned* failed) {
+  *corrected = 4;
+  *uncorrected = 2;
+  *pending = 0;
+  *failed = 1;
+  return mockRemapsRows ? 0 : 3;
+}
+int nvmlDeviceGetPcieReplayCounter(void* device, unsigned* result) {
+  return answer(device, result, 17);
+}
+int nvmlDeviceGetNvLinkState(void* device, unsigned link, unsigned* isActive) {
+  return link < 2 ? answer(device, isActive, link) : 3;
+}
+// A field has ten words: its ID, its link, two times, its type, its error and its value.
+int nvmlDeviceGetFieldValues(void* /*device*/, int count, void* fields) {
+  for (auto* words = static_cast<uint32_t*>(fields); count > 0; --count, words += 10) {
+    const auto found = mockFields.find({words[0], words[1]});
+    words[6] = 1;
+    words[7] = found != mockFields.end() ? 0 : 3;
+    words[8] = found != mockFields.end() ? found->second : 99;
+    words[9] = 99;  // A value of 32 bits leaves this half undefined.
+  }
+  return 0;
+}
+int nvmlDeviceGetHandleByUUID(const char* uuid, void** device) {
+  *device = &mockFields;
+  return std::string_view(uuid) == "MIG-56" ? 0 : 6;
+}
+int nvmlDeviceGetUUID(void* device, char* text, unsigned length) {
+  return std::snprintf(text, length, device == &mockFields ? "MIG-56" : "GPU-1234") < 0 ? 999 : 0;
 }
 int nvmlSystemGetDriverVersion(char* text, unsigned length) {
   return std::snprintf(text, length, "580.95.05") < 0 ? 999 : 0;
@@ -58,10 +94,14 @@ int nvmlDeviceGetUtilizationRates(void* device, unsigned* rates) {
   return answer(device, rates, 87);
 }
 int nvmlDeviceGetComputeRunningProcesses_v2(void* device, unsigned* count, void* /*entries*/) {
+  if (device == &mockFields) {
+    *count = 1;
+    return 0;
+  }
   return *count < 2 ? 7 : answer(device, count, 2);
 }
 int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, unsigned long long* reasons) {
-  *reasons = mockReasons;
+  *reasons = mockReasons | std::exchange(mockReasonsOnce, 0);
   return 0;
 }
 }

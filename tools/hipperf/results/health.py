@@ -21,6 +21,8 @@ BANDWIDTH_CASES = (
     "|link/(H2D|D2H|both)/engine/512MiB|hipMemcpyAsync/(H2D|D2H)/pinned/(16|512)MiB"
 )
 LONGEST_HEALTHY_NS = 200e3
+FAULT_READINGS = "errors|throttled|retirement|recover|peer_links_(down|lost)|peers_over_pcie"
+MOST_PCIE_BYTES_PER_SECOND = 64e9
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,14 @@ def _has_poor_figure(name: str, rounds: list[Measurement]) -> bool:
     )
 
 
+def _may_have_left_nvlink(results: Results) -> bool:
+    return bool(re.search("SXM|[HB][123]00", str(results.device.get("name")))) and any(
+        max(row.bytes_per_second or 0 for row in rounds) < MOST_PCIE_BYTES_PER_SECOND
+        for name, rounds in results.cases.items()
+        if name.startswith("doctor/peer/")
+    )
+
+
 def may_show_fault(results: Results) -> bool:
     """Says whether a file without findings must be judged before it can pass on its speed.
 
@@ -131,7 +141,8 @@ def may_show_fault(results: Results) -> bool:
     readings, link = results.table("checkup"), results.device.get("link")
     link = link if isinstance(link, dict) else {}
     return (
-        any(readings[key] for key in readings if re.search("errors|throttled", key))
+        any(readings[key] for key in readings if re.search(FAULT_READINGS, key))
+        or _may_have_left_nvlink(results)
         or any(
             (number(holder.get(key)) or math.inf) < (number(link.get(f"max_{key}")) or 0)
             for holder in (readings, link)

@@ -39,6 +39,8 @@ class Launcher(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rank: str
     local_rank: str = ""
     world_size: str = ""
+    local_size: str = ""  # the ranks on this node, which only the programs read
+    node: str = ""  # this node's place, where local_size is a list for all nodes
     only_with: str = ""  # must be set too, because other software uses the same names
     ranks_batch_scripts: bool = False  # a batch script gets rank 0, but no world size
 

@@ -120,7 +120,9 @@ def _worst_readings(earlier: Json, later: Json) -> Json:
     def worst(key: str) -> object:
         values = [value for value in (earlier.get(key), later[key]) if value is not None]
         if key == "throttled_by":
-            return min(values, key=lambda cause: "power cap" in cause, default=None)
+            return min(
+                values, key=lambda cause: ("power cap" in cause, "policy" in cause), default=None
+            )
         return (min if key in LEAST_IS_WORST else max)(values, default=None)
 
     return {key: worst(key) for key in later}

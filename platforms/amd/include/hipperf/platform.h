@@ -32,6 +32,7 @@ constexpr int headerVersion = HIP_VERSION;
 constexpr const char* pretendedDisturbance() { return nullptr; }
 constexpr const char* systemRoot() { return "/"; }
 inline void translateVariables() {}
+inline std::string migUuid(const hipDeviceProp_t& /*properties*/) { return ""; }
 
 inline bool loadedRuntimeIsAtLeast(int major, int minor) {
   int version = 0;

@@ -29,6 +29,7 @@ constexpr const char* runtimeLibrary = "";
 constexpr bool isGpu = false;
 constexpr int headerVersion = 0;
 inline void translateVariables() {}
+inline std::string migUuid(const hipDeviceProp_t& /*properties*/) { return ""; }
 using hiphost::pretendedDisturbance;
 using hiphost::systemRoot;
 

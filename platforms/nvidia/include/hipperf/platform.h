@@ -34,6 +34,20 @@ inline void translateVariables() {
   }
 }
 
+// Returns the name by which NVML knows a device that is a MIG instance, or an empty text.
+inline std::string migUuid(const hipDeviceProp_t& properties) {
+  if (std::string_view(properties.name).find(" MIG ") == std::string_view::npos) {
+    return "";
+  }
+  std::string uuid = "MIG";
+  for (int place = 0; place < 16; ++place) {
+    const auto byte = static_cast<unsigned char>(properties.uuid.bytes[place]);
+    uuid += place == 0 || (place >= 4 && place <= 10 && place % 2 == 0) ? "-" : "";
+    uuid += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+  }
+  return uuid;
+}
+
 // CMake calls sm_90 just 90.
 inline std::string targetOf(std::string_view architecture) {
   return std::string(architecture.substr(architecture.find('_') + 1));
