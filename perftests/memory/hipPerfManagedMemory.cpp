@@ -24,7 +24,7 @@ enum class Hint {
   none,        // Page faults move the pages. On AMD that needs HSA_XNACK=1.
   prefetch,    // hipMemPrefetchAsync moves them, within the time.
   stayOnHost,  // hipMemAdvise keeps them on the host, and the kernel reaches them across the link.
-  readMostly,  // hipMemAdvise lets each side keep a copy, which the warm-up makes.
+  readMostly,  // hipMemAdvise lets each side keep a copy, if the driver heeds it.
   pageable,    // The memory is from malloc.
 };
 
@@ -226,8 +226,10 @@ void declare(perf::Suite& suite) {
       "How many times as fast is a prefetch as page faults, and which hint is best?",
       std::string(perf::clearLeadRule) +
           " A kernel goes through the data once in each pass, and one that does so many times "
-          "gains more from moving it. `ping-pong` writes one word of each page. After "
-          "`read-mostly`, both sides already have a copy.",
+          "gains more from moving it. `ping-pong` writes one word of each page. " +
+          (perf::platform::readMostlyMakesCopies
+               ? "After `read-mostly`, both sides already have a copy."
+               : "This driver ignores `read-mostly`, so that gives neither side a copy."),
       {"pattern", "size", "prefetch-gain", "best"}};
   for (const Pattern& pattern : patterns) {
     for (const size_t bytes : suite.sizes({pattern.smallBytes, perf::gpuOrCpu(256_MiB, 1_MiB)})) {

@@ -5,6 +5,9 @@
 // `virtual-memory` takes one block through its whole life in each sample, and times one of the
 // calls. `grow` grows a buffer from nothing to 1 GiB in at most 512 steps, and `--sizes` gives
 // its step.
+//
+// ROCm frees the memory only with its addresses, so there the row of hipMemAddressFree holds that
+// cost. A runtime that never frees it, such as ROCm 6.4.0, has these cases skipped.
 
 /* HIT_START
  * BUILD: %t %s NO_KERNELS
@@ -88,6 +91,26 @@ class Mapping : perf::NotCopied {
   size_t bytes_;
 };
 
+// Takes one block through its life, and returns whether its memory is free again afterwards.
+bool memoryComesBack() {
+  const size_t bytes = roundToGranules(perf::gpuOrCpu(32_MiB, 64_KiB));
+  const size_t freeBefore = perf::freeDeviceBytes();
+  {
+    const Addresses addresses(bytes);
+    const PhysicalMemory memory(bytes);
+    Mapping(addresses.data(), bytes, memory).allowAccess();
+  }
+  return perf::freeDeviceBytes() + bytes > freeBefore;
+}
+
+// The samples would otherwise use up all of the device's memory. Another process may allocate
+// during one trial, so there are two.
+void skipIfMemoryLeaks() {
+  static const bool leaks =
+      perf::platform::releaseMayKeepMemory && !memoryComesBack() && !memoryComesBack();
+  perf::skipUnless(!leaks, "needs a runtime whose hipMemRelease frees memory, unlike ROCm 6.4.0");
+}
+
 // --- The cost of each call ---
 
 // Writes a new value each time, so that memory which an earlier pass left cannot pass the check.
@@ -131,6 +154,7 @@ constexpr Step steps[] = {
 };
 
 void measureCall(perf::Case& c, const Step& timed, size_t bytes) {
+  skipIfMemoryLeaks();
   Block block{roundToGranules(bytes)};
   perf::skipUnlessRoomFor(Memory::device, block.bytes);
   const auto pass = [&] {
@@ -174,17 +198,25 @@ class GrowingBuffer : perf::NotCopied {
 class MappedBuffer : public GrowingBuffer {
  public:
   MappedBuffer(size_t stepBytes, size_t steps)
-      : pieceBytes_(roundToGranules(stepBytes)), addresses_(steps * pieceBytes_) {}
+      : pieceBytes_(roundToGranules(stepBytes)), allBytes_(steps * pieceBytes_) {
+    skipIfMemoryLeaks();
+    addresses_.emplace(allBytes_);
+  }
   // A failed case may have left work on the stream, and unmapping would not wait for it.
   ~MappedBuffer() override { HIPCHECK_LATER(hipStreamSynchronize(stream_)); }
 
   char* grow(size_t /*oldBytes*/, size_t newBytes) override {
     if (const size_t mappedBytes = pieces_.size() * pieceBytes_; mappedBytes < newBytes) {
-      pieces_.emplace_back(addresses_.data() + mappedBytes, pieceBytes_).mapping.allowAccess();
+      pieces_.emplace_back(addresses_->data() + mappedBytes, pieceBytes_).mapping.allowAccess();
     }
-    return addresses_.data();
+    return addresses_->data();
   }
-  void clear() override { pieces_.clear(); }
+  void clear() override {
+    pieces_.clear();
+    if (perf::platform::releaseMayKeepMemory) {
+      addresses_.emplace(allBytes_);  // Freeing the old addresses frees the memory.
+    }
+  }
   hipStream_t stream() const override { return stream_; }
 
  private:
@@ -195,7 +227,8 @@ class MappedBuffer : public GrowingBuffer {
   };
 
   const size_t pieceBytes_;
-  const Addresses addresses_;
+  const size_t allBytes_;
+  std::optional<Addresses> addresses_;
   const perf::Stream stream_{hipStreamNonBlocking};
   std::deque<Piece> pieces_;
 };
@@ -318,11 +351,17 @@ void runGrowing(perf::Suite& suite) {
 }
 
 void declare(perf::Suite& suite) {
+  bool hasRows = false;
   for (const Step& step : steps) {
     for (const size_t bytes : suite.sizes({2_MiB, perf::gpuOrCpu(1_GiB, 16_MiB)})) {
       const perf::Name name{"virtual-memory", perf::axis("api", step.api), bytes};
-      suite.run(name.quickIf(bytes == 2_MiB), [&](perf::Case& c) { measureCall(c, step, bytes); });
+      const auto measure = [&](perf::Case& c) { measureCall(c, step, bytes); };
+      hasRows = suite.run(name.quickIf(bytes == 2_MiB), measure) || hasRows;
     }
+  }
+  if (hasRows && perf::platform::releaseMayKeepMemory) {
+    perf::printNote(
+        "on ROCm, the cost of freeing the memory is in hipMemAddressFree, not in hipMemRelease");
   }
   runGrowing(suite);
 }

@@ -11,6 +11,8 @@
  * HIT_END
  */
 
+#include <cstdlib>
+
 #include "../support/calls/bare_blocks.h"
 #include "../support/calls/baton.h"
 #include "../support/calls/call_cost.h"
@@ -25,6 +27,18 @@ using perf::Memory;
 //
 // Shared memory and shared events each have two ends, and each end has a class that owns it.
 
+// Once the user has turned the legacy way of sharing off, the same error is a real failure.
+void skipIfLegacyIpcFailed(hipError_t error) {
+  if (const char* variable = perf::platform::legacyIpcVariable;
+      variable != nullptr && error == hipErrorInvalidValue) {
+    const char* value = std::getenv(variable);
+    perf::skipUnless(value != nullptr && std::string_view(value) == "0",
+                     perf::format("hipIpcGetMemHandle returns hipErrorInvalidValue, as it does if "
+                                  "the kernel's driver lacks the legacy way of sharing. Set %s=0",
+                                  variable));
+  }
+}
+
 // Device memory of this process, which another one can open.
 class OwnMemory {
  public:
@@ -36,7 +50,9 @@ class OwnMemory {
   const perf::Region& region() const { return region_; }
   hipIpcMemHandle_t exportHandle() const {
     hipIpcMemHandle_t handle{};
-    HIPCHECK_OR_SKIP(hipIpcGetMemHandle(&handle, memory_.data()));
+    const hipError_t error = hipIpcGetMemHandle(&handle, memory_.data());
+    skipIfLegacyIpcFailed(error);
+    perf::checkHipOrSkip(error, "hipIpcGetMemHandle", __FILE__, __LINE__);
     return handle;
   }
 

@@ -41,8 +41,9 @@ void getFirstResult(const perf::Channel& parent) {
   HIPCHECK(hipGetDeviceCount(&devices));
   report.ends[runtime] = CPerfCounter::Now();
   HIPCHECK(hipSetDevice(perf::options().device));
-  // Freeing nothing is the usual way to make a runtime set up its context.
-  HIPCHECK(hipFree(nullptr));
+  // This makes a runtime set up its context and its first queue. The usual hipFree(nullptr) does
+  // not, because ROCm returns from it at once.
+  HIPCHECK(hipStreamSynchronize(nullptr));
   report.ends[context] = CPerfCounter::Now();
   uint64_t* word = nullptr;
   HIPCHECK(hipMalloc(&word, sizeof *word));

@@ -1,7 +1,6 @@
 #include "perf/buffer.h"
 
 #include <array>
-#include <optional>
 
 #include "perf/capabilities.h"
 #include "perf/detail/progress.h"
@@ -50,16 +49,11 @@ Mismatch compare(const Span& span, const Place& place) {
   return compareOnDevice(span);
 }
 
-std::optional<WrongByte> findWrongByte(const Span& span, const Region& region, const char* what) {
-  const Mismatch mismatch = compare(span, region.place());
-  if (mismatch.offset == noMismatch) {
-    return std::nullopt;
+void checkSpan(const Span& span, const Region& region, const char* what) {
+  if (const Mismatch mismatch = compare(span, region.place()); mismatch.offset != noMismatch) {
+    failAtMismatch(span, mismatch, what,
+                   span.data + mismatch.offset - region.data<unsigned char>());
   }
-  const ptrdiff_t offset = span.data + mismatch.offset - region.data<unsigned char>();
-  const unsigned expected = span.expectedByte(mismatch.offset);
-  return WrongByte(mismatchText(format("first bad %s at offset %td: found 0x%02x, expected 0x%02x",
-                                       what, offset, mismatch.found, expected)),
-                   mismatch.offset, mismatch.found, expected);
 }
 
 std::array<Span, 3> surroundingsOf(const Region& region, size_t bytesBefore, size_t bytesAfter,
@@ -72,6 +66,21 @@ std::array<Span, 3> surroundingsOf(const Region& region, size_t bytesBefore, siz
 }
 
 }  // namespace
+
+void failAtMismatch(const Span& span, const Mismatch& mismatch, const char* what,
+                    ptrdiff_t offset) {
+  const unsigned expected = span.expectedByte(mismatch.offset);
+  // The comparison finds only the place, and the byte is then read again.
+  if (mismatch.found == expected) {
+    throw Failure(
+        mismatchText(format("the data arrived late: the %s at offset %td was still wrong "
+                            "when the work was reported done, and right a moment later",
+                            what, offset)));
+  }
+  throw WrongByte(mismatchText(format("first bad %s at offset %td: found 0x%02x, expected 0x%02x",
+                                      what, offset, mismatch.found, expected)),
+                  mismatch.offset, mismatch.found, expected);
+}
 
 Span rowsOf(const Region& region, const Content& content) {
   const Shape& shape = region.shape();
@@ -104,9 +113,7 @@ void Region::poison(const Content& expected) const {
 }
 
 void Region::check(const Content& expected) const {
-  if (const auto wrong = findWrongByte(rowsOf(*this, expected), *this, "byte")) {
-    throw WrongByte(*wrong);
-  }
+  checkSpan(rowsOf(*this, expected), *this, "byte");
   checkGuards();
 }
 
@@ -120,8 +127,10 @@ void Region::setGuards() const {
 void Region::checkGuards() const {
   for (const Span& span :
        surroundingsOf(*this, guardBytesBefore_, guardBytesAfter_, destinationGuard)) {
-    if (const auto wrong = findWrongByte(span, *this, "guard or padding byte")) {
-      throw Failure(wrong->what());
+    try {
+      checkSpan(span, *this, "guard or padding byte");
+    } catch (const WrongByte& wrong) {
+      throw Failure(wrong.what());  // The original programs reword a WrongByte as one of the data.
     }
   }
 }

@@ -83,6 +83,10 @@ class Region;
 // Returns the rows of a region, without their padding.
 Span rowsOf(const Region& region, const Content& content);
 
+// Fails the case. `what` is the kind of byte, and `offset` its place as the user counts it.
+[[noreturn]] void failAtMismatch(const Span& span, const Mismatch& mismatch, const char* what,
+                                 ptrdiff_t offset);
+
 void writeOnHost(const Span& span);
 Mismatch compareOnHost(const Span& span);
 

@@ -6,6 +6,7 @@
 
 #include "perf/buffer.h"
 #include "perf/detail/text.h"
+#include "resources/span.h"
 #include "run/failures.h"
 #include "support.h"
 
@@ -47,6 +48,15 @@ INSTANTIATE_TEST_SUITE_P(In, Buffers,
 TEST(Content, ASignedValueRepeatsAtItsOwnWidth) {
   EXPECT_EQ(perf::Content::repeating(7).word(1), 0x0000000700000007);
   EXPECT_EQ(perf::Content::repeating(int16_t{-2}).word(1), 0xFFFEFFFEFFFEFFFE);
+}
+
+TEST(Mismatch, AByteThatIsRightWhenItIsReadAgainArrivedLate) {
+  const Span span{nullptr, 64, 1, 64, Content::repeating(uint8_t{0xCE})};
+  const auto failureIfFound = [&](unsigned char found) {
+    return messageOf<Failure>([&] { failAtMismatch(span, {9, found}, "byte", 9); });
+  };
+  EXPECT_PRED2(contains, failureIfFound(0xCE), "the data arrived late: the byte at offset 9 ");
+  EXPECT_PRED2(contains, failureIfFound(0x31), "offset 9: found 0x31, expected 0xce");
 }
 
 TEST_P(Buffers, PoisonDiffersInEveryByte) {

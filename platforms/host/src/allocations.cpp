@@ -144,6 +144,10 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void
   });
 }
 
+void hiphost::loseDeviceBytes(size_t bytes) {
+  usedDeviceBytes[currentDevice()] += std::min(bytes, freeDeviceBytes());
+}
+
 hipError_t hipMemGetInfo(size_t* freeBytes, size_t* totalBytes) {
   return call(__func__, [&] {
     answer(freeBytes) = freeDeviceBytes();

@@ -46,4 +46,7 @@ const Allocation* findAllocation(const void* address);
 const hipArray& findArray(hipArray_t array);
 char* symbolAddress(const void* symbol, size_t offset);
 
+// Takes this much from the current device's free memory for good.
+void loseDeviceBytes(size_t bytes);
+
 }  // namespace hiphost

@@ -49,6 +49,7 @@ constexpr Kind kinds[] = {
     {"corrupt", true, [](Damage& damage) { damage.corrupt = true; }},
     {"drop", true, [](Damage& damage) { damage.drop = true; }},
     {"overrun", true, [](Damage& damage) { damage.overrun = true; }},
+    {"leak", true, [](Damage& damage) { damage.leak = true; }},
     {"slow", true, [](Damage& damage) { damage.slow = true; }},
     {"slow-link", true, [](Damage& damage) { damage.slowLink = true; }},
     {"slow-call", true, [](Damage&) { spinInFaultyCall(); }},
@@ -56,6 +57,7 @@ constexpr Kind kinds[] = {
     {"busy", true, [](Damage&) { disturbance = "shared"; }},
     {"throttle", true, [](Damage&) { disturbance = "throttled"; }},
     {"error", false, [](Damage&) { throw Rejection{hipErrorUnknown}; }},
+    {"invalid", false, [](Damage&) { throw Rejection{hipErrorInvalidValue}; }},
     {"nomem", false, [](Damage&) { throw Rejection{hipErrorOutOfMemory}; }},
     {"sticky", false, [](Damage&) { isDeviceLost = true; }},
     {"crash", false, [](Damage&) { std::raise(SIGKILL); }},
@@ -83,8 +85,9 @@ Fault parseFault(std::string_view text) {
   if (kind == std::end(kinds) || fields.size() > 3) {
     refuseSetting(
         faultVariable,
-        "corrupt, drop, overrun, slow, slow-link, slow-call, ioctl, busy, throttle, error, nomem, "
-        "sticky, crash, crash-at-exit or hang, then [:<call or kernel>[:<nth call>]]");
+        "corrupt, drop, overrun, leak, slow, slow-link, slow-call, ioctl, busy, throttle, error, "
+        "invalid, nomem, sticky, crash, crash-at-exit or hang, then [:<call or kernel>[:<nth "
+        "call>]]");
   }
   Fault fault{kind};
   if (fields.size() > 1 && !fields[1].empty()) {

@@ -12,6 +12,7 @@ struct Damage {
   bool overrun = false;
   bool slow = false;
   bool slowLink = false;
+  bool leak = false;
 };
 
 // Counts and traces a call. It throws for an `error` fault and never returns for a `hang`.

@@ -84,6 +84,9 @@ hipError_t hipMemCreate(hipMemGenericAllocationHandle_t* handle, size_t bytes,
 // A mapping keeps the file's memory alive after this, as it does on a GPU.
 hipError_t hipMemRelease(hipMemGenericAllocationHandle_t handle) {
   return call(__func__, [&] {
+    if (damageOfThisCall().leak) {
+      loseDeviceBytes(physicalMemories.find(handle)->bytes);
+    }
     close(physicalMemories.find(handle)->file);
     physicalMemories.remove(handle);
   });

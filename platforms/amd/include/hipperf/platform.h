@@ -191,5 +191,11 @@ constexpr bool pinnedMemsetsBlock = HIP_VERSION_MAJOR < 7;
 constexpr bool poolsMayShedFreeMemory = true;
 // ROCm 7 keeps a pool's memory in a heap that the first allocation creates, with a threshold of 0.
 constexpr bool poolsForgetAnEarlyThreshold = HIP_VERSION_MAJOR >= 7;
+// hipMemRelease frees no memory until its addresses are freed, and in ROCm 6.4.0 not even then.
+constexpr bool releaseMayKeepMemory = true;
+// The kernel driver accepts hipMemAdviseSetReadMostly, and never uses it.
+constexpr bool readMostlyMakesCopies = false;
+// Unless this is 0, ROCr may share memory by an ioctl that the driver in Linux itself lacks.
+constexpr const char* legacyIpcVariable = "HSA_ENABLE_IPC_MODE_LEGACY";
 
 }  // namespace perf::platform

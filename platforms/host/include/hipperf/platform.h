@@ -100,5 +100,8 @@ constexpr const char* pageFaultSwitch = nullptr;
 constexpr bool pinnedMemsetsBlock = false;
 constexpr bool poolsMayShedFreeMemory = true;
 constexpr bool poolsForgetAnEarlyThreshold = true;
+constexpr bool releaseMayKeepMemory = true;
+constexpr bool readMostlyMakesCopies = false;
+constexpr const char* legacyIpcVariable = "HSA_ENABLE_IPC_MODE_LEGACY";
 
 }  // namespace perf::platform

@@ -141,5 +141,8 @@ constexpr const char* pageFaultSwitch = nullptr;
 constexpr bool pinnedMemsetsBlock = false;
 constexpr bool poolsMayShedFreeMemory = false;
 constexpr bool poolsForgetAnEarlyThreshold = false;
+constexpr bool releaseMayKeepMemory = false;
+constexpr bool readMostlyMakesCopies = true;
+constexpr const char* legacyIpcVariable = nullptr;
 
 }  // namespace perf::platform
