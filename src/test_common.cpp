@@ -12,6 +12,7 @@
 #include "output/console.h"
 #include "output/privacy.h"
 #include "perf/capabilities.h"
+#include "perf/detail/checkup.h"
 #include "perf/device.h"
 #include "run/classic_context.h"
 #include "run/server.h"
@@ -34,6 +35,7 @@ unsigned textureFilterMode;
 namespace {
 
 const char* ownHelp = "";
+bool isDoctor = false;
 
 // The options are a static of this function, because a program may read them in its own static
 // initializers, before a global would have been constructed.
@@ -94,6 +96,8 @@ void setOptions(const Options& options) { currentOptions() = options; }
 
 void setOwnHelp(const char* text) { ownHelp = text; }
 
+void useDoctorsOptions() { isDoctor = true; }
+
 std::optional<size_t> takeIterationsOption() {
   return std::exchange(currentOptions().iterations, std::nullopt);
 }
@@ -110,7 +114,7 @@ int parseStandardArguments(int argc, char* argv[], bool failOnUndefinedArg) {
         perf::deviceCount();
       }
     });
-    const perf::CommandLine parsed = perf::parseCommandLine({argv, argv + argc}, ownHelp);
+    const perf::CommandLine parsed = perf::parseCommandLine({argv, argv + argc}, ownHelp, isDoctor);
     if (!parsed.reply.empty()) {
       printOrExit([&] {
         perf::printLine(parsed.reply.substr(0, parsed.reply.find_last_not_of('\n') + 1));

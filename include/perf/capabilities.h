@@ -51,6 +51,13 @@
 //   pinnedMemsetsBlock               an Async memset of pinned memory blocks
 //   poolsMayShedFreeMemory           a pool gives up free memory despite its release threshold
 //   poolsForgetAnEarlyThreshold      a threshold counts only if set after the first allocation
+//
+// These are in hipperf/compute.h, which only a source with kernels can include:
+//
+//   unitNumber(), unitNumbers        the number of the compute unit that runs this thread, and a
+//                                    bound on those numbers, which may have gaps
+//   multiplyAdd(a, b, c)             one plain fused multiply-add, alike on the host and the device
+//   openMatrixLibrary(stream, architecture)   the vendor's BLAS, or null if there is none
 #pragma once
 
 #include <hip/hip_runtime.h>

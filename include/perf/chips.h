@@ -53,4 +53,34 @@ inline size_t cacheBytesBeyondL2(std::string_view architecture) {
   return 0;
 }
 
+// The plain fused multiply-adds that one compute unit does in a cycle, or 0 where it is not known.
+// On RDNA the unit is a workgroup processor, which is what the runtime counts.
+struct Lanes {
+  int fp32 = 0;
+  int fp64 = 0;
+};
+
+// The figures are the vendors'. Only those of sm_90 have been confirmed by a run.
+inline Lanes lanesOf(std::string_view architecture, std::string_view name) {
+  constexpr struct {
+    std::string_view chip;
+    Lanes lanes;
+  } chips[] = {
+      {"sm_60", {64, 32}},   {"sm_61", {128, 4}},   {"sm_70", {64, 32}},   {"sm_75", {64, 2}},
+      {"sm_80", {64, 32}},   {"sm_86", {128, 2}},   {"sm_89", {128, 2}},   {"sm_90", {128, 64}},
+      {"sm_100", {128, 64}}, {"sm_103", {128, 0}},  {"sm_120", {128, 2}},  {"gfx900", {64, 0}},
+      {"gfx906", {64, 0}},   {"gfx908", {64, 32}},  {"gfx90a", {64, 64}},  {"gfx942", {64, 64}},
+      {"gfx950", {64, 64}},  {"gfx1030", {128, 0}}, {"gfx1100", {128, 0}}, {"gfx1101", {128, 0}},
+      {"gfx1102", {128, 0}}, {"gfx1200", {128, 0}}, {"gfx1201", {128, 0}}};
+  // These models of the same chips were sold with slower FP64.
+  const auto has = [&](const char* model) { return name.find(model) != std::string_view::npos; };
+  const bool isCut = has("H800") || (has(" H20") && !has(" H200")) || has("MI308");
+  for (const auto& [chip, lanes] : chips) {
+    if (chip == chipOf(architecture)) {
+      return {lanes.fp32, isCut ? 0 : lanes.fp64};
+    }
+  }
+  return {};
+}
+
 }  // namespace perf::platform

@@ -34,10 +34,17 @@ struct Options {
   std::string judgePath;
   std::string limitsPath;
   bool showLimits = false;
+  bool strict = false;
   bool display = true;
   bool progress = false;
   int device = 0;
   unsigned threadsPerBlock = 256;
+
+  // Only hipPerfDoctor has these.
+  bool allGpus = false;
+  std::optional<int> expectedGpus;
+  std::optional<double> burnSeconds;
+  std::string prometheusPath;
 
   // The options below only set the classic globals of test_common.h.
   size_t elementCount = 4_MiB;

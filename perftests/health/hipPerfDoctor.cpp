@@ -1,5 +1,6 @@
-// Says in a few seconds whether a GPU is healthy. It measures the memory, the links, launches,
-// overlap and allocation as the other programs do, reads the machine's set-up, and judges each.
+// Says in a few seconds whether a GPU is healthy. It tests all the free memory and every compute
+// unit, and measures the memory, the links, launches, overlap and allocation as the other programs
+// do. It reads the machine's set-up, and judges each of these. --burn adds a time at full power.
 
 /* HIT_START
  * BUILD: %t %s
@@ -11,6 +12,8 @@
 #include "../support/calls/device_blocks.h"
 #include "../support/calls/launch_latency.h"
 #include "../support/copy_with_compute.h"
+#include "../support/health/arithmetic.h"
+#include "../support/health/burn.h"
 #include "../support/transfers/link_bandwidth.h"
 #include "perf/detail/checkup.h"
 
@@ -22,14 +25,6 @@ using transfers::host;
 
 // Opening a GPU takes time, and a node of partitioned cards can have 64.
 constexpr int mostPeers = 7;
-
-constexpr const char* allGpusOption = "--all-gpus";
-constexpr const char* help =
-    "\nThis program's own option:\n"
-    "  --all-gpus                Check each GPU in turn; --json out.json saves out-gpu0.json and "
-    "so on\n"
-    "It exits with 1 if something is bad, with 77 if it could not judge the memory and the link,\n"
-    "and otherwise with 0.\n";
 
 perf::Name nameOf(const char* check, const char* variant = "") {
   return {"doctor", perf::axis("check", check), perf::axis("variant", variant)};
@@ -66,7 +61,15 @@ void measureAllocation(Case& c) {
   calls::measureMalloc(c, block);
 }
 
-void declare(perf::Suite& suite, const perf::Action& readLink) {
+void declare(perf::Suite& suite, perf::CheckupHooks& hooks) {
+  // The burn comes first, so that the other checks meet a hot card.
+  if (perf::options().burnSeconds) {
+    suite.run(nameOf("burn"), [&](Case& c) { health::measureBurn(c, hooks); });
+    if (suite.measuring()) {
+      hooks.endBurn();
+    }
+  }
+  const auto readLink = [&] { hooks.readLink(); };
   const int self = perf::options().device;
   suite.run(nameOf("memory", "read"), [](Case& c) { bandwidth::measureRead(c, memoryBytes()); });
   suite.run(nameOf("memory", "write"), [](Case& c) { bandwidth::measureWrite(c, memoryBytes()); });
@@ -92,15 +95,15 @@ void declare(perf::Suite& suite, const perf::Action& readLink) {
       measureLink(c, {{self, peer}});
     });
   }
+  suite.run(nameOf("memory-test").quickIf(false), health::measureFreeMemory);
+  suite.run(nameOf("compute", "fp32").quickIf(false), health::measureArithmetic<float>);
+  suite.run(nameOf("compute", "fp64").quickIf(false), health::measureArithmetic<double>);
 }
 
 }  // namespace
 
 int main(int argc, char* argv[]) {
-  perf::setOwnHelp(help);
-  const auto isAllGpus = [](const char* word) { return std::string_view(word) == allGpusOption; };
-  const auto ownCount = static_cast<int>(std::remove_if(argv + 1, argv + argc, isAllGpus) - argv);
-  HipTest::parseStandardArguments(ownCount, argv, true);
-  return ownCount < argc && !perf::options().list ? perf::runOnEachGpu()
-                                                  : perf::runCheckup(declare);
+  perf::useDoctorsOptions();
+  HipTest::parseStandardArguments(argc, argv, true);
+  return perf::runCheckup(declare);
 }

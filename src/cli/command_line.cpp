@@ -6,6 +6,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <climits>
+#include <set>
 
 #include "cli/numbers.h"
 #include "perf/errors.h"
@@ -56,14 +57,20 @@ std::optional<std::pair<std::string, std::string>> parseAxisChoice(const std::st
 
 class Parser {
  public:
-  explicit Parser(CommandLine& parsed)
+  Parser(CommandLine& parsed, bool isDoctor)
       : parsed_(parsed), app_("Measures the HIP runtime.", parsed.options.program) {
     app_.set_version_flag("--version", "hipperf " HIPPERF_VERSION, "Print the version and exit");
     app_.get_formatter()->column_width(28);
     app_.footer(
         "Exit codes: 0 passed; 1 a case failed, or no usable GPU; 2 bad usage; 77 all skipped.");
+    if (isDoctor) {
+      addDoctorsOptions(parsed.options);
+    }
     addCommonOptions(parsed.options);
     addClassicOptions(parsed.options);
+    if (isDoctor) {
+      shortenDoctorsHelp();
+    }
   }
 
   void parse(const std::vector<std::string>& words, const std::string& ownHelp) {
@@ -160,11 +167,35 @@ class Parser {
     addFileToRead("limits", options.limitsPath, "Your own bounds for the health checks");
     addFlag("--show-limits", options.showLimits, true,
             "Print those bounds, as --limits reads them");
+    addFlag("--strict", options.strict, true, "Make every warning of those checks bad");
     addFlag("-S,--no-display", options.display, false, "Print no result lines");
     addFlag("-P,--progress", options.progress, true, "Show progress even without a terminal");
     add("-g,--gpu", options.device, integer(0, INT_MAX), "The device to measure (0)", "gpuDevice");
     add("--threadsPerBlock", options.threadsPerBlock, integer(1, 1024),
         "Block size, where a program has a choice (256)");
+  }
+
+  void addDoctorsOptions(Options& options) {
+    addFlag("--all-gpus", options.allGpus, true,
+            "One table for the node; x.json gives x-gpu0.json");
+    add("--expect-gpus", options.expectedGpus, integer(1, 4096), "Fail a node with fewer GPUs");
+    add("--burn", options.burnSeconds, seconds(), "First hold full power for this many seconds");
+    add("--prometheus", options.prometheusPath, nonEmptyText("PATH", "a path"),
+        "Write metrics for node_exporter, as in gpu.prom");
+  }
+
+  // The doctor still takes these options, because `hipperf run` gives all programs the same ones.
+  void shortenDoctorsHelp() {
+    app_.description("Says in a few seconds whether a GPU is healthy.");
+    app_.footer("Exit codes: 0 nothing is bad; 1 something is; 2 bad usage; 77 it cannot judge.");
+    const std::set<std::string> ofNoUse = {"--axis",       "--sizes",    "--warmups",
+                                           "--iterations", "--max-time", "--threadsPerBlock"};
+    for (CLI::Option* option : app_.get_options()) {
+      if (option->get_group() == group_ || ofNoUse.count(option->get_name()) > 0) {
+        option->group("");
+      }
+    }
+    app_.get_option("--quick")->description("Leave out the tests of the memory and the arithmetic");
   }
 
   void addClassicOptions(Options& options) {
@@ -217,15 +248,30 @@ class Parser {
   std::map<const CLI::Option*, std::string> missingValueErrors_;
 };
 
+// An option that did nothing could let a node pass that it was meant to fail.
+void refuseIdleOptions(const Options& options) {
+  const bool isJudging = !options.judgePath.empty();
+  const char* idle = options.expectedGpus               ? "expect-gpus"
+                     : !options.prometheusPath.empty()  ? "prometheus"
+                     : options.burnSeconds && isJudging ? "burn"
+                                                        : nullptr;
+  if (idle != nullptr && (isJudging || options.smoke)) {
+    throw UsageError(fmt::format("Bad {0} argument: --{0} does not go with --{1}", idle,
+                                 isJudging ? "judge" : "smoke"));
+  }
+}
+
 }  // namespace
 
-CommandLine parseCommandLine(const std::vector<std::string>& words, const std::string& ownHelp) {
+CommandLine parseCommandLine(const std::vector<std::string>& words, const std::string& ownHelp,
+                             bool isDoctor) {
   CommandLine parsed;
   parsed.options.commandLine = words;
   if (!words.empty()) {
     parsed.options.program = words[0].substr(words[0].rfind('/') + 1);
   }
-  Parser(parsed).parse(words, ownHelp);
+  Parser(parsed, isDoctor).parse(words, ownHelp);
+  refuseIdleOptions(parsed.options);
   return parsed;
 }
 

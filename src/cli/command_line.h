@@ -15,7 +15,7 @@ struct CommandLine {
 };
 
 // Parses a command line whose first word is the program's path. Throws UsageError for a bad value.
-CommandLine parseCommandLine(const std::vector<std::string>& words,
-                             const std::string& ownHelp = "");
+CommandLine parseCommandLine(const std::vector<std::string>& words, const std::string& ownHelp = "",
+                             bool isDoctor = false);
 
 }  // namespace perf

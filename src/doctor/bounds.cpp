@@ -34,6 +34,15 @@ constexpr Bound allBounds[] = {
     {"memory.mi300a_bad_percent", 30, "The memory of an MI300A is bad under this share"},
     // In one study of a fleet, 83% of the nodes with over 10 remapped errors had become slower.
     {"retired.warn_count", 10, "More remapped rows or bad pages than this give a warning"},
+    // These are shares of the highest clock, which a card with a low power cap does not hold. The
+    // dies of one GPU can have clocks of their own.
+    {"compute.warn_percent", 70, "Arithmetic warns under this share of its lanes x its clock"},
+    {"compute.h100_warn_percent", 90, "An H100 80GB HBM3 or an H200 warns under this share"},
+    {"compute.bad_percent", 40, "Arithmetic is bad under this share"},
+    {"compute.unit_bad_percent", 70, "A compute unit is bad under this share of the median one"},
+    // A healthy card slows a little as it warms up.
+    {"burn.warn_percent", 85, "A burn warns if a fifth of it is under this share of the best"},
+    {"burn.bad_percent", 60, "A burn is bad under this share"},
     // Packets cost 12% or more, so half of the lanes give under 45%.
     {"link.warn_percent", 70, "The link warns under this share of its speed x its lanes"},
     {"link.bad_percent", 45, "The link is bad under this share"},
@@ -61,6 +70,7 @@ constexpr Bound allBounds[] = {
     {"allocation.bad_ms", 100, "That hipMalloc is bad over this time"},
     {"cpus.warn_count", 2, "Fewer usable CPUs, or a smaller quota, give a warning"},
     {"power_cap.warn_percent", 95, "The power cap warns under this share of the default"},
+    {"strict", 0, "With 1, as with --strict, every warning is bad"},
 };
 
 const Bound* boundNamed(const std::string& name) {
@@ -100,10 +110,18 @@ std::pair<const Bound*, double> settingIn(const std::string& line) {
 
 }  // namespace
 
-Bounds::Bounds(const std::string& path) {
-  if (path.empty()) {
-    return;
+Bounds::Bounds(const Options& options, std::map<std::string, double> stored) {
+  if (options.limitsPath.empty()) {
+    changed_ = std::move(stored);
+  } else {
+    read(options.limitsPath);
   }
+  if (options.strict) {
+    changed_["strict"] = 1;
+  }
+}
+
+void Bounds::read(const std::string& path) {
   int lineNumber = 0;
   try {
     // Each process of --all-gpus or of `hipperf run` reads the file, and would find a pipe empty.

@@ -3,17 +3,16 @@
 
 #include <map>
 #include <string>
-#include <utility>
+
+#include "perf/options.h"
 
 namespace perf::doctor {
 
 class Bounds {
  public:
-  // Reads the file of --limits. An empty path gives the defaults. Throws UsageError.
-  explicit Bounds(const std::string& path = "");
-
-  // Takes the changed bounds that a result file has stored.
-  explicit Bounds(std::map<std::string, double> changed) : changed_(std::move(changed)) {}
+  // Takes the bounds of --limits and --strict, or throws UsageError. `stored` has those of a result
+  // file, which it keeps without --limits, or judging it again could turn a failure into a pass.
+  explicit Bounds(const Options& options, std::map<std::string, double> stored = {});
 
   // Returns a bound by its name in the table of bounds.cpp.
   double operator[](const std::string& name) const;
@@ -25,6 +24,8 @@ class Bounds {
   std::string listing() const;
 
  private:
+  void read(const std::string& path);
+
   std::map<std::string, double> changed_;
 };
 

@@ -72,6 +72,16 @@ Finding checkMemoryRead(const Evidence& file, const Bounds& bounds);
 Finding checkMemoryWrite(const Evidence& file, const Bounds& bounds);
 Finding checkAllocation(const Evidence& file, const Bounds& bounds);
 
+// load_checks.cpp. Each `has` function says whether its check applies to a file.
+Finding checkMemoryTest(const Evidence& file, const Bounds& bounds);
+Finding checkFp32(const Evidence& file, const Bounds& bounds);
+Finding checkFp64(const Evidence& file, const Bounds& bounds);
+Finding checkBurn(const Evidence& file, const Bounds& bounds);
+bool hasMemoryTest(const Evidence& file);
+bool hasFp32(const Evidence& file);
+bool hasFp64(const Evidence& file);
+bool hasBurn(const Evidence& file);
+
 // error_checks.cpp
 Finding checkEcc(const Evidence& file, const Bounds& bounds);
 Finding checkRetiredMemory(const Evidence& file, const Bounds& bounds);
@@ -102,6 +112,7 @@ Finding checkPowerCap(const Evidence& file, const Bounds& bounds);
 Finding checkOtherUsers(const Evidence& file, const Bounds& bounds);
 
 // setup_checks.cpp
+Finding checkGpuCount(const Evidence& file, const Bounds& bounds);
 Finding checkNuma(const Evidence& file, const Bounds& bounds);
 Finding checkCpuQuota(const Evidence& file, const Bounds& bounds);
 Finding checkVariables(const Evidence& file, const Bounds& bounds);

@@ -39,7 +39,11 @@ struct Row {
   double bytesPerSecond = notKnown;
   std::string gpuAxis;
   double round = notKnown;  // Only `hipperf run` and `hipperf ab` make rounds.
+  std::map<std::string, double> metrics = {};
 
+  double metric(const std::string& key) const {
+    return metrics.count(key) > 0 ? metrics.at(key) : notKnown;
+  }
   bool hasFlag(const char* flag) const;
   double gigabytesPerSecond() const { return bytesPerSecond / 1e9; }
 };

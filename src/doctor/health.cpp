@@ -1,5 +1,7 @@
 #include "doctor/health.h"
 
+#include <algorithm>
+
 #include "perf/detail/text.h"
 
 namespace perf::doctor {
@@ -20,11 +22,16 @@ struct Rule {
 bool hasRecoveryAction(const Evidence& file) {
   return known(file.number("checkup/recovery_action"));
 }
+bool expectsGpus(const Evidence& file) { return known(file.number("checkup/expected_gpus")); }
 
 // Every check, in the order of the doctor's screen.
 constexpr Rule allRules[] = {
     {"memory-read", "memory read", checkMemoryRead, Basis::triedOnH100},
     {"memory-write", "memory write", checkMemoryWrite, Basis::triedOnH100},
+    {"memory-test", "memory test", checkMemoryTest, Basis::noBound, hasMemoryTest},
+    {"fp32", "FP32", checkFp32, Basis::triedOnH100, hasFp32},
+    {"fp64", "FP64", checkFp64, Basis::triedOnH100, hasFp64},
+    {"burn", "burn-in", checkBurn, Basis::triedOnH100, hasBurn},
     {"link-to-gpu", "link to GPU", checkLinkToGpu, Basis::triedOnH100},
     {"link-from-gpu", "link from GPU", checkLinkFromGpu, Basis::triedOnH100},
     {"link-both-ways", "link both ways", checkLinkBothWays, Basis::triedOnH100},
@@ -37,6 +44,7 @@ constexpr Rule allRules[] = {
     {"link-width", "link width", checkLinkWidth},
     {"link-speed", "link speed", checkLinkSpeed},
     {"link-errors", "link errors", checkLinkErrors},
+    {"gpu-count", "GPU count", checkGpuCount, Basis::noBound, expectsGpus},
     {"numa", "NUMA placement", checkNuma},
     {"cpu-quota", "CPU quota", checkCpuQuota},
     {"throttling", "throttling", checkThrottling},
@@ -144,9 +152,20 @@ bool addFaultsOfRounds(std::vector<Check>& checks, const Evidence& file, const B
 
 }  // namespace
 
+const Check* Checkup::find(const std::string& name) const {
+  const auto found = std::find_if(checks.begin(), checks.end(),
+                                  [&](const Check& check) { return check.name == name; });
+  return found != checks.end() ? &*found : nullptr;
+}
+
 Checkup examine(const Evidence& file, const Bounds& bounds) {
   std::vector<Check> checks = checksOf(file, bounds);
   const bool comesAndGoes = addFaultsOfRounds(checks, file, bounds);
+  for (Check& check : checks) {
+    if (check.finding.verdict == "warn" && bounds["strict"] != 0) {
+      check.finding.verdict = "bad";
+    }
+  }
   auto [verdict, answer] = conclusionOf(checks, file);
   answer += comesAndGoes ? " That was so in some rounds only." : "";
   const char* platform = file.isGpu() ? "" : "This is the host platform, which is no GPU. ";

@@ -22,6 +22,9 @@ struct Checkup {
   std::string answer;   // the verdict as a sentence
   std::map<std::string, double> changedBounds;
   uint32_t checksum = 0;  // of the evidence
+
+  // Returns null if no check of this name applied.
+  const Check* find(const std::string& name) const;
 };
 
 Checkup examine(const Evidence& file, const Bounds& bounds);

@@ -23,9 +23,7 @@ int judgeFile(const Options& options) {
   if (text != given) {
     file = evidenceIn(text);  // A finding may quote a variable or a reason.
   }
-  // A file keeps its site's bounds, or judging it again could turn a failure into a pass.
-  const Checkup checkup =
-      examine(file, options.limitsPath.empty() ? Bounds(file.ownBounds) : log.bounds());
+  const Checkup checkup = examine(file, Bounds(options, file.ownBounds));
   log.write(withFindings(text, checkup), /*hasFigures=*/!file.rows.empty());
   if (options.display) {
     printLine(oneLine(format("%s on %s: %s, %s", options.program.c_str(), options.judgePath.c_str(),
@@ -46,7 +44,7 @@ int judgeOrShowLimits(const Options& options) {
       throw UsageError("Bad judge argument: --judge does not go with --show-limits");
     }
     if (options.showLimits) {
-      printLine(Bounds(options.limitsPath).listing());
+      printLine(Bounds(options).listing());
       return exitPassed;
     }
     return judgeFile(options);

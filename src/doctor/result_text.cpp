@@ -96,6 +96,9 @@ Row rowOf(const Json& stored) {
     requireKey(flag.is_string(), subject, "flags");
     row.flags.push_back(textOf(flag));
   }
+  for (const Json& metric : at(stored, "metrics")) {
+    row.metrics[textOf(at(metric, "name"))] = numberOf(at(metric, "value"));
+  }
   return row;
 }
 

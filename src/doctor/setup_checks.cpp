@@ -37,6 +37,17 @@ std::string versionText(double version) {
 
 }  // namespace
 
+Finding checkGpuCount(const Evidence& file, const Bounds& /*bounds*/) {
+  const double count = file.number("device_count");
+  const double expected = file.number("checkup/expected_gpus");
+  const Finding finding{format("%.0f", count), format("at least %.0f, by --expect-gpus", expected)};
+  if (!(count >= expected)) {
+    return finding.bad(format("The runtime finds only %.0f of this node's GPUs.", count),
+                       "Compare with lspci, and read dmesg. A variable or a job may hide some.");
+  }
+  return finding.ok();
+}
+
 Finding checkNuma(const Evidence& file, const Bounds& /*bounds*/) {
   const double node = file.number("device/numa_node");
   const double isBound = file.number("numa_bound");

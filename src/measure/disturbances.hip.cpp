@@ -30,6 +30,8 @@ constexpr double idleBusyPercent = 20;
 // A driver averages the load over up to a second, so work that has ended shows for that long.
 constexpr double loadMemorySeconds = 1.2;
 
+DisturbanceWatch* currentWatch = nullptr;
+
 double secondsUntilProbeRuns() {
   launchProbe();
   double waitSeconds = 0;
@@ -80,6 +82,7 @@ int gravityOfThrottling(const std::string& cause) {
 }  // namespace
 
 DisturbanceWatch::DisturbanceWatch(Context& context, bool countErrors) : isCheckup_(countErrors) {
+  currentWatch = this;
   if (options().smoke) {
     return;
   }
@@ -101,6 +104,10 @@ DisturbanceWatch::DisturbanceWatch(Context& context, bool countErrors) : isCheck
     hipperfProcessState->sawIdleGpu = !wasBusyWithoutUs_;
   }
 }
+
+DisturbanceWatch::~DisturbanceWatch() { currentWatch = nullptr; }
+
+DisturbanceWatch& DisturbanceWatch::current() { return *currentWatch; }
 
 bool DisturbanceWatch::isShared() {
   // Idling takes time, so the load is read again only if a process has come or gone.

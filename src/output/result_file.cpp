@@ -128,9 +128,10 @@ fs::path followLinks(const fs::path& path, std::error_code& error) {
   return resolved;
 }
 
-[[noreturn]] void refuse(const std::string& path, const std::string& cause) {
-  throw UsageError(
-      format("Bad json argument: --json cannot write '%s': %s", path.c_str(), cause.c_str()));
+[[noreturn]] void refuse(const std::string& path, const std::string& cause,
+                         const char* option = "json") {
+  throw UsageError(format("Bad %s argument: --%s cannot write '%s': %s", option, option,
+                          path.c_str(), cause.c_str()));
 }
 
 }  // namespace
@@ -196,11 +197,11 @@ ResultFile::ResultFile(const ResultPath& resultPath) : hasDate_(resultPath.hasDa
   // followed, and anything else but a regular file is refused.
   const fs::file_status status = fs::status(path, error);
   if (fs::exists(status) && !fs::is_regular_file(status)) {
-    refuse(path, "not a regular file");
+    refuse(path, "not a regular file", resultPath.option);
   }
   const fs::path resolved = followLinks(fs::absolute(path), error);
   if (error || !resolved.has_filename()) {
-    refuse(path, error ? error.message() : "not a regular file");
+    refuse(path, error ? error.message() : "not a regular file", resultPath.option);
   }
   path_ = resolved;
   try {
@@ -211,7 +212,7 @@ ResultFile::ResultFile(const ResultPath& resultPath) : hasDate_(resultPath.hasDa
     }
     Draft(path_).write("{}");
   } catch (const std::system_error& failure) {
-    refuse(path, failure.code().message());
+    refuse(path, failure.code().message(), resultPath.option);
   }
 }
 

@@ -13,6 +13,7 @@ namespace perf {
 struct ResultPath {
   std::string text;
   bool hasDate = false;  // The name is new, so the user cannot have meant an earlier file.
+  const char* option = "json";
 };
 
 // Replaces %d with the date and time in UTC, %h with the host, %p with the program, %r with the

@@ -21,7 +21,7 @@ constexpr const char* unfinished = "the program had not finished";
 
 }  // namespace
 
-RunLog::RunLog(const Options& options) : bounds_(options.limitsPath) {
+RunLog::RunLog(const Options& options) : bounds_(options) {
   if (isStandardOutput(options.jsonPath)) {
     jsonStream_ = reserveStandardOutput();
   } else if (!options.jsonPath.empty()) {
@@ -77,6 +77,11 @@ doctor::Checkup RunLog::addCheckup(const CheckupReadings& readings) {
   const std::lock_guard lock(mutex_);
   record_.context.checkupReadings = readings;
   return checkup_.emplace(doctor::examine(doctor::evidenceIn(toJson(record_, "")), bounds_));
+}
+
+std::string RunLog::text() {
+  const std::lock_guard lock(mutex_);
+  return toJson(record_, "");
 }
 
 size_t RunLog::unmeasuredCount() {

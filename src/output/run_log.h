@@ -31,7 +31,8 @@ class RunLog {
 
   // Judges the run so far by the health rules. finish() then gives that verdict.
   doctor::Checkup addCheckup(const CheckupReadings& readings);
-  const doctor::Bounds& bounds() const { return bounds_; }
+  // Returns the result file's text so far, without findings.
+  std::string text();
   // Returns the number of cases that were skipped or have failed.
   size_t unmeasuredCount();
 

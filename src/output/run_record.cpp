@@ -107,7 +107,22 @@ Json readingsJson(const CheckupReadings& readings) {
       {"peer_links_down", nullIfAbsent(counts.peerLinksDown)},
       {"peer_links_lost", growth(counts.peerLinksUp, atStart.peerLinksUp)},
       {"peers_over_pcie", nullIfAbsent(condition.peersOverPcie)},
-      {"other_processes", nullIfAbsent(readings.otherProcesses)}};
+      {"other_processes", nullIfAbsent(readings.otherProcesses)},
+      {"deep", readings.isDeep},
+      {"expected_gpus", nullIfAbsent(readings.expectedGpus)},
+      {"burn_seconds", nullIfAbsent(readings.burnSeconds)}};
+}
+
+Json burnJson(const CheckupReadings& readings) {
+  Json json = {{"method", readings.burnMethod}};
+  for (const BurnPoint& point : readings.burn) {
+    json["seconds"].push_back(std::round(point.seconds * 1e3) / 1e3);
+    json["teraflops"].push_back(point.teraflops);
+    json["core_mhz"].push_back(nullIfAbsent(point.state.coreMegahertz));
+    json["watts"].push_back(nullIfAbsent(point.state.watts));
+    json["celsius"].push_back(nullIfAbsent(point.state.celsius));
+  }
+  return json;
 }
 
 Json contextJson(const Context& context, const std::string& incompleteReason) {
@@ -143,6 +158,9 @@ Json contextJson(const Context& context, const std::string& incompleteReason) {
   }
   if (context.checkupReadings) {
     json["checkup"] = readingsJson(*context.checkupReadings);
+    if (!context.checkupReadings->burn.empty()) {
+      json["burn"] = burnJson(*context.checkupReadings);
+    }
   }
   if (!incompleteReason.empty()) {
     json["incomplete_reason"] = incompleteReason;

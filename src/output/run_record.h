@@ -17,6 +17,12 @@ namespace perf {
 
 constexpr int formatVersion = 1;
 
+struct BurnPoint {
+  double seconds;
+  double teraflops;
+  GpuState state;
+};
+
 // What only hipPerfDoctor reads, during its run and at the end of it.
 struct CheckupReadings {
   PciLink linkUnderLoad;
@@ -27,6 +33,12 @@ struct CheckupReadings {
   GpuCounts counts;
   GpuCondition condition;
   std::optional<int> otherProcesses;
+  // These three say what was asked of it.
+  bool isDeep = false;
+  std::optional<int> expectedGpus;
+  std::optional<double> burnSeconds;
+  std::string burnMethod;
+  std::vector<BurnPoint> burn;
 };
 
 struct Context {

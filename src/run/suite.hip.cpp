@@ -164,7 +164,7 @@ int listOrMeasure(RunLog& log, const Program& program) {
   runner.flagLastColdCases();
   runner.checkCleanUp();
   if (isCheckup && !options().smoke) {
-    conclude(log, watch);
+    conclude(log);
   } else if (isCheckup) {
     printNote("a self-test does not judge the GPU's health; run without --smoke for that");
   }

@@ -108,8 +108,8 @@ def checkup_of(results: Results) -> Checkup:
 
 
 def lacks_needed_cases(skipped: Iterable[str]) -> bool:
-    """Says whether the doctor had to skip the memory or the link, as when the memory is held."""
-    return any(re.match("doctor/(memory/|link/(H2D|D2H))", name) for name in skipped)
+    """Says whether the doctor had to skip a case that it needs, as when the memory is held."""
+    return any(re.match("doctor/(memory|compute|burn|link/(H2D|D2H))", name) for name in skipped)
 
 
 def _has_poor_figure(name: str, rounds: list[Measurement]) -> bool:

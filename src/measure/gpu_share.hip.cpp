@@ -1,0 +1,33 @@
+#include "perf/detail/gpu_share.h"
+
+#include <algorithm>
+
+#include "machine/control_groups.h"
+#include "measure/disturbances.h"
+#include "measure/partner.h"
+#include "perf/capabilities.h"
+#include "perf/device.h"
+#include "perf/units.h"
+
+namespace perf {
+
+bool othersHaveGpu() { return DisturbanceWatch::current().seesOthers(); }
+
+MemoryShare memoryShare() {
+  const size_t totalBytes = device().memoryBytes;
+  const size_t freeBytes = std::min(freeDeviceBytes(), totalBytes);
+  const bool isIntegrated = device().properties.integrated != 0;
+  // A container or a display can hide a process, but not its memory. Our own context takes 520 MiB
+  // of an H100. On an integrated GPU, the host's memory counts as used too.
+  const bool othersHoldMemory =
+      !isIntegrated && totalBytes - freeBytes > std::max<size_t>(1_GiB, totalBytes / 50);
+  const bool isPartial = othersHoldMemory || othersHaveGpu() || Partner::current() != nullptr;
+  // The runtime needs some room to load kernels.
+  size_t bytes = freeBytes - std::min(freeBytes, std::max<size_t>(256_MiB, totalBytes / 200));
+  if (isIntegrated) {
+    bytes = std::min(bytes, availableHostBytes(platform::systemRoot()) / 2);
+  }
+  return {isPartial ? std::min<size_t>(bytes / 4, 2_GiB) : bytes, isPartial};
+}
+
+}  // namespace perf
