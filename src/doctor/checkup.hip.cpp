@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <thread>
+
 #include "doctor/checkup_screen.h"
 #include "doctor/gpu_process.h"
 #include "doctor/node.h"
@@ -9,6 +11,7 @@
 #include "measure/disturbances.h"
 #include "output/console.h"
 #include "perf/capabilities.h"
+#include "perf/detail/progress.h"
 #include "perf/detail/text.h"
 #include "perf/device.h"
 #include "run/conclusion.h"
@@ -74,7 +77,18 @@ class RunningCheckup : public CheckupHooks {
     }
   }
 
-  void endBurn() override { parent.waitFor(doctor::Stage::checks); }
+  // The power cap lets the clock rise only slowly, and until then the memory reads slowly too.
+  void endBurn() override {
+    const bool hasBurnt = platform::isGpu && !options().smoke && !readings_.burn.empty();
+    for (int tenths = 0; hasBurnt && tenths < 30; ++tenths) {
+      if (tenths >= 10 && !DisturbanceWatch::current().sample().coreClockIsLow()) {
+        break;
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      reportProgress();
+    }
+    parent.waitFor(doctor::Stage::checks);
+  }
 
   void conclude(RunLog& log) {
     DisturbanceWatch::current().addReadings(readings_);

@@ -35,6 +35,7 @@ std::string wrongResultOf(const Evidence& file, const char* pattern) {
 
 Finding showingWrong(const Finding& finding, const std::string& cause) {
   return finding.showing("wrong results")
+      .expecting("only right results")
       .bad(cause, "Run no jobs on this GPU. If it fails again after a reset, have it replaced.");
 }
 
@@ -141,7 +142,7 @@ Finding checkBurn(const Evidence& file, const Bounds& bounds) {
   }
   if (kept < least) {
     return finding.with(kept < bounds["burn.bad_percent"] ? "bad" : "warn",
-                        format("For a part of the burn, the rate sagged by %.0f%%.", 100 - kept),
+                        "The rate sagged for a part of the burn, as it does when a card overheats.",
                         "See its clock and temperature in hipperf report, and check the cooling.");
   }
   return finding.okIf(known(kept));

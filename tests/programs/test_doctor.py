@@ -24,8 +24,8 @@ KFD = "sys/class/kfd/kfd"
 LINK = {"max_link_speed": "16.0 GT/s PCIe", "max_link_width": 16}
 LINK |= {"current_link_speed": "16.0 GT/s PCIe", "current_link_width": 16}
 NO_FIGURE = ("--filter", "link/H2D", "--iterations", 1)
-NEEDED = ("--filter", "memory|H2D|D2H|cpu-copy", "--iterations", 9)
-ALL_NEEDED = "memory read, memory write, link to GPU, link from GPU"
+NEEDED = ("--filter", "memory|compute|H2D|D2H|cpu-copy", "--iterations", 9)
+ALL_NEEDED = "memory read, memory write, memory test, FP32, FP64, link to GPU, link from GPU"
 HEALTHY_TREE = {
     **{f"{hop}/{name}": text for hop in (PORT, GPU) for name, text in LINK.items()},
     f"{GPU}/unique_id": "0123456789abcdef",
@@ -100,10 +100,10 @@ def test_on_the_host_platform_it_passes_and_says_that_this_is_no_gpu():
     ("words", "env", "unjudged"),
     [
         (["--filter", "launch"], {}, ALL_NEEDED),
-        (["--tests", "0,1,2,10"], {}, "link from GPU"),
-        (["--filter", "read|H2D|D2H|cpu-copy"], {}, "memory write"),
-        (["--iterations", "1"], {}, ALL_NEEDED),
-        ([], {"HIPPERF_HOST_FAULT": "nomem:hipHostMalloc"}, ALL_NEEDED),
+        (["--tests", "0,1,2,10-14"], {}, "link from GPU"),
+        (["--filter", "read|H2D|D2H|cpu-copy"], {}, "memory write, memory test, FP32, FP64"),
+        (["--iterations", "1"], {}, ALL_NEEDED.replace("memory test, ", "")),
+        ([], {"HIPPERF_HOST_FAULT": "nomem:hipMalloc"}, ALL_NEEDED),
     ],
 )
 def test_without_the_memory_and_the_link_it_does_not_pass(words, env, unjudged):
@@ -116,7 +116,7 @@ def test_without_the_memory_and_the_link_it_does_not_pass(words, env, unjudged):
 
 def test_a_self_test_passes_and_claims_no_health():
     done = run(DOCTOR, "--all-gpus", "--smoke")
-    assert (done.code, done.lines[-1]) == (0, "The self-test passed on GPU 0, 1.")
+    assert (done.code, done.lines) == (0, ["The self-test passed on GPU 0, 1.", "PASSED!"])
     assert "does not judge the GPU's health" in done.err
 
 
@@ -301,7 +301,7 @@ def test_with_every_fault_at_once_it_fits_the_screen_and_explains_the_bad_ones(t
     assert len(findings_of(done)) >= 7
     assert len(done.lines) <= 40
     assert "\x1b" not in done.out
-    assert "had no room for their cause" in done.out
+    assert "more checks found nothing" in done.out
     for name in ("link-width", "link-speed", "throttling", "ecc"):
         assert_shown(done, name)
 
@@ -309,8 +309,8 @@ def test_with_every_fault_at_once_it_fits_the_screen_and_explains_the_bad_ones(t
 @pytest.mark.parametrize(
     ("env", "cases", "code", "last_lines"),
     [
-        ({}, NEEDED, 0, ["", "Nothing is bad on GPU 0, 1, 2."]),
-        ({"HIPPERF_HOST_FAULT": "busy"}, NEEDED, 77, ["", "Could not judge GPU 0, 1, 2."]),
+        ({}, NEEDED, 0, ["Nothing is bad on GPU 0, 1, 2."]),
+        ({"HIPPERF_HOST_FAULT": "busy"}, NEEDED, 77, ["Could not judge GPU 0, 1, 2."]),
         (None, NO_FIGURE, 1, ["Could not judge GPU 1, 2.", "Something is bad on GPU 0."]),
     ],
 )
@@ -318,7 +318,7 @@ def test_all_gpus_are_checked_in_turn_each_with_its_file(tmp_path, env, cases, c
     env = made_up_tree(tmp_path / "root", NARROW) if env is None else env
     words = "--all-gpus", *cases, "--json", tmp_path / "a b.json"
     done = run(DOCTOR, *words, env=env | {"HIPPERF_HOST_DEVICES": "3"})
-    assert (done.code, done.lines[-2:]) == (code, last_lines)
+    assert (done.code, [line for line in done.lines if line in last_lines]) == (code, last_lines)
     files = [json.loads((tmp_path / f"a b-gpu{gpu}.json").read_text()) for gpu in range(3)]
     assert [file["context"]["device"]["id"] for file in files] == [0, 1, 2]
 

@@ -89,6 +89,31 @@ def links(up, down):
     return {"/checkup/peer_links_up": up, "/checkup/peer_links_down": down}
 
 
+def measured(case, **metrics):
+    listed = [{"name": name, "value": value} for name, value in metrics.items()]
+    return {f"doctor/{case}": (1, {"metrics": listed})}
+
+
+def arithmetic(percent=97, slowest=100, units=132):
+    """The slowest unit, number 17, has this share of the median unit's speed."""
+    metrics = {"teraflops": 60, "units": units, "slowest_unit": 17, "limit_percent": percent}
+    metrics |= {"slowest_of_median_percent": slowest}
+    metrics |= {"slowest_of_limit_percent": percent * slowest / 100}
+    return {"/device/compute_units": 132} | measured("compute/fp32", **metrics)
+
+
+def burn(kept):
+    return {"/checkup/burn_seconds": 60} | measured("burn", teraflops=600, kept_percent=kept)
+
+
+def wrong(case):
+    reason = "verification failed: bit 5 is stuck"
+    return {"failed": [{"name": f"doctor/{case}", "program": "p", "reason": reason}]}
+
+
+PARTIAL = {"flags": ["partial"], "metrics": [{"name": "tested_percent", "value": 2}]}
+
+
 def row_of(name, figure, keys):
     is_rate = any(part in name for part in ("memory", "link", "peer", "copy", "bandwidth"))
     size = 2 << 30 if "memory" in name or "bandwidth" in name else 64 << 20
@@ -141,6 +166,18 @@ FINDINGS = [
     ("memory-read", "warn", "locked", {"doctor/memory/read": 690}),
     ("memory-read", "warn", "locked", {"/device/name": "NVIDIA H200"}),
     ("memory-write", "bad", "memory is failing", {"doctor/memory/write": 440}),
+    ("memory-test", "bad", "found that bit 5 is stuck", wrong("memory-test")),
+    ("memory-test", "warn", "left untested", {"doctor/memory-test": (1, PARTIAL)}),
+    ("fp32", "bad", "clock is low", arithmetic(33)),
+    ("fp32", "bad", "unit 17 ran at 50%", arithmetic(slowest=50)),
+    ("fp32", "warn", "unit 17 ran at 85%", H100 | arithmetic(slowest=85)),
+    ("fp32", "warn", "131 of the 132", arithmetic(units=131)),
+    ("fp32", "warn", "may be locked", arithmetic(60)),
+    ("fp64", "bad", "found that bit 5 is stuck", wrong("compute/fp64")),
+    ("burn", "bad", "found that bit 5 is stuck", {"/checkup/burn_seconds": 9} | wrong("burn")),
+    ("burn", "warn", "rate sagged", burn(80)),
+    ("burn", "bad", "rate sagged", burn(50)),
+    ("gpu-count", "bad", "only 2 of", {"/checkup/expected_gpus": 3}),
     ("link-to-gpu", "bad", "below its speed", {"doctor/link/H2D": 27}),
     ("link-to-gpu", "warn", "host probably limits", {"doctor/link/H2D": 0.65 * 63}),
     ("link-to-gpu", "warn", "copy at once", {"doctor/link/H2D": 27, "/world_size": 8}),
@@ -250,6 +287,9 @@ NO_FINDINGS = [
     ("variables", "ok", AMD | {"/environment/GPU_MAX_HW_QUEUES": "16"}),
     ("runtime-library", "ok", {"/runtime_library": f"{CUDA}.1.1"}),
     ("runtime-library", "ok", AMD),
+    ("fp32", "ok", H100 | arithmetic()),
+    ("fp32", "ok", measured("compute/fp32", teraflops=0.5, slowest_of_median_percent=99)),
+    ("burn", "ok", burn(97) | AT_CAP),
 ]
 
 
@@ -401,6 +441,12 @@ STRICTER = [
     ("memory.mi300a_warn_percent = 86", "memory-read", "warn", MI300A),
     ("memory.mi300a_bad_percent = 86", "memory-read", "bad", MI300A),
     ("retired.warn_count = 1", "retired-memory", "warn", {}),
+    ("compute.warn_percent = 98", "fp32", "warn", arithmetic()),
+    ("compute.h100_warn_percent = 98", "fp32", "warn", H100 | arithmetic()),
+    ("compute.bad_percent = 98", "fp32", "bad", arithmetic()),
+    ("compute.unit_bad_percent = 96", "fp32", "bad", arithmetic(slowest=95)),
+    ("burn.warn_percent = 98", "burn", "warn", burn(97)),
+    ("burn.bad_percent = 98", "burn", "bad", burn(97)),
     ("link.warn_percent = 88", "link-to-gpu", "warn", {}),
     ("link.bad_percent = 88", "link-from-gpu", "bad", {}),
     ("link.ranks_bad_percent = 44", "link-to-gpu", "bad", HALF_RATE | {"/world_size": 8}),
@@ -422,6 +468,7 @@ STRICTER = [
     ("allocation.bad_ms = 0.05", "allocation", "bad", {}),
     ("cpus.warn_count = 16", "cpu-quota", "warn", {}),
     ("power_cap.warn_percent = 99", "power-cap", "warn", {"/gpu_state/power_cap_watts": 680}),
+    ("strict = 1", "memory-read", "bad", {"doctor/memory/read": 690}),
 ]
 
 

@@ -208,7 +208,6 @@ inline void measureMemoryTest(perf::Case& c, size_t bytes, size_t bytesOfFigure)
   const auto tested = static_cast<double>(test.bytes());
   c.setTraffic({4 * bytesOfFigure, perf::Path::deviceMemory, test.bytes(), true});
   c.setWorkShare(tested / static_cast<double>(bytesOfFigure));
-  c.setCounts({0, 4});
   // Each pattern replaces the one before, so nothing needs to be poisoned.
   c.expect([] {}, [&] { test.verify(); });
   c.timeOnHost([&] {
@@ -222,6 +221,9 @@ inline void measureMemoryTest(perf::Case& c, size_t bytes, size_t bytesOfFigure)
 }
 
 // The free memory differs from run to run, so the time is that of 1 GiB.
-inline void measureFreeMemory(perf::Case& c) { measureMemoryTest(c, freeBytesToTest(c), 1_GiB); }
+inline void measureFreeMemory(perf::Case& c) {
+  c.setCounts({0, 4});
+  measureMemoryTest(c, freeBytesToTest(c), 1_GiB);
+}
 
 }  // namespace health

@@ -21,7 +21,7 @@ BANDWIDTH_CASES = (
     "|link/(H2D|D2H|both)/engine/512MiB|hipMemcpyAsync/(H2D|D2H)/pinned/(16|512)MiB"
 )
 LONGEST_HEALTHY_NS = 200e3
-FAULT_READINGS = "errors|throttled|retirement|recover|peer_links_(down|lost)|peers_over_pcie"
+FAULT_READINGS = "expected|errors|throttled|retirement|recover|peer_links_(down|lost)|peers_over_pcie"
 MOST_PCIE_BYTES_PER_SECOND = 64e9
 
 
@@ -116,7 +116,7 @@ def _has_poor_figure(name: str, rounds: list[Measurement]) -> bool:
     if re.match(LATENCY_CASES, name):
         return min(row.median for row in rounds) > LONGEST_HEALTHY_NS
     if not re.match(BANDWIDTH_CASES, name):
-        return False
+        return bool(re.match("doctor/(compute|burn)|arithmetic/", name))
     best = max(rounds, key=lambda row: row.bytes_per_second or 0)
     least_share = 0.25 if "/both" in name else 0.5
     return (
