@@ -51,6 +51,13 @@ Indexes layers(size_t node, size_t /*nodes*/) {
   return firstOfLayer == 0 ? Indexes{} : range(firstOfLayer - 4, firstOfLayer);
 }
 
+// One node starts three chains, and the last joins them, as attention's three projections do.
+Indexes branches(size_t node, size_t nodes) {
+  return node == 0          ? Indexes{}
+         : node + 1 < nodes ? Indexes{node > 3 ? node - 3 : 0}
+                            : range(node - 3, node);
+}
+
 // --- The work of its nodes ---
 
 // The nodes of a workload take these kinds in turn. For example, {allocate, kernel, free} makes a
@@ -517,6 +524,9 @@ void declare(perf::Suite& suite) {
       {"chain", chain, "memset", {Node::memset}, {10, 300}},
       {"chain", chain, "allocation", {Node::allocate, Node::kernel, Node::free}, {12, 300}},
       {"chain", chain, "mixed", {Node::upload, Node::kernel, Node::memset}, {12, 300}},
+      // For a graph this small, a runtime may spend more on its branches than they save.
+      {"fan", fan, "kernel", {Node::kernel}, {4, 17}},
+      {"branches", branches, "kernel", {Node::kernel}, {5, 8, 17}},
   };
   perf::Advice advice{
       "After how many replays does a graph pay?",
@@ -532,7 +542,9 @@ void declare(perf::Suite& suite) {
         if (!step.appliesTo(family)) {
           continue;
         }
-        const bool quick = step.quick && &family == families && nodes == 300;
+        const bool quick =
+            (step.quick && &family == families && nodes == 300) ||
+            (step.time == timeReplay && family.dependencies == branches && nodes == 8);
         if (const auto result = suite.run(name.quickIf(quick), [&](perf::Case& c) {
               TimedGraph graph(c, family, nodes);
               step.time(graph);

@@ -1,6 +1,7 @@
 // Measures where the time of a kernel launch goes: the first launch, the call on the host, the time
 // on the device, the round trip, graphs and throughput. Every figure is for one launch. The
-// kernel is empty, except in the last cases, which time busy kernels and small jobs.
+// kernel is empty, except in the last cases, which time busy kernels, small jobs, distinct kernels
+// in turn, and a stream for which others wait.
 //
 // Kernels have one thread, and streams are non-blocking unless a case's name says otherwise. The
 // cases `enqueue` and `round-trip` are in support/calls/launch_latency.h, because the doctor uses
@@ -12,8 +13,10 @@
  * HIT_END
  */
 
+#include <array>
 #include <deque>
 
+#include "../support/calls/baton.h"
 #include "../support/calls/call_cost.h"
 #include "../support/calls/launch_latency.h"
 #include "perf/graph.h"
@@ -34,6 +37,7 @@ constexpr size_t launchesPerBurst = 256;
 constexpr size_t launchesPerGatedBatch = 64;
 constexpr size_t launchesPerThroughputPass = 2048;
 constexpr size_t threadsOnEachGpu = 4;
+constexpr unsigned mostDistinctKernels = 16;
 
 void addRate(perf::Case& c) {
   c.addMetric("launches_per_second", 1 / c.result().seconds.median, "1/s", perf::Better::higher);
@@ -359,6 +363,87 @@ void measureAfterNullCopy(perf::Case& c, unsigned streamFlags, unsigned steps) {
   });
 }
 
+// --- Kernels as an application has them ---
+
+// Each value of `Kind` gives a kernel with its own code. One that runs out of turn, or in place of
+// another, leaves the counter behind for good.
+template <unsigned Kind>
+__global__ void distinctKernel(uint64_t* counter, uint64_t turn, unsigned kind) {
+  if (*counter == turn && kind == Kind) {
+    *counter = turn + 1;
+  }
+}
+
+template <unsigned... Kinds>
+auto distinctKernels(std::integer_sequence<unsigned, Kinds...> /*kinds*/) {
+  return std::array{distinctKernel<Kinds>...};
+}
+
+// An application seldom launches one kernel twice in a row, which a runtime may have a shortcut
+// for.
+void measureDistinct(perf::Case& c, unsigned count) {
+  const auto kernels = distinctKernels(std::make_integer_sequence<unsigned, mostDistinctKernels>());
+  const perf::Stream stream(hipStreamNonBlocking);
+  const perf::Allocation counter(perf::Memory::device, sizeof(uint64_t));
+  calls::Baton baton(c, counter.data<uint64_t>());
+  const unsigned launches = perf::smokeOr(count, launchesPerGatedBatch);
+  c.setBatch(1);
+  c.setOperationsPerCall(launches);
+  c.timeOn(stream, [&] {
+    for (unsigned made = 0; made < launches; ++made) {
+      const auto nextKernel = kernels.at(made % count);
+      HIP_LAUNCH(nextKernel, 1, 1, stream, counter.data<uint64_t>(), baton.takeTurn(),
+                 made % count);
+    }
+  });
+}
+
+__global__ void consumerKernel(const uint64_t* counter, uint64_t least, unsigned* inOrder) {
+  if (*counter >= least) {
+    atomicAdd(inOrder, 1U);
+  }
+}
+
+// Times a producer's kernels while other streams already wait for their end. The gate holds them
+// back until the waits are queued. The difference from no waiter is what the waits cost it.
+void measurePendingWaits(perf::Case& c, size_t waiters) {
+  const perf::Stream producer(hipStreamNonBlocking);
+  std::deque<perf::Stream> consumers;
+  while (consumers.size() < waiters) {
+    consumers.emplace_back(hipStreamNonBlocking);
+  }
+  const perf::Event produced(hipEventDisableTiming);
+  const perf::Allocation counter(perf::Memory::device, sizeof(uint64_t));
+  calls::Baton baton(c, counter.data<uint64_t>());
+  const perf::Buffer inOrder(perf::Memory::device, sizeof(unsigned));
+  unsigned consumed = 0;
+  const auto reset = [&] {
+    inOrder.fill({});
+    consumed = 0;
+  };
+  c.expect(reset, [&] {
+    unsigned found = 0;
+    HIPCHECK(hipMemcpy(&found, inOrder.data(), sizeof found, hipMemcpyDeviceToHost));
+    perf::verifyThat(found == consumed, "a kernel behind the wait ran too early, or not at all");
+  });
+
+  const size_t launches = perf::repeats(launchesPerGatedBatch);
+  c.setBatch(1);
+  c.setOperationsPerCall(launches);
+  c.timeOn(producer, [&] {
+    for (size_t made = 0; made < launches; ++made) {
+      baton.pass(producer);
+    }
+    HIPCHECK(hipEventRecord(produced, producer));
+    for (const perf::Stream& consumer : consumers) {
+      HIPCHECK(hipStreamWaitEvent(consumer, produced, 0));
+      HIP_LAUNCH(consumerKernel, 1, 1, consumer, counter.data<uint64_t>(), baton.turns(),
+                 inOrder.data<unsigned>());
+      ++consumed;
+    }
+  });
+}
+
 // --- The cases ---
 
 perf::Name nameOf(const char* part, const char* variant = "") {
@@ -425,6 +510,14 @@ void declare(perf::Suite& suite) {
   }
   declareManyGpus(suite);
   declareBusyKernels(suite);
+  for (const unsigned count : {1U, 2U, mostDistinctKernels}) {
+    suite.run(nameOf("distinct", "kernels", count).quickIf(count == mostDistinctKernels),
+              [&](perf::Case& c) { measureDistinct(c, count); });
+  }
+  for (const size_t waiters : {0, 1, 4}) {
+    suite.run(nameOf("pending-wait", "waiters", waiters).quickIf(waiters == 1),
+              [&](perf::Case& c) { measurePendingWaits(c, waiters); });
+  }
 }
 
 }  // namespace

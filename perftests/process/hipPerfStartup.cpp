@@ -3,7 +3,8 @@
 // driver is already awake, as it is on a server.
 //
 // The only process on a machine must wake the driver too, and takes longer. On a GPU in
-// exclusive-process mode there can be no second process, and the cases skip.
+// exclusive-process mode there can be no second process, and the cases skip. The metric
+// `context_mib` is the GPU memory that the new process has taken by its first result.
 
 /* HIT_START
  * BUILD: %t %s
@@ -28,6 +29,7 @@ constexpr const char* stepNames[stepCount] = {"process", "runtime", "context", "
 struct Report {
   std::array<double, stepCount> ends;
   uint64_t answer;
+  size_t freeBytes;
 };
 
 constexpr uint64_t question = 0x0123456789ABCDEF;
@@ -58,37 +60,43 @@ void getFirstResult(const perf::Channel& parent) {
   report.ends[launch] = CPerfCounter::Now();
   HIPCHECK(hipMemcpy(&report.answer, word, sizeof question, hipMemcpyDeviceToHost));
   report.ends[result] = CPerfCounter::Now();
+  report.freeBytes = perf::freeDeviceBytes();
   parent.send(report);
 }
 
-using Durations = std::array<double, stepCount>;
+struct Start {
+  std::array<double, stepCount> seconds;
+  double takenBytes;
+  bool isRight;
+};
 
-// Starts one child, and returns the seconds of each of its steps.
-Durations runChild(bool& wasRight) {
+Start runChild() {
+  const size_t freeBytes = perf::freeDeviceBytes();
   double previous = CPerfCounter::Now();
   perf::Child child;
   auto report = child.receive<Report>();
   child.finish();
   report.ends[exiting] = CPerfCounter::Now();
-  wasRight = wasRight && report.answer == 3 * question;
-  Durations seconds{};
+  const size_t takenBytes = freeBytes - std::min(freeBytes, report.freeBytes);
+  Start start{{}, static_cast<double>(takenBytes), report.answer == 3 * question};
   for (size_t step = 0; step < stepCount; ++step) {
-    seconds[step] =
+    start.seconds[step] =
         perf::checkedDuration(report.ends[step] - std::exchange(previous, report.ends[step]));
   }
-  return seconds;
+  return start;
 }
 
-// Times the steps from `first` to `last`. Returns the durations of all steps in each sample.
-std::vector<Durations> timeSteps(perf::Case& c, size_t first, size_t last, size_t samples) {
-  std::vector<Durations> taken;
+// Times the steps from `first` to `last`. Returns all that each sample found.
+std::vector<Start> timeSteps(perf::Case& c, size_t first, size_t last, size_t samples) {
+  std::vector<Start> taken;
   bool allRight = true;
   c.setCounts({0, samples});
   c.expect([&] { taken.clear(); },
            [&] { perf::verifyThat(allRight, "a child process got a wrong result"); });
   c.timeCustom([&] {
-    const Durations& seconds = taken.emplace_back(runChild(allRight));
-    return std::accumulate(seconds.begin() + first, seconds.begin() + last + 1, 0.0);
+    const Start& start = taken.emplace_back(runChild());
+    allRight = allRight && start.isRight;
+    return std::accumulate(start.seconds.begin() + first, start.seconds.begin() + last + 1, 0.0);
   });
   return taken;
 }
@@ -96,13 +104,18 @@ std::vector<Durations> timeSteps(perf::Case& c, size_t first, size_t last, size_
 std::string metricOf(size_t step) { return std::string(stepNames[step]) + "_ms"; }
 
 void measureFirstResult(perf::Case& c) {
-  std::vector<Durations> taken = timeSteps(c, process, result, 7);
-  for (size_t step = 0; step < stepCount; ++step) {
+  std::vector<Start> taken = timeSteps(c, process, result, 7);
+  const auto median = [&](const std::function<double(const Start&)>& valueOf) {
     std::sort(taken.begin(), taken.end(),
-              [&](const Durations& a, const Durations& b) { return a[step] < b[step]; });
-    const double median = (taken[(taken.size() - 1) / 2][step] + taken[taken.size() / 2][step]) / 2;
-    c.addMetric(metricOf(step), median * 1e3, "ms", perf::Better::lower);
+              [&](const Start& a, const Start& b) { return valueOf(a) < valueOf(b); });
+    return (valueOf(taken[(taken.size() - 1) / 2]) + valueOf(taken[taken.size() / 2])) / 2;
+  };
+  for (size_t step = 0; step < stepCount; ++step) {
+    c.addMetric(metricOf(step),
+                median([&](const Start& start) { return start.seconds[step]; }) * 1e3, "ms",
+                perf::Better::lower);
   }
+  c.addMetric("context_mib", median(&Start::takenBytes) / 1_MiB, "MiB", perf::Better::lower);
 }
 
 perf::Advice adviceFrom(const perf::Result& whole) {

@@ -152,8 +152,13 @@ def test_the_advice_on_graphs_follows_from_the_figures():
 
 def test_the_steps_of_start_up_make_up_the_whole():
     [row] = run("hipPerfStartup", "--quick", "--iterations", 1).rows
-    steps = {name: value for name, value in row["counters"].items() if name != "exit_ms"}
+    steps = {
+        name: value
+        for name, value in row["counters"].items()
+        if name not in ("exit_ms", "context_mib")
+    }
     assert len(steps) == 7
+    assert row["counters"]["context_mib"] == 8 / 2**20  # On the host platform, a context is free.
     assert min(steps.values()) > 0
     assert sum(steps.values()) == pytest.approx(row["real_time"] / 1e6)
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from programs import ONE_PASS, case_names, run
+from programs import ONE_PASS, assert_every_case_fails, case_names, run
 
 PROGRAM = "hipPerfLaunchLatency"
 WAITS = ("spin-on-stream", "spin-on-event", "hipStreamSynchronize", "blocking-event")
@@ -129,3 +129,15 @@ def test_an_error_in_a_capture_or_a_thread_fails_only_its_case(cases):
     first, *others = case_names(PROGRAM, "--filter", cases)
     assert (done.code, done.names("failed"), done.names()) == (1, [first], others)
     assert "hipErrorUnknown" in done.err
+
+
+@pytest.mark.parametrize(
+    ("cases", "fault", "reason"),
+    [
+        ("distinct", "drop:nextKernel:3", "ran in their turn"),
+        ("pending-wait", "drop:passBaton:3", "ran in their turn"),
+        ("waiters/[14]", "drop:consumerKernel", "or not at all"),
+    ],
+)
+def test_distinct_kernels_and_pending_waits_are_verified(cases, fault, reason):
+    assert_every_case_fails(PROGRAM, "--filter", cases, fault=fault, reason=reason)

@@ -356,21 +356,24 @@ TEST_F(Amdgpu, APartitionHasItsCardsSensorsButNotItsLoadOrUuid) {
 
 class Watch : public Amdgpu {
  protected:
-  DisturbanceWatch start(bool isCheckup) {
+  DisturbanceWatch& start(bool isCheckup) {
     open();
     setenv("HIPPERF_HOST_ROOT", folder.c_str(), 1);
     Context context;
     context.device.pciAddress = address;
-    DisturbanceWatch watch(context, isCheckup);
+    DisturbanceWatch& watch = watch_.emplace(context, isCheckup);
     unsetenv("HIPPERF_HOST_ROOT");
     return watch;
   }
+
+ private:
+  std::optional<DisturbanceWatch> watch_;
 };
 
 TEST_F(Watch, DoesNotTakeTheLoadOfIdleQueuesForAnotherUser) {
   addKfdNode(1, ownPlace, "gfx_target_version 110000");
   write(kfd / "proc/10/queues/0/gpuid", "1");
-  DisturbanceWatch watch = start(false);
+  DisturbanceWatch& watch = start(false);
   write(kfd / "proc/11/queues/0/gpuid", "1");
   write(device / "gpu_busy_percent", "100");
   EXPECT_TRUE(watch.flagsSinceLastCheck().empty());
@@ -378,7 +381,7 @@ TEST_F(Watch, DoesNotTakeTheLoadOfIdleQueuesForAnotherUser) {
 
 TEST_F(Watch, FlagsNothingForTheDoctorsPowerCapAndRemembersAPassingHeat) {
   runAt(1500, 295);
-  DisturbanceWatch watch = start(true);
+  DisturbanceWatch& watch = start(true);
   writeMetrics(3, {{116, 1}});
   EXPECT_EQ(watch.sample().watts, 295);
   writeMetrics(3, {{112, 1}});

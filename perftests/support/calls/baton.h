@@ -25,6 +25,7 @@ class Baton {
   void pass(hipStream_t stream) { HIP_LAUNCH(passBaton, 1, 1, stream, counter_, takeTurn()); }
   // Returns the next turn, for a kernel that someone else launches.
   uint64_t takeTurn() { return turns_++; }
+  uint64_t turns() const { return turns_; }
 
  private:
   void reset() {
