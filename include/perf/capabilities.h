@@ -51,6 +51,10 @@
 //   pinnedMemsetsBlock               an Async memset of pinned memory blocks
 //   poolsMayShedFreeMemory           a pool gives up free memory despite its release threshold
 //   poolsForgetAnEarlyThreshold      a threshold counts only if set after the first allocation
+//   releaseMayKeepMemory             hipMemRelease may free nothing while the addresses are
+//   reserved readMostlyMakesCopies            memory that is advised to be read-mostly is kept on
+//   both sides legacyIpcVariable                the setting that may make memory shareable, or null
+//   migUuid(properties)              the device's UUID if it is a MIG instance, and otherwise ""
 //
 // These are in hipperf/compute.h, which only a source with kernels can include:
 //

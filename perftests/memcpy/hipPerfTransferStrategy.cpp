@@ -240,6 +240,34 @@ bool clearlyBeats(const SizeCosts& row, const std::string& strategy, const std::
   return ours != nullptr && (theirs == nullptr || 1.1 * seconds(*ours) < seconds(*theirs));
 }
 
+// Set-ups vary more than transfers do, so one must take twice as long to count as dearer.
+bool isDearer(const Cost& cost, const Cost& other) {
+  return cost.setUpSeconds > 2 * other.setUpSeconds;
+}
+
+// Of the strategies that the fastest does not clearly beat, returns the simplest that has no dearer
+// set-up than another of them.
+const Cost& choice(const SizeCosts& row, Seconds seconds) {
+  const Cost* chosen = nullptr;
+  for (const Cost& cost : row.costs) {
+    if (!clearlyBeats(row, winner(row, seconds).strategy, cost.strategy, seconds) &&
+        (chosen == nullptr || isDearer(*chosen, cost))) {
+      chosen = &cost;
+    }
+  }
+  return *chosen;
+}
+
+// Returns whether `other` is clearly too slow at this size, or no faster than `strategy` for a
+// dearer set-up.
+bool replaces(const SizeCosts& row, const std::string& strategy, const std::string& other,
+              Seconds seconds) {
+  const std::string& fastest = winner(row, seconds).strategy;
+  return !clearlyBeats(row, fastest, strategy, seconds) &&
+         (clearlyBeats(row, fastest, other, seconds) ||
+          isDearer(*row.find(other), *row.find(strategy)));
+}
+
 // Returns the number of transfers after which a strategy has saved the cost of its set-up, compared
 // with pageable memory.
 std::string transfersToRepay(const SizeCosts& row, const std::string& strategy) {
@@ -256,16 +284,16 @@ std::string transfersToRepay(const SizeCosts& row, const std::string& strategy) 
 }
 
 // Returns a text such as "pageable from 1B, pinned from 64KiB". The simplest strategy leads until
-// another clearly beats it. Where the sizes are close together, that must hold at the next size
+// another replaces it. Where the sizes are close together, that must hold at the next size
 // too, so that noise does not list a crossover at every size.
 std::string crossovers(const std::vector<SizeCosts>& rows, Seconds seconds) {
   std::string text;
   std::string leader = rows.front().costs.front().strategy;
   for (auto row = rows.begin(); row != rows.end(); ++row) {
-    const std::string& best = winner(*row, seconds).strategy;
+    const std::string& best = choice(*row, seconds).strategy;
     const auto next = row + 1 != rows.end() && row[1].bytes <= 2 * row->bytes ? row + 1 : row;
     const bool overtaken =
-        clearlyBeats(*row, best, leader, seconds) && clearlyBeats(*next, best, leader, seconds);
+        replaces(*row, best, leader, seconds) && replaces(*next, best, leader, seconds);
     if (overtaken) {
       leader = best;
     }
@@ -278,8 +306,8 @@ std::string crossovers(const std::vector<SizeCosts>& rows, Seconds seconds) {
 
 constexpr const char* adviceRule =
     "The `fastest` columns name the winner however narrow its lead is. The rest counts only a lead "
-    "of over 10%, which must last to the next size where that is at most twice as large. Where "
-    "they disagree, follow `used once` and `reused`.";
+    "of over 10%, which must last to the next size where that is at most twice as large. Without "
+    "such a lead, the cheaper set-up wins. Where they disagree, follow `used once` and `reused`.";
 
 // Returns the advice for one direction. It is empty unless at least two strategies gave a figure at
 // some size.

@@ -251,7 +251,7 @@ void Case::measure(size_t calls, const std::function<Timing()>& pass, bool times
     addFlag("unverified");
   }
   compareWithLimit(result_, device());
-  if (!cold_ && !isSteady(result_.seconds)) {
+  if (!cold_ && isNoisy(result_.seconds, static_cast<double>(result_.batch) * workShare_)) {
     addFlag("noisy");
   }
 }

@@ -13,6 +13,8 @@ namespace {
 constexpr double defaultBudgetSeconds = 0.25;
 constexpr double quickBudgetSeconds = 0.02;
 constexpr double steadyUncertainty = 0.01;
+constexpr double noisyUncertainty = 0.1;
+constexpr double pauseSeconds = 1e-3;
 // The warm-up takes at most this share of the budget, and the sampling at least this share.
 constexpr double settlingShare = 0.1;
 constexpr size_t maxDefaultWarmups = 100;
@@ -65,6 +67,12 @@ SamplingPlan planSampling(std::optional<size_t> ownWarmups, std::optional<size_t
 
 bool isSteady(const Summary& summary) {
   return summary.count >= samplesForInterval && summary.uncertainty() <= steadyUncertainty;
+}
+
+// Nothing confirms a single sample, so it must be long beside a pause of the host.
+bool isNoisy(const Summary& summary, double operations) {
+  return summary.count == 1 ? summary.median * operations < pauseSeconds / noisyUncertainty
+                            : summary.uncertainty() > noisyUncertainty;
 }
 
 double PassTimes::add(const Timing& timing) {

@@ -58,4 +58,8 @@ Samples sample(const SamplingPlan& plan, size_t operations, const std::function<
 
 bool isSteady(const Summary& summary);
 
+// Returns whether the figure should not be used, because it may be off by more than a tenth.
+// `operations` is the number of them in one sample.
+bool isNoisy(const Summary& summary, double operations);
+
 }  // namespace perf

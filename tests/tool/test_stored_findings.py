@@ -211,7 +211,7 @@ def test_limits_from_a_pipe_are_refused_as_a_second_process_would_find_it_empty(
 
 def test_a_live_run_keeps_to_the_limits(tmp_path):
     (tmp_path / "limits").write_text("link.host_bad_percent = 0")
-    cases = "--filter", "memory|H2D|D2H|cpu-copy", *FEW
+    cases = "--filter", "memory|compute|H2D|D2H|cpu-copy", *FEW
     done = run("hipPerfDoctor", *cases, "--limits", tmp_path / "limits", fault="slow-link")
     assert (done.code, done.result["judged"]["limits"]) == (0, {"link.host_bad_percent": 0})
 

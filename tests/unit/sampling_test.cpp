@@ -225,6 +225,14 @@ TEST(Sampler, SteadinessNeedsSixSamplesWithinOnePercent) {
   EXPECT_FALSE(isSteady(summaryOf({98.9, 100, 100, 100, 100, 101.1})));
 }
 
+TEST(Noise, IsOnlyWhatMayMoveTheFigureByATenth) {
+  EXPECT_FALSE(isNoisy(summaryOf({100, 100.1}), 1));
+  EXPECT_FALSE(isNoisy(summaryOf({91, 100, 100, 100, 100, 109}), 1));
+  EXPECT_TRUE(isNoisy(summaryOf({89, 100, 100, 100, 100, 112}), 1));
+  EXPECT_TRUE(isNoisy(summaryOf({1e-3}), 9));
+  EXPECT_FALSE(isNoisy(summaryOf({1e-3}), 11));
+}
+
 TEST(Sampler, FiguresAreForOneOperationAndTheReportedSamplesAreBounded) {
   const Samples samples = sample({0, 1000, neverSpent}, 4, [] { return Timing{8, 2}; });
   EXPECT_EQ(samples.seconds.median, 2);

@@ -25,6 +25,15 @@ TEST(TransferAdvice, ACrossoverNeedsAClearGainThatLasts) {
   EXPECT_EQ(crossovers(rows, usedOnce), "pageable from 1B, pinned from 1KiB");
 }
 
+TEST(TransferAdvice, ANarrowLeadDoesNotPayForADearerSetUp) {
+  const auto sizeWith = [](size_t bytes, double pinnedSetUp) {
+    return SizeCosts{bytes,
+                     {{"pageable", 20, 0}, {"pinned", 10, pinnedSetUp}, {"registered", 9.9, 150}}};
+  };
+  EXPECT_EQ(crossovers({sizeWith(4096, 10), sizeWith(65536, 200), sizeWith(1 << 22, 900)}, reused),
+            "pinned from 4KiB, registered from 4MiB");
+}
+
 TEST(TransferAdvice, ThereIsNoneWithoutAChoice) {
   EXPECT_TRUE(adviceFor("H2D", {{1, {{"pageable", 1, 0}}}}).empty());
 }
