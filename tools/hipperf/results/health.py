@@ -21,7 +21,9 @@ BANDWIDTH_CASES = (
     "|link/(H2D|D2H|both)/engine/512MiB|hipMemcpyAsync/(H2D|D2H)/pinned/(16|512)MiB"
 )
 LONGEST_HEALTHY_NS = 200e3
-FAULT_READINGS = "expected|errors|throttled|retirement|recover|peer_links_(down|lost)|peers_over_pcie"
+FAULT_READINGS = (
+    "expected|errors|throttled|retirement|recover|peer_links_(down|lost)|peers_over_pcie"
+)
 MOST_PCIE_BYTES_PER_SECOND = 64e9
 
 
