@@ -17,6 +17,7 @@ NODES = [
 SHARED = ["files", "processes", "results", "render"]
 MAY_USE = {name: SHARED[:place] for place, name in enumerate(SHARED)}
 MAY_USE |= dict.fromkeys(COMMANDS, SHARED) | {"ab": [*SHARED, "run", "compare"]}
+MAY_USE |= {"list": [*SHARED, "run"], "__init__.py": ["results", "compare"]}
 
 
 def test_a_command_uses_only_the_shared_folders():

@@ -17,6 +17,8 @@ from hipperf.errors import EXIT_CANNOT_JUDGE, UserError
 from hipperf.text import configure_stdout, printable
 
 COMMANDS = {
+    "doctor": "say in a few seconds whether a GPU is healthy",
+    "list": "search the cases, by HIP's or CUDA's names",
     "smoke": "check that every program works here, and save a file for a bug report",
     "run": "run the benchmarks for several rounds and write one result file",
     "compare": "say which cases became slower or faster between two result files",
@@ -24,7 +26,7 @@ COMMANDS = {
     "history": "find the night on which cases changed, in a folder of result files",
     "report": "write a page of plots that works offline",
     "fleet": "find the slow, unhealthy or missing GPUs among many result files",
-    "export": "give a benchmark tracker one figure for each case",
+    "export": "write one run as CSV, or for a benchmark tracker",
 }
 
 

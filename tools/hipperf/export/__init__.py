@@ -1,1 +1,1 @@
-"""`hipperf export`: gives a benchmark tracker one figure for each case."""
+"""`hipperf export`: writes one run as CSV, or for a benchmark tracker."""

@@ -49,16 +49,21 @@ def figures(run: Results) -> tuple[list[Point], list[str]]:
     problems = {
         "left out, because the GPU was shared or throttled in every round": disturbed,
         f"left out, because a name must have 1 to {MAX_NAME_BYTES} bytes": unnamed,
-        "failed in at least one round": list(dict.fromkeys(row.name for row in run.failed)),
     }
-    warnings = [f"{problem}: {_some(names)}" for problem, names in problems.items() if names]
-    if run.incomplete_reason and not run.failed:
+    return found, [f"{problem}: {_some(names)}" for problem, names in problems.items() if names]
+
+
+def warnings_about(run: Results) -> list[str]:
+    warnings = []
+    if failed := list(dict.fromkeys(row.name for row in run.failed)):
+        warnings.append(f"failed in at least one round: {_some(failed)}")
+    elif run.incomplete_reason:
         warnings.append(f"the run is incomplete: {run.incomplete_reason}")
     if is_unoptimized(run.context):
         warnings.append("the programs were built without optimization, so they are too slow")
     if not run.is_gpu:
         warnings.append("these figures are from the host platform, not from a GPU")
-    return found, warnings
+    return warnings
 
 
 def for_github_action(found: list[Point], run: Results) -> list[Json]:

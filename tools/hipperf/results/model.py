@@ -203,6 +203,15 @@ class Results:
     # Those of HEALTH_KEYS that the file has. Only hipperf.results.health knows if they still hold.
     stored_health: Json = dataclasses.field(default_factory=dict)
 
+    def __repr__(self) -> str:
+        return f"<Results of {self.source}: {len(self.cases)} cases on {self.device['name']}>"
+
+    def records(self) -> list[Json]:
+        """Returns a flat row for each case in each round, with its axes and metrics as keys."""
+        from hipperf.results import records  # That module imports this one.
+
+        return records.of(self)
+
     @property
     def is_gpu(self) -> bool:
         return bool(self.context["platform"] != "host")

@@ -8,8 +8,8 @@ from hipperf import arguments, privacy
 from hipperf.errors import EXIT_BAD, EXIT_OK, EXIT_SKIPPED, UserError
 from hipperf.files.output import OutputFile
 from hipperf.processes.discovery import add_folder
-from hipperf.results import health
-from hipperf.run import launcher
+from hipperf.results import health, reader, summary
+from hipperf.run import launcher, screen
 from hipperf.run.options import add_options, chosen_programs, make_series
 from hipperf.run.progress import Progress
 from hipperf.run.record import Record
@@ -96,6 +96,10 @@ def execute(options: argparse.Namespace) -> int:
             raise UserError(f"{prefix}{error}", error.exit_code) from error
         if stop.requested:
             progress.say(stop.reason)
+    if record.machine and sys.stdout.isatty() and not (file.is_stdout or prefix or stop.requested):
+        results = reader.from_document(record.document() | record.health, str(file.path))
+        if (found := summary.summarize(results)).figures or found.advice:
+            screen.show(results, found)
     if record.machine:
         print(printable(_summary(record, file)), file=sys.stderr if file.is_stdout else sys.stdout)
     if stop.requested:

@@ -1,0 +1,1 @@
+"""`hipperf doctor`: runs hipPerfDoctor, wherever it is installed."""

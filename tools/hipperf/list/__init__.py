@@ -1,0 +1,1 @@
+"""`hipperf list`: searches the cases of all programs."""
