@@ -37,6 +37,8 @@ SCANNING = {
 }
 # By the start of a command line: each option, what it takes, and what it must refuse.
 OPTIONS = {
+    "doctor": {},
+    "list": {},
     "run": RUNNING | AXIS | LINES | {"--output": PATH, "--label": ("KEY=VALUE", ["", "A", "=1"])},
     "smoke": {option: RUNNING[option] for option in ("--programs", "--gpu", "--time-limit")}
     | {"--output": PATH, "--launcher": ("a command that can be found", ["", "absent-command"])},

@@ -35,7 +35,7 @@ SENTENCES = (
 )
 
 
-class Figure(NamedTuple):
+class Headline(NamedTuple):
     title: str
     case: str  # the name of the case that gave it
     value: float
@@ -54,7 +54,7 @@ class Tip(NamedTuple):
 
 class Summary(NamedTuple):
     health: health.Checkup
-    figures: list[Figure]
+    figures: list[Headline]
     advice: list[Tip]
 
 
@@ -69,7 +69,7 @@ def _value_and_limit(row: Measurement, unit: str) -> tuple[float | None, float |
     return rate, rate and percent and 100 * rate / percent
 
 
-def _figures(results: Results, checkup: health.Checkup) -> list[Figure]:
+def _figures(results: Results, checkup: health.Checkup) -> list[Headline]:
     """Like the doctor's checks, takes each case's fastest round, and then the slowest case."""
     checks, figures = {check.name: check for check in checkup.checks}, []
     for name, title, unit, pattern in HEADLINES:
@@ -82,7 +82,7 @@ def _figures(results: Results, checkup: health.Checkup) -> list[Figure]:
             judged = (check.verdict, check.expected) if check else ("unknown", "")
             if value:
                 share = value / limit if limit else None
-                figures.append(Figure(title, row.name, value, unit, limit, share, *judged))
+                figures.append(Headline(title, row.name, value, unit, limit, share, *judged))
     return figures
 
 

@@ -5,18 +5,18 @@ from rich.text import Text
 
 from hipperf.render.console import Console
 from hipperf.results.model import Results
-from hipperf.results.summary import Figure, Summary
+from hipperf.results.summary import Headline, Summary
 from hipperf.text import listing, printable
 
 STYLES = {"ok": "green", "warn": "yellow", "bad": "red", "undecided": "yellow", "unknown": ""}
 
 
 def _amount(value: float, unit: str) -> str:
-    return f"{value:.{0 if value >= 1000 else 1}f} {unit}"
+    return f"{value:.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
 
-def _cells(figure: Figure) -> list[str]:
-    bound = figure.expected.partition(",")[0] if figure.unit == "us" else ""
+def _cells(figure: Headline) -> list[str]:
+    bound = figure.expected.partition(",")[0] if figure.expected.startswith("under") else ""
     limit = f"{figure.share:.0%} of {_amount(figure.limit, figure.unit)}" if figure.limit else bound
     return [figure.title, _amount(figure.value, figure.unit), printable(limit), figure.verdict]
 
