@@ -43,6 +43,9 @@ constexpr Bound allBounds[] = {
     // A healthy card slows a little as it warms up.
     {"burn.warn_percent", 85, "A burn warns if a fifth of it is under this share of the best"},
     {"burn.bad_percent", 60, "A burn is bad under this share"},
+    // At its power cap an H100 keeps about two thirds. A card with a small cap keeps less.
+    {"burn.clock_bad_percent", 25,
+     "A burn is bad if its mean clock is under this share of the top"},
     // Packets cost 12% or more, so half of the lanes give under 45%.
     {"link.warn_percent", 70, "The link warns under this share of its speed x its lanes"},
     {"link.bad_percent", 45, "The link is bad under this share"},

@@ -79,6 +79,7 @@ struct Evidence {
   std::map<std::string, double> ownBounds;  // those of --limits, when it was last judged
   std::vector<Row> rows;
   std::vector<FailedCase> failures;
+  std::vector<FailedCase> skips = {};
 };
 
 // Cuts a text of the file down to a length that a finding can quote.

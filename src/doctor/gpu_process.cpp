@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 #include <cstring>
 #include <fstream>
@@ -23,13 +24,21 @@ namespace {
 
 constexpr const char* socketVariable = "HIPPERF_DOCTOR_SOCKET";
 
-// Returns at most this many bytes, and none once the other end has gone. This wait is no hang,
-// because each process that is waited for has a watchdog of its own.
-std::string receiveFrom(int socket, size_t mostBytes) {
+// Returns false if nothing has come in this time. The time is counted in polls, because a clock
+// would mistake a pause by Ctrl-Z for a hang.
+bool becomesReadable(int socket, double seconds) {
   pollfd ready{socket, POLLIN, 0};
-  do {
+  for (long polls = 0; poll(&ready, 1, 10) <= 0; ++polls) {
     reportProgress();
-  } while (poll(&ready, 1, 10) <= 0);
+    if (static_cast<double>(polls) > 100 * seconds) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Returns at most this many bytes, and none once the other end has gone.
+std::string readFrom(int socket, size_t mostBytes) {
   std::string text(mostBytes, '\0');
   text.resize(std::max<ssize_t>(read(socket, text.data(), text.size()), 0));
   return text;
@@ -65,7 +74,8 @@ ParentProcess::ParentProcess() {
 void ParentProcess::waitFor(Stage stage) const {
   if (exists()) {
     sendTo(socket_, std::string(1, static_cast<char>(stage)));
-    receiveFrom(socket_, 1);
+    becomesReadable(socket_, INFINITY);
+    readFrom(socket_, 1);
   }
 }
 
@@ -75,7 +85,8 @@ void ParentProcess::send(const std::string& resultText) const {
   }
 }
 
-GpuProcess::GpuProcess(std::vector<std::string> words, bool isShown) {
+GpuProcess::GpuProcess(std::vector<std::string> words, bool isShown, double limitSeconds)
+    : limitSeconds_(limitSeconds) {
   std::vector<char*> arguments(words.size() + 1);
   std::transform(words.begin(), words.end(), arguments.begin(),
                  [](std::string& word) { return word.data(); });
@@ -105,9 +116,14 @@ GpuProcess::~GpuProcess() {
   close(output_);
 }
 
+std::string GpuProcess::receive(size_t mostBytes) {
+  isStuck_ = isStuck_ || !becomesReadable(socket_, limitSeconds_);
+  return isStuck_ ? "" : readFrom(socket_, mostBytes);
+}
+
 std::optional<Stage> GpuProcess::waitForRequest() {
   if (!request_ && received_.empty()) {
-    received_ = receiveFrom(socket_, 1);
+    received_ = receive(1);
     // Anything else is the brace with which the result starts.
     if (!received_.empty() && received_ != "{") {
       request_ = static_cast<Stage>(std::exchange(received_, "").front());
@@ -126,8 +142,13 @@ GpuProcess::Ending GpuProcess::finish() {
   while (waitForRequest()) {
     proceed();
   }
-  for (std::string more; !(more = receiveFrom(socket_, 1 << 16)).empty();) {
+  for (std::string more; !(more = receive(1 << 16)).empty();) {
     received_ += more;
+  }
+  // A process that is stuck in the driver may outlast even SIGKILL, so nothing waits for it.
+  if (isStuck_) {
+    kill(process_, SIGKILL);
+    return {exitFailed, received_, format("the check was stuck for %.0f s", limitSeconds_)};
   }
   int status = 0;
   if (waitpid(process_, &status, 0) < 0) {

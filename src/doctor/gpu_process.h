@@ -36,8 +36,9 @@ class GpuProcess : NotCopied {
     std::string error;       // the last one that it printed
   };
 
-  // Starts this program again. Its standard output is dropped, unless `isShown`.
-  GpuProcess(std::vector<std::string> words, bool isShown);
+  // Starts this program again. Its standard output is dropped, unless `isShown`. It has failed if
+  // a wait for it takes `limitSeconds`.
+  GpuProcess(std::vector<std::string> words, bool isShown, double limitSeconds);
   ~GpuProcess();
 
   // Waits until the child asks for a stage, and returns that. Returns nothing if it has gone on.
@@ -48,6 +49,10 @@ class GpuProcess : NotCopied {
   Ending finish();
 
  private:
+  std::string receive(size_t mostBytes);
+
+  double limitSeconds_;
+  bool isStuck_ = false;
   pid_t process_ = -1;
   int socket_ = -1;
   int output_ = -1;

@@ -113,6 +113,9 @@ Finding findingOf(const Rule& rule, const Evidence& file, const Bounds& bounds) 
   if (isUntried && file.isGpu() && finding.verdict != "unknown") {
     finding.expected += " (untried on this model)";
   }
+  if (finding.verdict == "warn" && bounds["strict"] != 0) {
+    finding.verdict = "bad";
+  }
   return finding;
 }
 
@@ -139,11 +142,13 @@ bool addFaultsOfRounds(std::vector<Check>& checks, const Evidence& file, const B
   bool hasChanged = false;
   for (const auto& [number, rows] : rounds) {
     round.rows = rows;
-    const std::vector<Check> own = checksOf(round, bounds);
-    for (size_t place = 0; place < checks.size(); ++place) {
-      if (own[place].finding.verdict == "bad" && checks[place].finding.verdict != "bad") {
-        checks[place] = own[place];
-        hasChanged = true;
+    for (const Check& own : checksOf(round, bounds)) {
+      for (Check& check : checks) {
+        if (check.name == own.name && own.finding.verdict == "bad" &&
+            check.finding.verdict != "bad") {
+          check = own;
+          hasChanged = true;
+        }
       }
     }
   }
@@ -161,11 +166,6 @@ const Check* Checkup::find(const std::string& name) const {
 Checkup examine(const Evidence& file, const Bounds& bounds) {
   std::vector<Check> checks = checksOf(file, bounds);
   const bool comesAndGoes = addFaultsOfRounds(checks, file, bounds);
-  for (Check& check : checks) {
-    if (check.finding.verdict == "warn" && bounds["strict"] != 0) {
-      check.finding.verdict = "bad";
-    }
-  }
   auto [verdict, answer] = conclusionOf(checks, file);
   answer += comesAndGoes ? " That was so in some rounds only." : "";
   const char* platform = file.isGpu() ? "" : "This is the host platform, which is no GPU. ";

@@ -75,7 +75,10 @@ Finding checkArithmetic(const Evidence& file, const Bounds& bounds, const char* 
     return finding.bad("The GPU's clock is low, or some of its units do no work.", readClocks);
   }
   if (const double units = row.metric("units"); units < file.number("device/compute_units")) {
-    return finding.warn(format("Only %.0f of the %.0f compute units were seen at work.", units,
+    // If the whole rate is right, the units have worked, and only their numbers were not told
+    // apart.
+    return finding.with(ofAll < least ? "bad" : "warn",
+                        format("Only %.0f of the %.0f compute units were seen at work.", units,
                                file.number("device/compute_units")),
                         "Look for a mask of compute units, or a limit of MPS.");
   }
@@ -109,7 +112,9 @@ Finding checkMemoryTest(const Evidence& file, const Bounds& /*bounds*/) {
     return showingWrong(finding, wrong);
   }
   if (row.hasFlag("partial")) {
-    return finding.warn("Another process has the GPU or its memory, so most was left untested.",
+    // What holds memory without computing is most often a display, which is there to stay.
+    return finding.with(file.number("checkup/other_processes") > 0 ? "unknown" : "warn",
+                        "Another process has the GPU or its memory, so most was left untested.",
                         "Find it with nvidia-smi or amd-smi process, and run again without it.");
   }
   return finding.okIf(known(percent));
@@ -139,6 +144,14 @@ Finding checkBurn(const Evidence& file, const Bounds& bounds) {
   }
   if (!file.isGpu()) {
     return finding.expecting("only the right results, because this is no GPU").okIf(known(kept));
+  }
+  const double clock =
+      100 * ratio(file.number("checkup/burn_core_mhz"), file.number("gpu_state/max_core_mhz"));
+  if (clock < bounds["burn.clock_bad_percent"]) {
+    return finding.showing(format("at %.0f%% of its clock", clock))
+        .expecting(format("over %g%% of its highest clock", bounds["burn.clock_bad_percent"]))
+        .bad("Under full load the GPU's clock stays far too low.",
+             "Check the power cap, the power cables and the cooling.");
   }
   if (kept < least) {
     return finding.with(kept < bounds["burn.bad_percent"] ? "bad" : "warn",

@@ -14,6 +14,7 @@
 #include "perf/device.h"
 #include "perf/errors.h"
 #include "perf/options.h"
+#include "perf/workload.h"
 #include "run/failures.h"
 #include "run/watchdog.h"
 
@@ -62,6 +63,9 @@ CheckedGpu outcomeOf(int number, const GpuProcess::Ending& ending, const Bounds&
 // The GPUs burn at once, as the node's cooling and supply must bear. They are then checked in
 // turn, because they may share a link, and each opens the others to copy to them.
 std::vector<CheckedGpu> checkGpus(int first, int count, const Bounds& bounds) {
+  // A process's own watchdog should end it long before this.
+  const double limitSeconds =
+      1.2 * options().burnSeconds.value_or(0) + 2 * options().timeoutSeconds + gpuOrCpu(20, 1);
   std::deque<GpuProcess> waiting;
   std::vector<CheckedGpu> gpus;
   const auto finishAll = [&] {
@@ -71,9 +75,10 @@ std::vector<CheckedGpu> checkGpus(int first, int count, const Bounds& bounds) {
     }
   };
   for (int gpu = first; gpu < first + count; ++gpu) {
-    const bool asks = waiting.emplace_back(commandFor(gpu), /*isShown=*/!options().allGpus)
-                          .waitForRequest()
-                          .has_value();
+    const bool asks =
+        waiting.emplace_back(commandFor(gpu), /*isShown=*/!options().allGpus, limitSeconds)
+            .waitForRequest()
+            .has_value();
     if (!asks && waiting.size() == 1) {
       finishAll();
     }

@@ -1,4 +1,6 @@
 // The check of the links to the other GPUs: whether they are up, and how fast they are.
+#include <algorithm>
+
 #include "doctor/checks.h"
 #include "perf/detail/text.h"
 
@@ -9,7 +11,7 @@ namespace {
 // may be down by design: a card may have no bridge, and an H100 PCIe uses 12 of its 18 links.
 bool isOnNvlinkBoard(const Evidence& file) {
   return matches(file.text("device/name"),
-                 "A100-SXM|^NVIDIA (H100( 80GB HBM3)?|H200|G?B[23]00)( SXM.*)?$");
+                 "A100-SXM[^ ]*$|^NVIDIA (H100( 80GB HBM3)?|H200|G?B[23]00)( SXM.*)?$");
 }
 
 bool isOnXgmiBoard(const Evidence& file) {
@@ -18,7 +20,15 @@ bool isOnXgmiBoard(const Evidence& file) {
          (matches(file.text("device/architecture"), "^gfx9(42|50)") && !matches(name, "MI350P"));
 }
 
+bool lacksPeerAccess(const FailedCase& skip) {
+  return matches(skip.name, "^doctor/peer/") && matches(skip.reason, "no peer access");
+}
+
 bool fellBackToPcie(const Evidence& file, const Bounds& bounds, double rate) {
+  if ((isOnXgmiBoard(file) || isOnNvlinkBoard(file)) &&
+      std::any_of(file.skips.begin(), file.skips.end(), lacksPeerAccess)) {
+    return true;
+  }
   // One xGMI link is no faster than PCIe, so only the driver can tell them apart.
   if (isOnXgmiBoard(file)) {
     return file.number("checkup/peers_over_pcie") > 0;
@@ -87,7 +97,11 @@ Finding checkPeerLinks(const Evidence& file, const Bounds& bounds) {
                : state.warn("Some links are down. A virtual machine may be meant to lack them.",
                             look);
   }
-  return seesPeers ? judgePeerRate(file, bounds, speed, rate) : state.okIf(up > 0);
+  const Finding finding = seesPeers ? judgePeerRate(file, bounds, speed, rate) : state.okIf(up > 0);
+  if (usesAllLinks && seesPeers && down > 0 && finding.verdict != "bad") {
+    return state.warn("No link is reported up. The firmware may be too old to report them.", look);
+  }
+  return finding;
 }
 
 }  // namespace perf::doctor

@@ -212,6 +212,9 @@ Evidence evidenceIn(const std::string& text) {
     requireKey(at(row, "name").is_string(), "an entry of 'failed'", "name");
     evidence.failures.push_back({textOf(at(row, "name")), textOf(at(row, "reason"))});
   }
+  for (const Json& row : at(file, "skipped")) {
+    evidence.skips.push_back({textOf(at(row, "name")), textOf(at(row, "reason"))});
+  }
   return evidence;
 }
 

@@ -11,21 +11,24 @@
 
 namespace perf {
 
-bool othersHaveGpu() { return DisturbanceWatch::current().seesOthers(); }
-
 MemoryShare memoryShare() {
   const size_t totalBytes = device().memoryBytes;
   const size_t freeBytes = std::min(freeDeviceBytes(), totalBytes);
-  const bool isIntegrated = device().properties.integrated != 0;
+  // Not every runtime calls an MI300A integrated, and some give every AMD GPU the same name.
+  const bool isIntegrated =
+      device().properties.integrated != 0 || device().name.find("MI300A") != std::string::npos ||
+      (platform::chipOf(device().architecture) == "gfx942" && device().computeUnits == 228);
   // A container or a display can hide a process, but not its memory. Our own context takes 520 MiB
   // of an H100. On an integrated GPU, the host's memory counts as used too.
   const bool othersHoldMemory =
       !isIntegrated && totalBytes - freeBytes > std::max<size_t>(1_GiB, totalBytes / 50);
-  const bool isPartial = othersHoldMemory || othersHaveGpu() || Partner::current() != nullptr;
+  const bool isPartial =
+      othersHoldMemory || DisturbanceWatch::current().seesOthers() || Partner::current() != nullptr;
   // The runtime needs some room to load kernels.
   size_t bytes = freeBytes - std::min(freeBytes, std::max<size_t>(256_MiB, totalBytes / 200));
   if (isIntegrated) {
-    bytes = std::min(bytes, availableHostBytes(platform::systemRoot()) / 2);
+    // All the GPUs may be tested at once, and the host keeps half.
+    bytes = std::min(bytes, availableHostBytes(platform::systemRoot()) / deviceCount()) / 2;
   }
   return {isPartial ? std::min<size_t>(bytes / 4, 2_GiB) : bytes, isPartial};
 }

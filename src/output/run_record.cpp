@@ -74,6 +74,16 @@ Json machineJson(const Machine& machine) {
           {"cpu_quota", nullIfAbsent(machine.cpuQuota)}};
 }
 
+Json meanClockOf(const std::vector<BurnPoint>& burn) {
+  double sum = 0;
+  int count = 0;
+  for (const BurnPoint& point : burn) {
+    sum += point.state.coreMegahertz.value_or(0);
+    count += point.state.coreMegahertz ? 1 : 0;
+  }
+  return count > 0 ? Json(std::round(sum / count)) : Json();
+}
+
 Json readingsJson(const CheckupReadings& readings) {
   const GpuCounts& counts = readings.counts;
   const GpuCounts& atStart = readings.countsAtStart;
@@ -110,7 +120,8 @@ Json readingsJson(const CheckupReadings& readings) {
       {"other_processes", nullIfAbsent(readings.otherProcesses)},
       {"deep", readings.isDeep},
       {"expected_gpus", nullIfAbsent(readings.expectedGpus)},
-      {"burn_seconds", nullIfAbsent(readings.burnSeconds)}};
+      {"burn_seconds", nullIfAbsent(readings.burnSeconds)},
+      {"burn_core_mhz", meanClockOf(readings.burn)}};
 }
 
 Json burnJson(const CheckupReadings& readings) {

@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from programs import BUILD, ONE_PASS, run
+from programs import BUILD, ONE_PASS, preloading, run
 from test_doctor import DOCTOR, KFD, NARROW, NEEDED, checks_of, made_up_tree, numa_nodes
 
 BURN = ("--burn", 0.05)
@@ -51,6 +51,7 @@ def test_the_memory_of_a_gpu_that_another_process_has_open_is_left_to_it(tmp_pat
     env = made_up_tree(tmp_path, {f"{KFD}/proc/200/queues/0/gpuid": 7})
     done = run(DOCTOR, *BURN, "--filter", "memory-test|burn", env=env)
     assert "most was left untested" in checks_of(done)["memory-test"]["cause"]
+    assert run(DOCTOR, *NEEDED, env=env).code == 77
     assert (done.code, done.names("skipped")) == (77, ["doctor/burn"])
 
 
@@ -69,7 +70,7 @@ def test_a_burn_shows_progress_and_saves_its_course(tmp_path):
     [
         ("drop:multiplyMatrices:7", "burn", "a matrix product of hipperf's own kernel is wrong"),
         ("corrupt:hipMemcpyAsync:5", "burn", "data that crossed the link is wrong"),
-        ("corrupt:writePattern:5", "burn", "the memory is wrong"),
+        ("corrupt:writePattern:5", "burn", "is wrong at 0x"),
         ("throttle:compareProducts:5", "throttling", "held down by a pretended fault"),
     ],
 )
@@ -148,6 +149,18 @@ def test_an_earlier_pass_never_stands_in_the_metrics(tmp_path, words, env, code)
     metrics = metrics_in(path)
     assert (done.code, metrics["hipperf_node_exit_code"]) == (code, code)
     assert all(value > 1 for name, value in metrics.items() if "hipperf_gpu_verdict" in name)
+
+
+def test_a_process_that_is_stuck_beyond_its_own_watchdog_fails_its_gpu(tmp_path):
+    stop = """
+#include <signal.h>
+#include <stdlib.h>
+__attribute__((constructor)) void stop() { if (getenv("HIPPERF_DOCTOR_SOCKET")) raise(SIGSTOP); }
+"""
+    words = "--all-gpus", "--timeout", 0.1, "--prometheus", tmp_path / "a.prom"
+    done = run(DOCTOR, *words, env=preloading(stop, tmp_path) | {"HIPPERF_HOST_DEVICES": "1"})
+    assert (done.code, done.lines[-2]) == (1, "error: GPU 0: the check was stuck for 1 s.")
+    assert metrics_in(tmp_path / "a.prom")["hipperf_node_exit_code"] == 1
 
 
 def test_a_node_that_is_told_to_stop_ends_its_burn(tmp_path):

@@ -106,6 +106,10 @@ def burn(kept):
     return {"/checkup/burn_seconds": 60} | measured("burn", teraflops=600, kept_percent=kept)
 
 
+def at_clock(megahertz):
+    return {"/checkup/burn_core_mhz": megahertz, "/gpu_state/max_core_mhz": 1980}
+
+
 def wrong(case):
     reason = "verification failed: bit 5 is stuck"
     return {"failed": [{"name": f"doctor/{case}", "program": "p", "reason": reason}]}
@@ -172,11 +176,14 @@ FINDINGS = [
     ("fp32", "bad", "unit 17 ran at 50%", arithmetic(slowest=50)),
     ("fp32", "warn", "unit 17 ran at 85%", H100 | arithmetic(slowest=85)),
     ("fp32", "warn", "131 of the 132", arithmetic(units=131)),
+    ("fp32", "bad", "131 of the 132", arithmetic(48, units=131)),
     ("fp32", "warn", "may be locked", arithmetic(60)),
     ("fp64", "bad", "found that bit 5 is stuck", wrong("compute/fp64")),
     ("burn", "bad", "found that bit 5 is stuck", {"/checkup/burn_seconds": 9} | wrong("burn")),
     ("burn", "warn", "rate sagged", burn(80)),
     ("burn", "bad", "rate sagged", burn(50)),
+    ("burn", "bad", "far too low", burn(100) | at_clock(345)),
+    ("peer-links", "warn", "No link is", MI300X | links(0, 7)),
     ("gpu-count", "bad", "only 2 of", {"/checkup/expected_gpus": 3}),
     ("link-to-gpu", "bad", "below its speed", {"doctor/link/H2D": 27}),
     ("link-to-gpu", "warn", "host probably limits", {"doctor/link/H2D": 0.65 * 63}),
@@ -276,7 +283,6 @@ NO_FINDINGS = [
     ("peer-links", "ok", {"/device/name": "NVIDIA H100 PCIe"} | links(12, 6)),
     ("peer-links", "ok", {"/device/name": "NVIDIA H200 NVL"} | links(0, 18)),
     ("peer-links", "ok", {"/device/name": "AMD Instinct MI210", "/checkup/peers_over_pcie": 4}),
-    ("peer-links", "ok", MI300X | links(0, 8) | {"/checkup/peers_over_pcie": 0}),
     ("link-errors", "ok", {"/checkup/pcie_replays": 40}),
     ("throttling", "ok", AT_CAP | {"each row": {"flags": ["throttled"]}}),
     ("throttling", "unknown", {"/checkup/throttling_known": False}),
@@ -427,6 +433,34 @@ def test_the_other_programs_cases_serve_too_and_the_best_round_counts():
     assert checkup_of(file).verdict == "ok"
 
 
+def test_a_round_is_judged_by_its_own_checks_and_as_strictly():
+    """The arithmetic of another program gives the whole file a check that no round has."""
+    file = document({"each row": {"round": 0}, "/checkup/uncorrected_errors": 1})
+    file["benchmarks"].append(row_of("arithmetic/fp32", 1, {"round": 0}))
+    assert checkup_of(file).answer == "These checks are bad: ECC errors."
+    file = document({"each row": {"round": 0}})
+    file["benchmarks"].append(row_of("doctor/memory/read", 600, {"round": 1}))
+    assert [checkup_of(file, *words).verdict for words in ([], ["--strict"])] == ["ok", "bad"]
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"),
+    [
+        ("NVIDIA H200", "bad"),
+        ("NVIDIA A100-SXM4-40GB MIG 3g.20gb", "unknown"),
+        ("A GPU", "unknown"),
+    ],
+)
+def test_only_a_board_must_have_peer_access(name, verdict):
+    skip = {
+        "name": "doctor/peer/gpu1",
+        "program": "p",
+        "reason": "GPU 0 has no peer access to GPU 1",
+    }
+    file = document({"/device/name": name, "doctor/peer/gpu1": None}) | {"skipped": [skip]}
+    assert {one.name: one.verdict for one in checkup_of(file).checks}["peer-links"] == verdict
+
+
 def test_a_run_that_did_not_finish_does_not_pass():
     assert examine({"/complete": False}).answer.endswith("the run did not finish. Run it again.")
     assert examine({"/complete": False, "doctor/link/H2D": 5}).verdict == "bad"
@@ -447,6 +481,7 @@ STRICTER = [
     ("compute.unit_bad_percent = 96", "fp32", "bad", arithmetic(slowest=95)),
     ("burn.warn_percent = 98", "burn", "warn", burn(97)),
     ("burn.bad_percent = 98", "burn", "bad", burn(97)),
+    ("burn.clock_bad_percent = 70", "burn", "bad", burn(97) | at_clock(1300)),
     ("link.warn_percent = 88", "link-to-gpu", "warn", {}),
     ("link.bad_percent = 88", "link-from-gpu", "bad", {}),
     ("link.ranks_bad_percent = 44", "link-to-gpu", "bad", HALF_RATE | {"/world_size": 8}),

@@ -5,9 +5,6 @@
 
 namespace perf {
 
-// Returns whether the driver lists another process on the GPU, or one was seen at work.
-bool othersHaveGpu();
-
 struct MemoryShare {
   size_t bytes;
   bool isPartial;  // Most of the free memory is left to another process.

@@ -1,4 +1,4 @@
-// The doctor's burn-in: matrix products at full power, beside a test of all the free memory and
+// The doctor's burn-in: matrix products at full power, beside a test of the free memory and
 // copies across the link. Every result is checked, about once a second.
 #pragma once
 
@@ -77,13 +77,14 @@ inline double keptShare(std::vector<double> rates) {
 
 // Each sample is one stretch of the burn, and its time is that of one product.
 inline void measureBurn(perf::Case& c, perf::CheckupHooks& hooks) {
-  perf::skipUnless(!perf::othersHaveGpu(), "another process has the GPU");
+  perf::skipUnless(!perf::memoryShare().isPartial, "another process has the GPU or its memory");
   const double seconds = *perf::options().burnSeconds;
   const auto stretches = perf::smokeOr<size_t>(1, std::clamp(std::ceil(seconds), 5.0, 600.0));
   const perf::Stream stream;
   Products products(stream, perf::platform::openMatrixLibrary(stream, perf::device().architecture));
   LinkLoad link;
-  MemoryTest memory(freeBytesToTest(c));
+  // A burn is long, so it leaves room for a display.
+  MemoryTest memory(freeBytesToTest(c) / 16 * 15);
 
   size_t steps = 0;
   const auto enqueueStep = [&] {

@@ -86,6 +86,8 @@ class Standing:
             yield "mismatched", f"its driver is {gpu.driver}"
         if lacks_needed_cases(case.name for case in gpu.skipped if case not in gpu.times):
             yield "incomplete", "the doctor had to skip its memory or its link"
+        elif any(check.name == "memory-test" for check in gpu.checks_that_are("unknown")):
+            yield "incomplete", "the doctor could not test its whole memory"
         erratic = [self.labels[case] for case in self.speed.erratic_cases]
         absent = [self.labels[case] for case in self.absent_cases]
         for verdict, text, names in (

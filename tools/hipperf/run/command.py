@@ -50,8 +50,12 @@ def _health_code(record: Record) -> int:
     """A run passes without a verdict on health, unless the doctor failed to give one."""
     if record.health["verdict"] == "bad":
         return EXIT_BAD
-    is_only_doctor = list(record.run_context["programs"]) == ["hipPerfDoctor"]
-    has_tried = is_only_doctor or health.lacks_needed_cases(record.names("skipped"))
+    programs = list(record.run_context["programs"])
+    has_tried = (
+        programs == ["hipPerfDoctor"]
+        or ("hipPerfDoctor" in programs and "--judge failed" in record.health["answer"])
+        or health.lacks_needed_cases(record.names("skipped"))
+    )
     return EXIT_SKIPPED if has_tried and record.health["verdict"] == "undecided" else EXIT_OK
 
 

@@ -16,7 +16,7 @@ from hipperf.results.model import HEALTH_KEYS, Json
 LIMIT_SECONDS = 120
 # These are most of a file, and no check reads them.
 BULKY_KEYS = ("samples", "slices")
-MEASURING_OPTIONS = ("--burn", "--expect-gpus", "--prometheus")  # which --judge refuses
+MEASURING_OPTIONS = ("--burn", "--expect-gpus")  # which --judge refuses
 
 
 def _judged_by(judge: Job, document: Json) -> Json:

@@ -22,6 +22,7 @@ NOT_PASSED_ON = {
     "--filter": "give it before the --",
     **dict.fromkeys(["--list", "--help", "-h", "--version"], "it measures nothing"),
     **dict.fromkeys(["--judge", "--show-limits"], "it measures nothing; give it to hipPerfDoctor"),
+    "--prometheus": "each round would replace the one before; give it to hipPerfDoctor",
     "--smoke": "it measures nothing; use `hipperf smoke`",
 }
 

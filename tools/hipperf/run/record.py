@@ -15,7 +15,7 @@ from hipperf.text import printable
 
 SECTIONS = ("benchmarks", "skipped", "failed")
 OF_ONE_PROCESS = ("program", "executable", "complete", "incomplete_reason")
-LEAST_IS_WORST = ("gigatransfers_per_second", "lanes", "peer_links_up")
+LEAST_IS_WORST = ("gigatransfers_per_second", "lanes", "peer_links_up", "burn_core_mhz")
 UNFINISHED = "the run had not finished"
 
 
