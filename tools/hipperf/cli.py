@@ -27,6 +27,7 @@ COMMANDS = {
     "report": "write a page of plots that works offline",
     "fleet": "find the slow, unhealthy or missing GPUs among many result files",
     "export": "write one run as CSV, or for a benchmark tracker",
+    "explain": "say where the time goes in an application's trace, and what a change would save",
 }
 
 

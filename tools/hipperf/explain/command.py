@@ -1,0 +1,63 @@
+"""`hipperf explain`: where a step's time goes in an application's trace, and what to change."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from hipperf import arguments
+from hipperf.errors import OptionError
+from hipperf.explain import analysis, difference, document, kineto, nsight
+from hipperf.explain.trace import Trace
+from hipperf.render import delivery
+from hipperf.render.console import Console
+from hipperf.results import reader
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "trace",
+        type=arguments.source,
+        metavar="TRACE",
+        help="from torch.profiler (JSON, plain or gzipped) or from Nsight Systems (SQLite)",
+    )
+    add(
+        "new",
+        type=arguments.source,
+        nargs="?",
+        metavar="NEW",
+        help="a later trace of the same job, to see where the added time went",
+    )
+    add(
+        "--machine",
+        type=arguments.source,
+        metavar="FILE",
+        help="a result file from the machine that ran the job, for what it can do",
+    )
+    delivery.add_options(parser, [name for name in delivery.WITHOUT_CSV if name != "junit"])
+
+
+def _read(path: Path, bar: Progress) -> Trace:
+    task = bar.add_task("Reading", total=None)
+    read = nsight.read if nsight.is_sqlite(path) else kineto.read
+    return read(path, partial(bar.track, task_id=task))
+
+
+def execute(options: argparse.Namespace) -> int:
+    if options.new and options.machine:
+        raise OptionError("--machine goes with one trace, not with two")
+    paths, console = list(filter(None, [options.trace, options.new])), Console(stderr=True)
+    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
+    with delivery.of_options(options, [*paths, options.machine]) as destination:
+        results = reader.read(options.machine) if options.machine else None
+        with bar:
+            traces = [_read(path, bar) for path in paths]
+            bar.add_task("Replaying", total=None)
+            if options.new:
+                answer = difference.of(traces)
+            else:
+                answer = document.of(analysis.explain(traces[0], results))
+        return destination.deliver(answer, also_print=True)
