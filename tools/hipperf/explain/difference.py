@@ -9,7 +9,7 @@ from hipperf.explain import picture
 from hipperf.explain.analysis import timeline_of
 from hipperf.explain.document import HEADLINES, time_text
 from hipperf.explain.replay import Timeline, covered
-from hipperf.explain.trace import Trace
+from hipperf.explain.trace import Trace, spans
 from hipperf.render.document import Column, Document, Kind, Row, Section, Table
 from hipperf.verdict import Verdict
 
@@ -29,11 +29,11 @@ def _side(trace: Trace) -> _Side:
     steps, origin = len(timeline.bounds) - 1, timeline.plan[0].call.start
     window, busy = timeline.bounds[[0, -1]], timeline.jobs
     # The calls that the plan leaves out, such as queries, count here too.
-    calls = np.array([(call.start, call.end) for call in trace.calls]) - origin
+    calls = spans(trace.calls) - origin
     threads = {action.call.thread for action in timeline.plan}
     calls = calls[[call.thread in threads for call in trace.calls]]
     layers = (busy[~timeline.transfers], busy, np.concatenate([busy, calls]))
-    totals = [0, *(np.ptp(covered(spans, window)) for spans in layers), np.ptp(window)]
+    totals = [0, *(np.ptp(covered(layer, window)) for layer in layers), np.ptp(window)]
     titles = ("kernels", "copies", "runtime calls", "host code")
     for action in timeline.plan[1:]:
         names[action.call.name] += max(action.duration, 0) / steps

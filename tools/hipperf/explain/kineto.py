@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from sys import intern
@@ -13,10 +13,11 @@ import msgspec
 from msgspec import Meta, Raw, Struct, field
 
 from hipperf.errors import UserError
-from hipperf.explain.trace import HOW_TO_RECORD, Call, Trace, Work
+from hipperf.explain.trace import HOW_TO_RECORD, Call, Trace, Track, Work
 from hipperf.files import inputs
 
 MAX_TRACE_BYTES = 4 << 30
+BATCH_EVENTS = 4096
 CALLS = ("cuda_runtime", "cuda_driver")
 WORKS = ("kernel", "gpu_memcpy", "gpu_memset")
 DIRECTIONS = {"HtoD": "H2D", "DtoH": "D2H"}
@@ -77,21 +78,23 @@ def _copy_named(name: str) -> tuple[str, str]:
     return direction, "pageable" if "Pageable" in name else "pinned" if "Pinned" in name else ""
 
 
-def read(path: Path, track: Callable[[list[Raw]], Iterable[Raw]] = iter) -> Trace:
-    """`track` goes through the events, and may show how far it is."""
+def _spans(events: list[Raw], track: Track) -> Iterator[_Event]:
+    decoder = msgspec.json.Decoder(list[_Event], strict=False)
+    for first in track(range(0, len(events), BATCH_EVENTS)):
+        # The profiler writes the bytes of a name as they are, whether UTF-8 or not.
+        text = b",".join(events[first : first + BATCH_EVENTS]).decode(errors="replace")
+        yield from [one for one in decoder.decode(f"[{text}]") if one.ph == "X" and one.dur >= 0]
+
+
+def read(path: Path, track: Track = iter) -> Trace:
     file = _outline(path)
     trace = Trace(str(path), file.devices[0].name if file.devices else "")
-    event_of = msgspec.json.Decoder(_Event, strict=False).decode
     arguments_of = msgspec.json.Decoder(_Arguments, strict=False).decode
     calls: list[tuple[int, Call]] = []
     works: dict[int, list[Work]] = defaultdict(list)
     hip_copies: dict[int, tuple[str, int]] = {}
     try:
-        for raw in track(file.events):
-            # The profiler writes the bytes of a name as they are, whether UTF-8 or not.
-            event = event_of(str(memoryview(raw), "utf-8", "replace"))
-            if event.ph != "X" or event.dur < 0:
-                continue
+        for event in _spans(file.events, track):
             name, start, end = intern(event.name), event.ts, event.ts + event.dur
             if event.cat == "python_function":
                 trace.frames[event.tid].add(name, start, end)
@@ -111,8 +114,8 @@ def read(path: Path, track: Callable[[list[Raw]], Iterable[Raw]] = iter) -> Trac
                     work.bytes = int(given.bytes)
                 works[given.correlation].append(work)
     except (ValueError, RecursionError) as error:
-        text = bytes(raw)[:80].decode(errors="replace")
-        raise UserError(f"{path}: a damaged event ({error}): {' '.join(text.split())}") from error
+        cause = re.sub(r"\$(\[\d+\])?\.?", "", str(error))  # It counts from the batch's start.
+        raise UserError(f"{path}: a damaged event: {cause}") from error
     # ROCm names a copy that a kernel makes "DtoD", and may omit its size, so the call decides.
     for correlation, (direction, size) in hip_copies.items():
         for work in works.get(correlation, ()):

@@ -3,14 +3,14 @@
 import re
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from sys import intern
 from typing import Any
 
 from hipperf.errors import UserError
-from hipperf.explain.trace import HOW_TO_RECORD, Call, Trace, Work
+from hipperf.explain.trace import HOW_TO_RECORD, Call, Trace, Track, Work
 
 MAGIC = b"SQLite format 3\0"
 KIND = "CUPTI_ACTIVITY_KIND_"
@@ -23,7 +23,6 @@ WORKS = {
 }
 DIRECTIONS = {None: "", 1: "H2D", 2: "D2H"}
 MEMORIES = {0: "pageable", 1: "pinned"}
-Track = Callable[[Iterable[Any]], Iterable[Any]]
 
 
 def is_sqlite(path: Path) -> bool:

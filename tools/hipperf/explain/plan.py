@@ -6,16 +6,14 @@ before it began, and a wait lasts until the work is done that had ended before i
 
 import heapq
 import math
-from bisect import bisect_right
 from itertools import pairwise
-from statistics import median
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from hipperf.explain.steps import MARK
-from hipperf.explain.trace import Call, Times, Trace, Work
+from hipperf.explain.trace import Call, Times, Trace, Work, spans
 
 # A longer delay than these has a cause that the trace does not show. The plan leaves it out, so
 # that it counts against the replay.
@@ -63,6 +61,8 @@ Plan = list[Action]
 
 def _holds_host(call: Call) -> bool:
     """Says whether a copy's call returns only when the copy is done."""
+    if call.role != "copy" or not call.works:
+        return False
     work = call.works[-1]
     if not work.is_transfer or work.start > call.end + MOST_LATENCY_US:
         return False
@@ -71,44 +71,47 @@ def _holds_host(call: Call) -> bool:
     return "Async" not in call.name or (is_pageable and is_staged)
 
 
+def _usual(delays: Times) -> float:
+    return float(np.clip(np.median(delays), 0, MOST_LATENCY_US)) if len(delays) else 1
+
+
 def _jobs(calls: list[Call]) -> list[GpuJob]:
-    pairs = [(call, work) for call in calls for work in call.works]
-    ends = [-math.inf, *(work.end for _, work in pairs)]
-    by_end = sorted(range(len(ends)), key=ends.__getitem__)
-    sorted_ends = sorted(ends)
+    works = [work for call in calls for work in call.works]
+    owners = [call for call in calls for _ in call.works]
+    (start, end), (called, returned) = spans(works).T, spans(owners).T
     latest: dict[str, int] = {}
-    jobs, latencies, gaps = [], [], []
-    for number, (call, work) in enumerate(pairs, start=1):
-        previous, latest[work.stream] = latest.get(work.stream, 0), number
-        crossed = by_end[bisect_right(sorted_ends, work.start) - 1]
-        crossed = crossed if previous != crossed < number else 0
-        free = max(ends[previous], ends[crossed])
-        lead, gap = work.start - call.start, work.start - ends[previous]
-        jobs.append(GpuJob(work, work.end - work.start, lead, gap, previous, crossed))
-        if call.role == "launch" and free < call.start:
-            latencies.append(work.start - call.end)
-        elif call.end < free:
-            gaps.append(work.start - free)
+    previous = []
+    for number, work in enumerate(works, start=1):
+        previous.append(latest.get(work.stream, 0))
+        latest[work.stream] = number
+    ends = np.concatenate([[-math.inf], end])  # by the number of the job
+    by_end = np.argsort(ends, kind="stable")
+    crossed = by_end[np.searchsorted(ends[by_end], start, side="right") - 1]
+    crossed[crossed > np.arange(len(works))] = 0
+    behind = ends[previous]
+    free = np.maximum(behind, ends[crossed])
     # A trace shows only the delay that held a job back. The other is taken to be the usual one.
-    latency, gap = (min(max(median(own or [1]), 0), MOST_LATENCY_US) for own in (latencies, gaps))
-    for (call, work), job in zip(pairs, jobs, strict=True):
-        free, own = max(ends[job.previous], ends[job.crossed]), call.end - call.start
-        is_queued = call.end < free
-        is_next = is_queued and ends[job.previous] == free
-        job.gap = min(job.gap, MOST_LATENCY_US if is_next else gap)
-        if call.role == "copy" and _holds_host(call):
-            job.lead = min(work.start - max(call.start, free), MOST_WAKING_US)
-            job.gap = max(job.gap, job.lead) if ends[job.previous] > call.start else job.gap
-        elif call.role != MARK:
-            job.lead = min(job.lead, own + (latency if is_queued else MOST_LATENCY_US))
-    return jobs
+    is_queued, roles = returned < free, np.array([call.role for call in owners])
+    latency = _usual((start - returned)[(roles == "launch") & (free < called)])
+    most_lead = returned - called + np.where(is_queued, latency, MOST_LATENCY_US)
+    lead = np.minimum(start - called, np.where(roles == MARK, math.inf, most_lead))
+    usual_gap = _usual((start - free)[is_queued])
+    gap = np.minimum(
+        start - behind, np.where(is_queued & (behind == free), MOST_LATENCY_US, usual_gap)
+    )
+    # A copy that holds the host is staged only once its stream is free.
+    holds = np.array([_holds_host(call) for call in owners], bool)
+    lead[holds] = np.minimum(start - np.maximum(called, free), MOST_WAKING_US)[holds]
+    gap = np.where(holds & (behind > called), np.maximum(gap, lead), gap)
+    times = ((end - start).tolist(), lead.tolist(), gap.tolist())
+    return list(map(GpuJob, works, *times, previous, crossed.tolist()))
 
 
 def _within_gaps(trace: Trace, calls: list[Call], *reaches: float) -> list[Times]:
     """For each reach, sums the stretches between events in each gap, each cut to that reach."""
     threads = {call.thread for call in calls}
     edges = [own.edges for thread, own in trace.operators.items() if thread in threads]
-    starts, ends = np.array([(call.start, call.end) for call in calls]).T
+    starts, ends = spans(calls).T
     times = np.sort(np.concatenate([starts, ends, *edges]))
     here, before = np.searchsorted(times, starts), np.searchsorted(times, [starts[0], *ends[:-1]])
     sums = (np.cumsum(np.minimum(np.diff(times, prepend=times[0]), one)) for one in reaches)
@@ -126,7 +129,7 @@ def as_traced(trace: Trace, calls: list[Call]) -> Plan:
         action = Action(call, call.start - before.end, call.end - call.start, own)
         action.framework = framework
         is_free = call.role == "allocation" and ("Free" in call.name or "Unreg" in call.name)
-        if call.role == "copy" and own and _holds_host(call):
+        if _holds_host(call):
             action.waits, action.awaited = True, (count,)
         elif "StreamSynchronize" in call.name and before.role == "copy" and before.works:
             action.waits, action.awaited = True, (count,)  # This is how PyTorch's copies block.
@@ -139,7 +142,9 @@ def as_traced(trace: Trace, calls: list[Call]) -> Plan:
                 awaited.append(heapq.heappop(pending)[1])
             action.waits, action.awaited = True, tuple(awaited)
         if action.waits:
-            done = max([call.start, *(jobs[number - 1].work.end for number in action.awaited)])
+            done = max(
+                call.start, jobs[action.awaited[-1] - 1].work.end if action.awaited else -math.inf
+            )
             action.duration = min(call.end - done, math.inf if is_free else MOST_WAKING_US)
         plan.append(action)
     return plan
@@ -148,7 +153,10 @@ def as_traced(trace: Trace, calls: list[Call]) -> Plan:
 def without_profiler(trace: Trace, plan: Plan) -> Plan:
     """Returns the plan as it would run if nothing were recorded."""
     calls = [action.call for action in plan]
-    gaps, frameworks = np.array([(action.gap, action.framework) for action in plan]).T
+    gaps, frameworks = (
+        np.array([one.gap for one in plan]),
+        np.array([one.framework for one in plan]),
+    )
     frames, starts = np.zeros(len(plan)), np.array([call.start for call in calls])
     for thread in trace.frames.keys() & {call.thread for call in calls}:
         counts = np.searchsorted(np.sort(trace.frames[thread].edges[::2]), starts)
@@ -157,16 +165,19 @@ def without_profiler(trace: Trace, plan: Plan) -> Plan:
     has_operators = any("aten::" in name for own in trace.operators.values() for name in own.names)
     costs = has_operators * PROFILER_SHARE * _within_gaps(trace, calls, PROFILER_REACH_US)[0]
     gaps, frameworks = kept * (gaps - costs), kept * (frameworks - costs)
+    durations = np.array([action.duration for action in plan])
+    costs = PROFILER_SHARE * durations.clip(0, PROFILER_REACH_US)
     changed = []
-    for action, gap, framework in zip(plan, gaps.tolist(), frameworks.tolist(), strict=True):
-        cost = PROFILER_SHARE * min(max(action.duration, 0), PROFILER_REACH_US)
-        jobs = action.jobs
-        if action.call.role == MARK and trace.steps:
+    for action, gap, framework, cost in zip(
+        plan, gaps.tolist(), frameworks.tolist(), costs.tolist(), strict=True
+    ):
+        call, jobs = action.call, action.jobs
+        if call.role == MARK and trace.steps:
             gap, framework = max(gap - STEP_US, 0), 0
-        elif action.call.name.startswith("cudaGraphLaunch"):
+        elif call.name.startswith("cudaGraphLaunch"):
             cost = max(cost, min(NODE_US * len(jobs), action.duration - GRAPH_LAUNCH_US))
-        if jobs and not action.waits and action.call.role != MARK:
+        if jobs and cost and not action.waits:
             jobs = tuple([replace(job, lead=job.lead - cost) for job in jobs])
         duration = action.duration - cost
-        changed.append(replace(action, gap=gap, framework=framework, duration=duration, jobs=jobs))
+        changed.append(Action(call, gap, duration, jobs, action.awaited, action.waits, framework))
     return changed

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hipperf.explain.plan import MOST_LATENCY_US, Plan
 from hipperf.explain.steps import MARK
-from hipperf.explain.trace import FEW_BYTES, Call, Times
+from hipperf.explain.trace import FEW_BYTES, Call, Times, spans
 
 IDLE_CAUSES = ("copy", "wait", "allocation", "launch")
 
@@ -19,11 +18,11 @@ def _cause(call: Call) -> str:
     return "wait" if work and work.direction == "D2H" and work.bytes <= FEW_BYTES else call.role
 
 
-def covered(spans: Times, times: Times) -> Times:
-    """Returns how long at least one of the spans has lasted, by each of the times."""
-    if not len(spans):
+def covered(ranges: Times, times: Times) -> Times:
+    """Returns how long at least one of the ranges has lasted, by each of the times."""
+    if not len(ranges):
         return np.zeros_like(times)
-    starts, ends = spans[np.argsort(spans[:, 0])].T
+    starts, ends = ranges[np.argsort(ranges[:, 0])].T
     reach = np.maximum.accumulate(ends)
     total = np.cumsum(reach - np.maximum(starts, np.concatenate([starts[:1], reach[:-1]])))
     last = np.searchsorted(starts, times, side="right") - 1
@@ -71,8 +70,9 @@ class Timeline:
         parts = {"kernel": np.ptp(covered(self.jobs[~self.transfers], window))}
         parts |= {role: idle[roles == role].sum() for role in IDLE_CAUSES}
         # The gaps between kernels are a cost of launching them, even if the host waits meanwhile.
-        own = np.array([(one.framework + one.duration, len(one.awaited)) for one in self.plan])
-        between = np.clip(idle - own[:, 0], 0, MOST_LATENCY_US * own[:, 1])[roles == "wait"].sum()
+        own = [one.framework + one.duration for one in self.plan]
+        most = [MOST_LATENCY_US * len(one.awaited) for one in self.plan]
+        between = np.clip(idle - own, 0, most)[roles == "wait"].sum()
         parts["wait"], parts["launch"] = parts["wait"] - between, parts["launch"] + between
         parts["copy"] += np.ptp(covered(self.jobs, window)) - parts["kernel"]
         parts["host"] = np.ptp(window) - sum(parts.values())
@@ -82,8 +82,7 @@ class Timeline:
 def recorded(plan: Plan) -> Timeline:
     calls = [action.call for action in plan]
     works = [work for call in calls for work in call.works]
-    spans = (chain.from_iterable((one.start, one.end) for one in own) for own in (calls, works))
-    return Timeline(plan, *(np.fromiter(s, float).reshape(-1, 2) - calls[0].start for s in spans))
+    return Timeline(plan, spans(calls) - calls[0].start, spans(works) - calls[0].start)
 
 
 def replayed(plan: Plan) -> Timeline:
@@ -96,10 +95,10 @@ def replayed(plan: Plan) -> Timeline:
             starts.append(begin)
             ends.append(begin + job.duration)
         for number in action.awaited:
-            awaited = max(awaited, ends[number])
-        if action.waits:
-            clock = max(start, max(start, awaited) + action.duration)
-        else:
-            clock += action.duration
+            if ends[number] > awaited:
+                awaited = ends[number]
+        clock = (awaited if action.waits and awaited > start else start) + action.duration
+        if clock < start:  # A staged copy's call returns before its copy ends.
+            clock = start
         calls += [start, clock]
     return Timeline(plan, np.array(calls).reshape(-1, 2), np.array([starts, ends[1:]]).T)

@@ -3,9 +3,12 @@
 import re
 from array import array
 from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -14,6 +17,7 @@ from numpy.typing import NDArray
 from hipperf.errors import UserError
 
 Times = NDArray[np.float64]
+Track = Callable[[Iterable[Any]], Iterable[Any]]  # passes items on, and may show how far it is
 HOW_TO_RECORD = (
     "Record a few steps inside `with torch.profiler.profile() as p:` on a GPU, and save them with "
     "`p.export_chrome_trace('trace.json')`. Or use `nsys export --type sqlite` on a report."
@@ -53,6 +57,11 @@ class Call(Struct, gc=False):
     thread: int | str
     works: tuple[Work, ...] = ()
     role: str = ""  # "launch", one of ROLES, or "" if it neither gives work nor waits for any
+
+
+def spans(items: Sequence[Call] | Sequence[Work]) -> Times:
+    """Returns a row with the start and the end of each."""
+    return np.array([[one.start for one in items], [one.end for one in items]], float).T
 
 
 @cache
@@ -113,7 +122,8 @@ class Trace:
                 outer = latest[call.thread] = call
                 self.calls.append(call)
             if own := works.pop(correlation, None):
-                outer.works += tuple(sorted(own, key=lambda work: work.start))
+                own.sort(key=attrgetter("start"))
+                outer.works += tuple(own)
             outer.role = _role(outer.name) or ("launch" if outer.works else "")
         self.orphans = [work for own in works.values() for work in own]
         if not (leads := [call.works[0].start - call.start for call in self.calls if call.works]):
