@@ -1,8 +1,13 @@
-"""`hipperf explain` on recordings from an H100, and on made-up programs whose times are known."""
+"""`hipperf explain` on recordings from an H100, and on made-up programs whose times are known.
+
+tests/trial/record_traces.py made the recordings. They are cut down, and so is their result file.
+"""
 
 import gzip
 import json
 import random
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -10,7 +15,7 @@ from made_up_traces import Program
 from pytest import approx
 
 from hipperf.cli import main
-from hipperf.explain import analysis, kineto
+from hipperf.explain import analysis, kineto, nsight
 
 TRACES = Path(__file__).parent / "traces"
 MACHINE = ["--machine", TRACES / "machine.json"]
@@ -254,6 +259,13 @@ def test_nsight_systems_gives_the_same_answer(explain, tmp_path):
     assert list(savings(exported)) == ["pin", "sync"]
     assert savings(exported) == approx(savings(explain(program, *MACHINE)))
     assert exported["notes"] == ["Of 2 processes, this is the busiest, 5."]
+
+
+def test_nsight_systems_may_record_a_graph_as_a_whole(explain, tmp_path):
+    program = Program().steps(lambda one: (one.launch(900), one.synchronize()))
+    with closing(sqlite3.connect(path := program.export(tmp_path / "trace.sqlite"))) as database:
+        database.execute(f"ALTER TABLE {nsight.KIND}KERNEL RENAME TO {nsight.KIND}GRAPH_TRACE")
+    assert explain(path)["parts_us"]["kernel"] == approx(900)
 
 
 @pytest.mark.parametrize("cause", ["kernels", "copies", "runtime calls", "host code", None])

@@ -1,6 +1,8 @@
 """`hipperf explain`: where a step's time goes in an application's trace, and what to change."""
 
 import argparse
+import gc
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -53,7 +55,9 @@ def execute(options: argparse.Namespace) -> int:
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
     with delivery.of_options(options, [*paths, options.machine]) as destination:
         results = reader.read(options.machine) if options.machine else None
-        with bar:
+        with bar, ExitStack() as stack:
+            stack.callback(gc.enable)
+            gc.disable()  # It would go through the millions of events again and again.
             traces = [_read(path, bar) for path in paths]
             bar.add_task("Replaying", total=None)
             if options.new:

@@ -75,6 +75,8 @@ def _verdict(found: Explanation) -> Verdict:
             verdict.scope = f"{best.remedy.title}, to save about {best.saving:.0%} of a step."
         else:
             verdict.scope = f"No remedy would save {LEAST_SAVING:.0%} of a step."
+            if 2 * found.traced.parts["host"] > found.traced.step_us:
+                verdict.scope += " Most of it goes to the application's own host code."
     return verdict
 
 

@@ -44,7 +44,7 @@ class _Arguments(Struct, gc=False):
 
 
 class _Device(Struct):
-    name: str = ""
+    name: str | None = None
 
 
 class _File(Struct):
@@ -88,7 +88,7 @@ def _spans(events: list[Raw], track: Track) -> Iterator[_Event]:
 
 def read(path: Path, track: Track = iter) -> Trace:
     file = _outline(path)
-    trace = Trace(str(path), file.devices[0].name if file.devices else "")
+    trace = Trace(str(path), next((device.name or "" for device in file.devices), ""))
     arguments_of = msgspec.json.Decoder(_Arguments, strict=False).decode
     calls: list[tuple[int, Call]] = []
     works: dict[int, list[Work]] = defaultdict(list)

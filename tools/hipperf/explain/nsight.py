@@ -18,6 +18,7 @@ TIMES = "start / 1e3, end / 1e3"
 # What gives each table's name, copyKind, kind of host memory, and bytes.
 WORKS = {
     "KERNEL": "(SELECT value FROM StringIds WHERE id = shortName), NULL, NULL, 0",
+    "GRAPH_TRACE": "'Graph', NULL, NULL, 0",  # a whole graph, unless its nodes were traced
     "MEMSET": "'Memset', NULL, NULL, 0",
     "MEMCPY": "'Memcpy', copyKind, CASE copyKind WHEN 1 THEN srcKind ELSE dstKind END, bytes",
 }

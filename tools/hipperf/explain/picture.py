@@ -44,8 +44,7 @@ def of(timelines: dict[str, Timeline]) -> list[Picture]:
     for (caption, timeline), (start, end) in zip(timelines.items(), windows, strict=True):
         edges = np.linspace(start, start + longest, WIDTH + 1)
         calls, jobs = timeline.calls.clip(start, end), timeline.jobs.clip(start, end)
-        roles = np.array([action.call.role for action in timeline.plan])
-        host = {role: calls[roles == role] for role in COLOURS}
+        host = {role: calls[timeline.roles == role] for role in COLOURS}
         gpu = {"kernel": jobs[~timeline.transfers], "copy": jobs[timeline.transfers]}
         rows = _row(0, "Host", host, edges) + _row(1, "GPU", gpu, edges)
         svg = f'<svg viewBox="0 0 {LABEL_WIDTH + WIDTH} {2 * ROW_HEIGHT + 6}">{rows}</svg>'

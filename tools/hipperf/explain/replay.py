@@ -38,6 +38,10 @@ class Timeline:
     jobs: Times
 
     @cached_property
+    def roles(self) -> NDArray[np.str_]:
+        return np.array([_cause(action.call) for action in self.plan])
+
+    @cached_property
     def bounds(self) -> Times:
         """A step is over when both the host and the GPU have finished it."""
         marks = [place for place, action in enumerate(self.plan) if action.call.role == MARK]
@@ -66,13 +70,12 @@ class Timeline:
         calls[:, 0] -= [action.framework for action in self.plan]
         calls = calls.clip(*window)
         idle = np.diff(calls - covered(self.jobs, calls))[:, 0]
-        roles = np.array([_cause(action.call) for action in self.plan])
         parts = {"kernel": np.ptp(covered(self.jobs[~self.transfers], window))}
-        parts |= {role: idle[roles == role].sum() for role in IDLE_CAUSES}
+        parts |= {role: idle[self.roles == role].sum() for role in IDLE_CAUSES}
         # The gaps between kernels are a cost of launching them, even if the host waits meanwhile.
         own = [one.framework + one.duration for one in self.plan]
         most = [MOST_LATENCY_US * len(one.awaited) for one in self.plan]
-        between = np.clip(idle - own, 0, most)[roles == "wait"].sum()
+        between = np.clip(idle - own, 0, most)[self.roles == "wait"].sum()
         parts["wait"], parts["launch"] = parts["wait"] - between, parts["launch"] + between
         parts["copy"] += np.ptp(covered(self.jobs, window)) - parts["kernel"]
         parts["host"] = np.ptp(window) - sum(parts.values())
