@@ -73,7 +73,7 @@ def slower_than(machine: Abilities, plan: Plan) -> list[str]:
         one
         for one in plan
         if one.call.role == "launch"
-        and len(one.jobs) == 1
+        and "Graph" not in one.call.name
         and one.call.works[0].start < one.call.end + 1000
     )
     for name, actions in grouped(prompt, lambda action: action.call.name).items():
