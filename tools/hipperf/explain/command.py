@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a result file from the machine that ran the job, for what it can do",
     )
-    delivery.add_options(parser, [name for name in delivery.WITHOUT_CSV if name != "junit"])
+    delivery.add_options(parser, ["terminal", "markdown", "html", "json"])
 
 
 def _read(path: Path, bar: Progress) -> Trace:
