@@ -4,7 +4,7 @@ import json
 from html.parser import HTMLParser
 
 from hipperf.cli import main
-from hipperf.report import curves, plots, runs
+from hipperf.report import charts, runs
 from hipperf.results import reader
 
 
@@ -24,14 +24,13 @@ def document(rows, platform="amd", **sections):
 
 
 def gather(*documents):
-    return runs.gather([reader.from_document(one, "file") for one in documents])
+    files = [reader.from_document(one, "file") for one in documents]
+    return runs.gather(files, files)
 
 
 def charts_of(*documents):
-    """Returns the charts of curves that fit on the page, and how many are left out."""
-    limits = curves.MAX_CHARTS_OF_PROGRAM, plots.MAX_CHARTS
-    chosen, left_out = plots.fit(gather(*documents), curves.charts, *limits)
-    return [chart for charts in chosen.values() for chart in charts], left_out
+    """Returns the charts that are drawn, and how many are left out."""
+    return charts.choose(runs.all_cases(gather(*documents)))
 
 
 def save(folder, *documents):
@@ -58,6 +57,11 @@ class Page(HTMLParser):
     @property
     def text(self):
         return " ".join(filter(None, self.texts))
+
+    @property
+    def opening(self):
+        """Returns what is above the first section."""
+        return Page(self.html.partition("</h1>")[2].partition("<h2")[0].split("</nav>")[-1])
 
     def section(self, title):
         """Returns the part of the page under a heading, which is empty if there is none."""

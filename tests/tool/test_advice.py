@@ -41,72 +41,49 @@ def report(tmp_path):
     return partial(make_page, tmp_path)
 
 
-def test_the_page_has_the_question_the_answers_the_marked_table_and_the_rule(report):
-    page = report(advising(ITEM))
-    assert (
-        "Which way is fastest? Use the kernel for small blocks. direction block best GB/s "
-        "H2D 4KiB ✓ kernel ✓ 49.1 H2D 1MiB ? loop 52.0 Rule: A way must win by 10%. Bars"
-    ) in page.text
-    assert page.section("Advice").attributes.count(("class", "text ok")) == 2
-
-
-def test_the_table_the_marks_and_the_advice_itself_are_optional(report):
-    assert "Advice" not in report(document([case({"a": "b"})])).texts
+def test_a_sentence_opens_to_the_marked_table(report):
+    advice = report(advising(ITEM)).section("Advice")
+    assert advice.text == (
+        "Which way is fastest? Use the kernel for small blocks. p: Which way is fastest? "
+        "Use the kernel for small blocks. direction block best GB/s "
+        "H2D 4KiB ✓ kernel ✓ 49.1 H2D 1MiB ? loop 52.0"
+    )
+    assert advice.attributes.count(("class", "text ok")) == 2
+    assert ("open", None) not in advice.attributes
     assert "Advice" not in report(advising()).texts
-    assert "blocks. Rule:" in report(advising(ITEM | {"columns": [], "rows": [], "marks": []})).text
-    unmarked = {key: value for key, value in ITEM.items() if key != "marks"}
-    text = report(advising(unmarked, unmarked | {"round": 1})).text
-    assert "4KiB kernel 49.1" in text
-    assert "the 2 rounds are not compared" in text
 
 
-def test_the_most_typical_round_is_shown_with_the_cells_that_differ(report):
-    usual = {"free": "waits runs", "memset": "runs -"}
-    odd = matrix(0, free="unclear runs", memset="runs -")
-    text = report(advising(odd, matrix(1, **usual), matrix(2, **usual))).text
-    assert "Said in 1. call kernel copy free ✗ waits (2/3) ✓ runs memset ✓ runs - Rule" in text
-    assert "the advice of round 2, which agrees best" in text
-    assert "Marked cells in which the 3 rounds disagree (1)" in text
-    assert "free, kernel: waits (bad) in 2 rounds, unclear in 1." in text
+def test_each_sentence_of_a_rule_is_said_once_and_backticks_mark_code(report):
+    other = ITEM | {"program": "q", "rule": f"{ITEM['rule']} It `waits` if it <b>grew."}
+    page = report(advising(ITEM, other), advising(ITEM))
+    assert page.text.count(ITEM["rule"]) == 1
+    assert f"Advice of p, q: {ITEM['rule']}" in page.texts
+    assert "Advice of q: It <code>waits</code> if it &lt;b&gt;grew." in page.html
 
 
-def test_rounds_disagree_in_words_but_not_in_figures(report):
-    def second_round(way):
-        rows = [["H2D", "4KiB", way, "48.7"], ["H2D", "1MiB", "loop", "51.0"]]
-        return report(advising(ITEM, ITEM | {"rows": rows, "round": 1})).text
-
-    assert "All 2 rounds with this advice agree" in second_round("kernel")
-    assert "H2D 4KiB, best: kernel (good) in 1 round, graph (good) in 1." in second_round("graph")
-
-
-def test_a_row_that_one_round_lacks_does_not_shift_the_others(report):
-    whole = {"free": "waits -", "memset": "runs runs"}
-    text = report(
-        advising(matrix(0, memset="runs runs"), matrix(1, **whole), matrix(2, **whole))
-    ).text
-    assert "disagree (1)" in text
-    assert "free, kernel: waits (bad) in 2 rounds, no such cell in 1." in text
+def test_the_commonest_outcome_of_the_whole_rounds_is_shown_with_its_share(report):
+    words = ["unclear runs", "waits runs", "waits runs"]
+    rounds = [matrix(number, free=own) for number, own in enumerate(words)]
+    further = [matrix(number, free="runs runs") | {"partial": True} for number in (3, 4, 5)]
+    assert (
+        "Only 2 of 3 rounds agree in all the marked cells. Said in 1. "
+        "call kernel copy free ✗ waits ✓ runs"
+    ) in report(advising(*rounds, *further)).text
 
 
-def test_further_rounds_are_left_out_and_joined_rounds_all_count(report):
-    further = [matrix(number, free="runs runs") | {"partial": True} for number in (1, 2)]
-    text = report(advising(matrix(free="waits runs"), *further)).text
-    assert "✗ waits" in text
-    assert "Left out: 2 further rounds" in text
-    assert "disagree" not in text
-    assert "round 2, which repeated only some cases" in report(advising(*further)).text
-    joined = [matrix(free=words) for words in ("runs runs", "waits runs", "waits runs")]
-    text = report(advising(*joined)).text
-    assert "the advice of round 2, which agrees best" in text
-    assert "waits (bad) in 2 rounds, runs (good) in 1." in text
+@pytest.mark.parametrize(("way", "disagree"), [("kernel", False), ("graph", True)])
+def test_rounds_disagree_in_words_but_not_in_figures(report, way, disagree):
+    rows = [["H2D", "4KiB", way, "48.7"], ["H2D", "1MiB", "loop", "51.0"]]
+    text = report(advising(ITEM, ITEM | {"rows": rows, "round": 1})).text
+    assert ("Only 1 of 2 rounds agree" in text) == disagree
 
 
-def test_each_overlaid_run_has_its_own_advice_under_its_label(report, tmp_path):
+def test_each_overlaid_run_has_its_own_advice(report):
     files = [advising(ITEM | {"answers": [answer]}) for answer in ("First.", "Third.")]
     text = report(files[0], advising(), files[1]).text
-    assert text.count(ITEM["question"]) == 1
-    assert f"A: {tmp_path.name}/0.json First." in text
-    assert f"C: {tmp_path.name}/2.json Third." in text
+    assert "Of run A Which way is fastest? First." in text
+    assert "Of run C Which way is fastest? Third." in text
+    assert "Of run B" not in text
 
 
 def test_an_axis_keeps_the_whole_advice_of_programs_with_a_chosen_case(report):
@@ -123,10 +100,9 @@ def test_advice_stays_text(report):
     item = dict.fromkeys(["program", "question", "rule"], text) | {"answers": [text]}
     item |= {"columns": [text, text], "rows": [[text, text]]}
     page = report(advising(item | {"marks": [["", "bad"]]}, item))
-    assert "script" not in page.tags
+    assert page.tags.count("script") == 1  # the search
     assert page.texts.count(text) == 4
-    assert {f"{text}: {text}", f"Rule: {text}", f"✗ {text} (1/2)"} <= set(page.texts)
-    assert f"{text}, {text} #2: {text} (bad) in 1 round, {text} in 1." in page.texts
+    assert {f"{text} {text}.", f"Advice of {text}: {text}", f"✗ {text}"} <= set(page.texts)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +150,7 @@ def test_rounds_with_tables_of_any_shape_make_a_page(report):
             | {"question": str(generator.randrange(100)), "round": generator.randrange(3)}
         )
     page = report(advising(*items))
-    assert page.section("Advice").attributes.count(("class", "fold")) == len(
+    assert page.section("Advice").attributes.count(("class", "fold plain")) == len(
         {item["question"] for item in items}
     )
 

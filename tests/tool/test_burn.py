@@ -51,6 +51,7 @@ def test_a_run_with_a_burn_is_judged():
 )
 def test_the_report_draws_what_is_usable(tmp_path, damage, empty_panels):
     page = make_page(tmp_path, burned(BURN | damage), burned("junk")).section("Burn-in")
-    assert {"A: <b>cuBLAS", "Rate (TFLOP/s)", "Temperature (°C)"} <= set(page.texts)
-    assert page.texts.count("no usable readings") == empty_panels
+    assert "Temperature (°C): no usable readings." in page.texts
+    assert ("A: <b>cuBLAS" in page.texts) == (empty_panels == 3)
+    assert page.text.count("no usable readings") == empty_panels
     assert ("600" in page.texts) == (empty_panels == 3)  # a tick of the rate

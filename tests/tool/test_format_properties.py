@@ -136,7 +136,7 @@ def test_text_stays_text_on_a_page_and_only_its_own_script_may_run(text):
         return html.render(document(*blocks, scope=text))
 
     written = page(text)
-    assert Page(written).tags == Page(page("plain")).tags
+    assert [tag for tag in Page(written).tags if tag != "code"] == Page(page("plain")).tags
     [script] = re.findall("<script>(.*?)</script>", written, re.DOTALL)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     [policy] = [value for _, value in Page(written).attributes if "default-src" in (value or "")]

@@ -9,10 +9,9 @@ import json
 from pathlib import Path
 
 import pytest
-from report_pages import charts_of, document, make_page, row
+from report_pages import document, make_page, row
 
 from hipperf.cli import main
-from hipperf.report import curves
 from hipperf.results import reader
 from hipperf.results.model import Metric
 
@@ -87,17 +86,10 @@ def test_released_files_give_the_released_verdicts(capsys):
 
 def test_released_files_are_overlaid_on_a_page_with_every_case(tmp_path):
     documents = [json.loads(path.read_text()) for path in FILES]
-    drawn, left_out = charts_of(*documents)
-    assert list(map(curves.title_and_labels, drawn)) == [
-        ("latency/device", ["latency/device"]),
-        ("hipMemcpy2DAsync/H2D/x32", ["pageable", "pinned"]),
-        ("hipMemcpy2DAsync/D2D/x32", ["hipMemcpy2DAsync/D2D/x32"]),
-    ]
-    assert left_out == 0
-    assert list(map(list, drawn[1][0].lines().values())) == [[128 << 10, 512 << 10]] * 2
     page = make_page(tmp_path, *documents)
-    titles = {f"{run}: {ways}, engine/16KiB" for run in "AB" for ways in ("One way", "Both ways")}
-    assert titles <= set(page.section("GPU pairs").texts)
-    assert "latency/device/16KiB B" in page.section("Latency distributions").text
+    titles = {
+        f"{run}: {ways}, link/engine/16KiB" for run in "AB" for ways in ("One way", "Both ways")
+    }
+    assert titles <= {text.partition(" in ")[0] for text in page.section("GPU pairs").texts}
     names = {row["name"] for one in documents for row in one["benchmarks"]}
     assert names <= set(page.section("Every case").texts)

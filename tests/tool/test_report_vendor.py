@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 from judging import judged
-from report_pages import case, charts_of, document, gather, make_page, row
+from report_pages import case, document, gather, make_page, row
 
-from hipperf.report import changes, drawing, wording
+from hipperf.report import wording
 from hipperf.results import health, reader
 
 ROOT = Path(__file__).parents[2]
@@ -30,7 +30,7 @@ def described(platform="nvidia", **context):
 def link(direction, bytes_per_second):
     axes = {"family": "link", "direction": direction}
     name = f"link/{direction}/engine/512MiB"
-    one = document([case(axes, name=name, bytes_per_second=bytes_per_second)])
+    one = document([case(axes, name=name, bytes_per_second=bytes_per_second, limit=PCIE)])
     one["context"]["device"]["link"] = {"bytes_per_second": 63e9}
     return judged(one)
 
@@ -43,16 +43,13 @@ def memory_rows():
     ]
 
 
-def opening(page):
-    return page.section("Is the GPU healthy?").text
-
-
 def test_the_page_opens_with_the_doctors_answer_and_its_findings(report):
     slow = link("H2D", 5e9)
     checkup = health.checkup_of(reader.from_document(slow, "slow"))
     [finding] = [check for check in checkup.checks if check.verdict == "bad"]
-    text = opening(report(slow))
-    assert text.startswith(f"{checkup.answer} bad {finding.title}: {finding.figure}")
+    text = report(slow).opening.text
+    assert text.startswith(checkup.answer)
+    assert f"0 skipped. bad {finding.title}: {finding.figure}" in text
     assert f"Likely cause: {finding.cause} Next step: {finding.advice}" in text
     assert all(check.title in text for check in checkup.checks)
 
@@ -61,23 +58,26 @@ def test_each_run_has_its_own_answer_and_any_file_has_one(report):
     healthy = link("H2D", 55e9)
     healthy["benchmarks"] += link("D2H", 55e9)["benchmarks"] + memory_rows()
     page = report(judged(healthy), link("H2D", 5e9), link("H2D", 55e9))
-    assert re.findall(r'<section class="answer (\w*)">', page.html) == ["ok", "bad", ""]
+    assert re.findall(r'<section class="answer (\w*)">', page.html) == ["ok", "bad", "warn"]
 
 
 @pytest.mark.parametrize("options", [(), ("--axis", "direction=H2D")])
 def test_the_answer_covers_all_files_of_a_run_even_on_a_narrowed_page(report, options):
-    assert "bad link from GPU" in opening(
-        report(link("H2D", 55e9), link("D2H", 5e9), options=options)
-    )
+    text = report(link("H2D", 55e9), link("D2H", 5e9), options=options).opening.text
+    assert "bad link from GPU" in text
+    assert "link to GPU 55 GB/s ✓ ok" in text
+    assert "link from GPU 5 GB/s ✗ bad 8% of the limit of 63 GB/s" in text
 
 
 def test_a_file_without_findings_says_so_and_keeps_the_other_files_from_a_pass(report):
     whole = link("H2D", 55e9)
     whole["benchmarks"] += link("D2H", 55e9)["benchmarks"] + memory_rows()
     other = whole | {"benchmarks": [row("a")]}  # with findings that do not fit its rows
-    assert "Nothing is bad in any of the 2 files" in opening(report(judged(whole), judged(other)))
+    assert (
+        "Nothing is bad in any of the 2 files" in report(judged(whole), judged(other)).opening.text
+    )
     for files in [other], [judged(whole), other]:
-        text = opening(report(*files))
+        text = report(*files).opening.text
         assert "health was not judged" in text
         assert "Run hipPerfDoctor --judge FILE --json FILE" in text
 
@@ -129,7 +129,7 @@ def test_the_description_of_the_machine_may_hold_anything(report, junk):
     odd = described(**dict.fromkeys([*keys, "command_line", "runtime_library"], junk))
     odd["context"]["device"] |= dict.fromkeys(["uuid", "memory_bytes", "architecture"], junk)
     page = report(odd, described())
-    assert "script" not in page.tags
+    assert page.tags.count("script") == 1  # the search
     assert "None" not in page.text
 
 
@@ -139,69 +139,11 @@ def test_files_from_two_releases_of_the_driver_are_not_joined():
     assert len(gather(first, second)) == 2
 
 
-def measured(link_rate, launch_ns, steady_ns):
-    rows = [
-        row("link/H2D/1GiB", 1e15 / link_rate, bytes_per_second=link_rate, limit=PCIE),
-        row("launch", launch_ns, samples=[launch_ns] * 20),
-        row("steady", steady_ns),
-    ]
-    return document(rows)
-
-
-def test_overlaid_runs_show_their_change_from_the_first(report):
-    text = report(measured(50e9, 4000, 1000), measured(25e9, 3000, 1010)).text
-    assert "3 cases in common with A: 1 slower and 1 faster" in " ".join(text.split())
-    assert "The median change in time is +1.0%" in text
-    assert "link/H2D/1GiB 50 GB/s 25 GB/s -50.0% slower launch 4 µs 3 µs -25.0% faster" in text
-    assert "25 GB/s -50.0% 40% of PCIe" in text
-    assert "launch B (-25.0%)" in text
-    assert "steady +1.0% 1 1.01" in text.rpartition("Every case")[2]
-    assert "Change" not in report(measured(50e9, 4000, 1000)).text
-
-
-def test_bars_and_pairs_of_gpus_show_their_change(report):
-    def pair(rate):
-        return document([case({"from": "0", "to": "1"}, bytes_per_second=rate)])
-
-    page = report(pair(40e9), pair(50e9))
-    assert "from 0 50 (+25.0%) from 1" in page.section("GPU pairs").text
-    assert "50 (+25.0%)" in page.section("Bars").texts
-
-
-def test_only_the_largest_changes_are_listed_and_a_new_case_has_none(report):
-    before = document([row(f"c{n}") for n in range(20)])
-    after = document([row("new"), *(row(f"c{n}", 1000 * (2 + n)) for n in range(20))])
-    text = report(before, after).section("Changes from run A").text
-    assert "20 cases in common with A: 20 slower" in text
-    assert re.findall(r"c\d+", text) == [f"c{19 - n}" for n in range(8)]
-    assert changes.percent(0.9999) == "0.0%"
-
-
-@pytest.mark.parametrize("before", [0, -1])
-def test_a_metric_has_no_change_if_there_is_nothing_to_divide_by(report, before):
-    files = [document([case({"a": "b"}, metrics=[{"name": "m", "value": v}])]) for v in (before, 7)]
-    assert "7" in report(*files).section("Bars").texts
-
-
 def test_facts_that_differ_between_runs_come_first_and_are_shaded(report):
     system = report(described(host_name="one"), described(host_name="two")).section("System")
     assert system.text.startswith("Differs A B Host one two File")
     assert "In every run GPU Model A" in system.text
     assert system.attributes.count(("class", "text warn")) >= 2
-
-
-def test_a_flag_is_explained_beside_each_table_that_shows_it(report):
-    rows = [row("link/H2D/1GiB", bytes_per_second=3e10, limit=PCIE, flags=["noisy"])]
-    rows.append(row("other", program="q", flags=["cached", "my-own"]))
-    limits, _, cases = report(document(rows)).text.rpartition("Every case")
-    of_p, _, of_q = cases.partition("q (1)")
-    meanings = [
-        wording.FLAG_MEANINGS["noisy"],
-        wording.FLAG_MEANINGS["cached"],
-        "my-own: The program set",
-    ]
-    found = [[meaning in part for meaning in meanings] for part in (limits, of_p, of_q)]
-    assert found == [[True, False, False], [True, False, False], [False, True, True]]
 
 
 def test_every_flag_that_the_programs_set_has_a_meaning():
@@ -212,24 +154,20 @@ def test_every_flag_that_the_programs_set_has_a_meaning():
     assert {"noisy", "partly-cached", "streaming"} <= used <= wording.FLAG_MEANINGS.keys()
 
 
-@pytest.mark.parametrize(
-    ("amounts", "unit", "segments"),
-    [
-        ((4096, 4 << 20), "B", []),
-        ((4096, 8192, 8 << 20, 16 << 20), "B", [(4096, 8192), (8 << 20, 16 << 20)]),
-        ((0, 1, 100, 100_000), "", [(0, 1), (1, 100)]),
-        ((0, 128, 256), "", [(0, 128), (128, 256)]),
-        ((0, 1000), "", []),
-    ],
-)
-def test_no_line_joins_points_that_are_far_apart(monkeypatch, amounts, unit, segments):
-    figures = []
-    monkeypatch.setattr(drawing, "svg", figures.append)
-    one = document([case({"n": amount}, units={"n": unit}) for amount in amounts])
-    [chart], _ = charts_of(one, one)
-    drawing.curves(chart)
-    first, second = figures[0].axes[0].lines
-    places = first.get_xdata()
-    assert [pair for pair in pairwise(places) if pair[0] < pair[1]] == segments
-    # Without a line, only the marks tell the runs apart.
-    assert (first.get_marker(), second.get_marker()) == ("o", "s")
+def test_overlaid_runs_show_their_change_in_time_with_the_largest_loss_first(report):
+    before = document([row(name) for name in ("steady", "gain", "loss", "worst")])
+    times = {"new": 1000, "steady": 1010, "gain": 750, "loss": 1100, "worst": 2000}
+    page = report(before, document([row(*one) for one in times.items()]))
+    assert "B has 4 cases in common with A: 2 slower and 1 faster by 5%" in page.opening.text
+    assert (
+        "worst A 1 p worst B +100.0% 2 p loss A 1 p loss B +10.0% 1.1 p steady A 1 p "
+        "steady B +1.0% 1.01 p gain A 1 p gain B -25.0% 0.75 p new B 1 p"
+    ) in page.section("Every case").text
+    assert "Change" not in report(before).texts
+
+
+def test_each_flag_is_explained_once(report):
+    rows = [row("a", flags=["noisy"]), row("b", program="q", flags=["noisy", "my-own"])]
+    text = report(document(rows)).text
+    meanings = wording.FLAG_MEANINGS["noisy"], "my-own: The prog", wording.FLAG_MEANINGS["cached"]
+    assert list(map(text.count, meanings)) == [1, 1, 0]

@@ -8,7 +8,7 @@ from hipperf.compare import data, document, wording
 from hipperf.compare.model import REGRESSIONS, CaseVerdict, Comparison, Entry
 from hipperf.compare.subjects import verdict_of
 from hipperf.errors import EXIT_CANNOT_JUDGE
-from hipperf.render.document import Column, Document, Records, Row, Section, Table
+from hipperf.render.document import Cell, Column, Document, Records, Row, Section, Table
 from hipperf.results.model import CaseKey
 from hipperf.verdict import Headlines, State, Verdict
 
@@ -73,10 +73,11 @@ class Sweep:
         return verdict
 
 
-def _cell(case: Entry | None) -> str:
+def _cell(case: Entry | None) -> Cell:
     if case is None:
-        return "-"
-    return case.verdict.value + ("" if case.change is None else f" {case.change:+.1%}")
+        return Cell("-")
+    change = "" if case.change is None else f" {case.change:+.1%}"
+    return Cell(case.verdict.value + change, document.tone(case.verdict))
 
 
 def _largest_change(cases: dict[str, Entry]) -> float:

@@ -3,8 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
-from hipperf.compare import data, wording
+from hipperf.compare import closeup, data, wording
 from hipperf.compare.model import REGRESSIONS, UNDECIDED, CaseVerdict, Comparison, Entry
 from hipperf.compare.subjects import verdict_of
 from hipperf.grouping import grouped
@@ -12,6 +13,7 @@ from hipperf.render.document import (
     Bar,
     Column,
     Document,
+    Fold,
     Kind,
     Lines,
     Records,
@@ -46,11 +48,13 @@ MEANINGS = {
 LEGEND = (
     "A change is in time, so +5% means that a case takes 5% longer. In a bar, the dot is the "
     "change and the line is its 90% interval. The grey band is the minimum effect on both sides "
-    "of no change. The bars of one verdict share a logarithmic scale."
+    "of no change. The bars of one verdict share a logarithmic scale. Under a slower case are "
+    "histograms of both sides' stored samples, without the slowest 5%. The ticks under each are "
+    "the rounds' 10th percentiles."
 )
 
 
-def _tone(finding: CaseVerdict) -> Tone:
+def tone(finding: CaseVerdict) -> Tone:
     if finding in REGRESSIONS:
         return "bad"
     return "warn" if finding in UNDECIDED else "ok" if finding is CaseVerdict.FASTER else ""
@@ -82,7 +86,9 @@ def table(comparison: Comparison, everything: bool) -> Table:
             cells = [finding.value, change, bar, *others, wording.label(case)]
             notes = list(filter(None, [wording.remark(comparison, case), case.why]))
             command = case.command if wording.needs_command(comparison, case) else ""
-            rows.append(Row(cells, _tone(finding), notes, command, id(case) not in listed))
+            is_folded = id(case) not in listed
+            evidence = tuple if is_folded else partial(closeup.blocks, comparison, case)
+            rows.append(Row(cells, tone(finding), notes, command, is_folded, evidence))
     hidden = len(rows) - len(listed)
     return Table(COLUMNS, rows, "findings", [f"--all lists {hidden} more."] if hidden else [])
 
@@ -103,7 +109,7 @@ def _by_program(comparison: Comparison) -> list[Section]:
     for program, cases in programs.items():
         counts = Counter(case.verdict for case in cases)
         cells = [str(counts[finding] or "") for finding in findings]
-        rows.append(Row([program, *cells], _tone(cases[0].verdict)))
+        rows.append(Row([program, *cells], tone(cases[0].verdict)))
     columns = [Column("Program"), *(Column(finding.value, Kind.NUMBER) for finding in findings)]
     section = Section([Table(columns, rows, "programs")], "By program", is_page_only=True)
     return [section] if len(programs) > 1 else []
@@ -112,8 +118,8 @@ def _by_program(comparison: Comparison) -> list[Section]:
 def legend(*comparisons: Comparison) -> Section:
     used = {case.verdict for comparison in comparisons for case in comparison.cases}
     meanings = [f"{key.value}: {text}" for key, text in MEANINGS.items() if key in used]
-    blocks = [Lines([LEGEND]), Lines(meanings, "Verdicts")]
-    return Section(blocks, "How to read the table", is_page_only=True)
+    fold = Fold("How to read the table", [Lines([LEGEND, *meanings])], is_open=False)
+    return Section([fold], is_page_only=True)
 
 
 def heading(sentence: str, min_effect: float) -> Lines:

@@ -220,4 +220,5 @@ def compare(
         notes=list(dict.fromkeys(notes)),
         must_catch=must_catch_percent / 100 if must_catch_percent else None,
         flaws=flaws,
+        pairs=pairs,
     )

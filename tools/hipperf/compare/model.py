@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
+from hipperf.compare.evidence import Pairs
 from hipperf.results.context import Difference
 from hipperf.results.model import CaseKey
 from hipperf.stats import Estimate
@@ -127,6 +128,7 @@ class Comparison:
     notes: list[str]
     must_catch: float | None = None  # the loss that --must-catch names, as a fraction
     flaws: Sequence[Flaw] = ()
+    pairs: Pairs = field(default_factory=dict, repr=False)  # the rows that were judged
 
     def count(self, *verdicts: CaseVerdict) -> int:
         return sum(case.verdict in verdicts for case in self.cases)

@@ -17,6 +17,7 @@ from hipperf.render.document import (
     Cell,
     Column,
     Document,
+    Fold,
     Kind,
     Lines,
     Row,
@@ -39,17 +40,16 @@ MARKS: dict[str, tuple[str, Tone]] = {
     "unknown": ("?", ""),
 }
 LEGEND = [
+    "A node shows the verdict and the speed of each GPU, in the order of the PCI addresses.",
     "A check compares one GPU with its hardware's limit, a fixed rule or its peers: "
     + ", ".join(f"{sign} {word}" for word, (sign, _) in MARKS.items())
     + ". Point at a mark to see its figure. A warning does not fail a GPU.",
     "The speed compares a GPU with what its model can do, which is 100%. A slow case takes clearly "
     "longer than that.",
-]
-ABOUT_SPREADS = (
     "The widest spread comes first. A line runs from the slowest GPU to the fastest, with a dot at "
     "the median, on a scale from half to twice the model's speed. Left of the grey band is slow. A "
-    "figure is the 10th percentile of the times in a GPU's best round."
-)
+    "figure is the 10th percentile of the times in a GPU's best round.",
+]
 
 
 def _tone(word: str) -> Tone:
@@ -74,8 +74,9 @@ def _mark(gpu: Gpu, name: str) -> Cell:
 
 
 def _table(group: Ranking, everything: bool) -> Table:
-    """The table has a column for each check that some GPU has figures for."""
+    """The table has a column for each check that some GPU has figures for, faults first."""
     checks = [check for one in group.standings for check in one.gpu.checks.values()]
+    checks.sort(key=lambda check: check.verdict not in ("bad", "warn"))
     titles = {check.name: check.title for check in checks if check.verdict != "unknown"}
     seen: Counter[str] = Counter()
     hidden: Counter[str] = Counter()
@@ -128,8 +129,7 @@ def _nodes(found: Findings) -> Section:
         rows.append(Row([word, host, *cells.get(host, [])], _tone(word), notes, "", is_folded))
     blanks = [""] * max(map(len, cells.values()), default=0)
     table = Table(list(map(Column, ["verdict", "host", *blanks])), rows, "nodes")
-    about = Lines(["Each GPU has its verdict and its speed, in the order of the PCI addresses."])
-    return Section([about, table], "By node", is_page_only=True)
+    return Section([table], "By node", is_page_only=True)
 
 
 def _spreads(group: Ranking) -> Section:
@@ -144,7 +144,7 @@ def _spreads(group: Ranking) -> Section:
         rows.append(Row([label, *figures, bar, gpus[0].label], tone, is_folded=is_folded))
     numbers = [Column(text, Kind.NUMBER) for text in ("slowest", "median", "fastest")]
     columns = [Column("case"), *numbers, Column("speed", Kind.BAR), Column("slowest GPU")]
-    blocks = (Lines([ABOUT_SPREADS], is_remark=True), Table(columns, rows, "cases"))
+    blocks = [Table(columns, rows, "cases")]
     return Section(blocks, f"Spread of each figure: {title(group.model)}", is_page_only=True)
 
 
@@ -176,13 +176,13 @@ def of(found: Findings, everything: bool) -> Document:
     gpus = [standing.gpu for standing in found.standings]
     words = {subject.word for subject in found.verdict.subjects}
     meanings = [f"{word}: {text}" for word, text in MEANINGS.items() if word in words]
-    legend = [Lines([*_remarks(gpus), *LEGEND]), Lines(meanings, "Verdicts")]
+    legend = Fold("How to read the tables", [Lines([*LEGEND, *meanings])], is_open=False)
     sections = [
         _nodes(found),
         *(_model(group, everything) for group in found.groups),
         _files(found, gpus, everything),
         *(_spreads(group) for group in found.groups if group.spreads),
-        Section(legend, "How to read the table", is_page_only=True),
+        Section([Lines(list(_remarks(gpus))), legend], is_page_only=True),
     ]
     keys, gauges = partial(data.of, found), partial(data.gauges, found)
     return Document(

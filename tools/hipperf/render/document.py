@@ -5,8 +5,9 @@ A command builds one Document, and a renderer turns it into text, Markdown, JUni
     table = Table([Column("Case"), Column("Change", Kind.NUMBER)], [Row(["copy", "+9%"])], "cases")
     Document("Comparison", verdict, [Section([table])], data=lambda: {"cases": ["copy"]})
 
-Every text is plain, and the renderers escape it. Put the worst rows first, because Markdown drops
-the last ones if it must.
+Every text is plain, and the renderers escape it. A page sets `words in backticks` as code, except
+in commands and the cells of a table. Put the worst rows first, because Markdown drops the last
+ones if it must.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -60,6 +61,7 @@ class Row:
     notes: Sequence[str] = ()
     command: str = ""  # a shell command that measures the finding again
     is_folded: bool = False  # a page shows it on a click, and the other formats leave it out
+    evidence: Callable[[], Sequence["Block"]] = tuple  # a page shows these side by side under it
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Table:
     rows: Sequence[Row]
     noun: str  # what the rows are, in the plural, for Markdown to say what it dropped
     footer: Sequence[str] = ()  # stands in for the folded rows where they are left out
+    is_searchable: bool = False  # a page shows every row, in a box that searches and sorts
 
     @property
     def open_rows(self) -> list[Row]:
@@ -131,6 +134,7 @@ class Picture:
     svg: str  # goes into the page as it is, so whatever draws it must escape users' text
     caption: str = ""
     legend: Sequence[LegendEntry] = ()
+    is_small: bool = False  # two fit side by side, and one fits a phone
 
 
 @dataclass(frozen=True)
@@ -140,6 +144,7 @@ class Fold:
     title: str
     blocks: Sequence["Block"]
     is_open: bool = True
+    is_plain: bool = False  # the title is a sentence, and is not set in bold
 
 
 @dataclass(frozen=True)

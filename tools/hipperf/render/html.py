@@ -2,13 +2,15 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Sequence
 from importlib.resources import files
 
 import jinja2
+from markupsafe import Markup
 
 from hipperf.errors import EXIT_BAD, EXIT_CANNOT_JUDGE, EXIT_OK
-from hipperf.render.document import Banner, Document, Section, Tone, Widget
+from hipperf.render.document import Banner, Document, Section, Table, Tone, Widget
 from hipperf.text import printable
 
 TONES: dict[int, Tone] = {EXIT_OK: "ok", EXIT_BAD: "bad", EXIT_CANNOT_JUDGE: "warn"}
@@ -25,6 +27,11 @@ def _without_control_characters(value: object) -> object:
     return printable(value) if type(value) is str else value
 
 
+def _prose(text: str) -> Markup:
+    parts = re.split("`([^`]+)`", printable(text))
+    return Markup().join(Markup("<code>%s</code>") % s if n % 2 else s for n, s in enumerate(parts))
+
+
 def _joined(paths: Sequence[str]) -> str:
     return "\n".join(files("hipperf").joinpath(path).read_text("utf-8") for path in paths)
 
@@ -32,7 +39,7 @@ def _joined(paths: Sequence[str]) -> str:
 def page(title: str, sections: Sequence[Section], summary: str = "") -> str:
     """`summary` follows the title in the browser's tab.
 
-    The page's content security policy lets the widgets' scripts run, and nothing else.
+    The page's content security policy lets its own scripts run, and nothing else.
     """
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("hipperf", "."),
@@ -44,9 +51,12 @@ def page(title: str, sections: Sequence[Section], summary: str = "") -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["kind"] = lambda value: type(value).__name__
+    environment.filters["prose"] = _prose
     blocks = [block for section in sections for block in section.blocks]
     widgets = [block for block in blocks if isinstance(block, Widget)]
-    script = _joined([script for widget in widgets for script in widget.scripts])
+    has_search = any(isinstance(block, Table) and block.is_searchable for block in blocks)
+    scripts = [script for widget in widgets for script in widget.scripts]
+    script = _joined(scripts + ["render/search.js"] * has_search)
     return environment.get_template("render/document.html").render(
         title=title,
         summary=summary,

@@ -1,128 +1,65 @@
-"""The section Advice. It shows the most typical round, and the cells where rounds disagree."""
+"""The section Advice: a sentence for each question, which opens to the table behind it."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from hipperf.grouping import grouped
 from hipperf.render.document import Block, Cell, Column, Fold, Lines, Row, Table, Tone
 from hipperf.report.runs import Run
 from hipperf.report.wording import remark
 from hipperf.results.model import Advice
-from hipperf.text import counted
 
-ABOUT = (
-    "A program draws its advice from all the cases of one round, even those that this page leaves "
-    "out. Cells are marked ✓ good, ✗ bad or ? unclear. A fraction in a cell is the share of rounds "
-    "that gave it."
-)
 SIGNS = {"": "", "good": "✓ ", "bad": "✗ ", "unclear": "? "}
 TONES: dict[str, Tone] = {"": "", "good": "ok", "bad": "bad", "unclear": "warn"}
-_FIGURE = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?%?")
-
-# The text and the mark of each cell, by the names of its row and its column.
-Cells = dict[tuple[str, str], tuple[str, str]]
+LEGEND = "In the advice, a cell is marked ✓ good, ✗ bad or ? unclear."
 
 
-def _distinct(names: Iterable[str]) -> list[str]:
-    """Adds a number to each repeat of a name, as in "GB/s", "GB/s #2"."""
-    seen: Counter[str] = Counter()
-    distinct = []
-    for name in names:
-        seen[name] += 1
-        distinct.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
-    return distinct
+def _cells(item: Advice) -> list[list[Cell]]:
+    marks = item.marks or [("",) * len(item.columns)] * len(item.rows)
+    return [
+        [Cell(SIGNS[mark] + text, TONES[mark]) for text, mark in zip(*row, strict=True)]
+        for row in zip(item.rows, marks, strict=True)
+    ]
 
 
-def _naming_columns(items: list[Advice]) -> int:
-    """Returns how many leading columns tell the rows apart. A column with marks is not used."""
-    marked = (place for item in items for row in item.marks for place, m in enumerate(row) if m)
-    most = min(marked, default=0)
-    for count in range(1, most):
-        if all(len({row[:count] for row in item.rows}) == len(item.rows) for item in items):
-            return count
-    return most
-
-
-def _cells(item: Advice, naming_columns: int) -> Cells:
-    """Names the cells, because a round in which a case failed may lack a row or a column."""
-    names = _distinct(
-        " ".join(row[:naming_columns]) or f"row {number}"
-        for number, row in enumerate(item.rows, start=1)
-    )
-    return {
-        (name, column): (item.rows[y][x], item.marks[y][x] if item.marks else "")
-        for y, name in enumerate(names)
-        for x, column in enumerate(_distinct(item.columns))
-    }
-
-
-def _vote(cells: Cells, key: tuple[str, str]) -> str:
+def _outcome(item: Advice) -> tuple[str, ...]:
     """Returns what rounds must share to agree. A figure differs in every round anyway."""
-    text, mark = cells.get(key, ("no such cell", ""))
-    text = "a figure" if _FIGURE.fullmatch(text) else text or "an empty cell"
-    return f"{text} ({mark})" if mark not in ("", text) else text
+    marked = (cell.text for row in _cells(item) for cell in row if cell.tone)
+    return tuple(re.sub(r"[0-9.]+", "", text) for text in marked)
 
 
-def _table(item: Advice, cells: Cells, disputes: dict[tuple[str, str], Counter[str]]) -> Table:
-    rows: dict[str, list[Cell]] = {}
-    for key, (text, mark) in cells.items():
-        if votes := disputes.get(key):
-            text += f" ({votes[_vote(cells, key)]}/{votes.total()})"
-        rows.setdefault(key[0], []).append(Cell(SIGNS[mark] + text, TONES[mark]))
-    return Table(list(map(Column, item.columns)), list(map(Row, rows.values())), "rows")
+def _grounds(given: list[Advice]) -> list[Block]:
+    """Shows a round with the commonest outcome. `given` has each round's advice on one question."""
+    rounds = [item for item in given if not item.partial] or given[:1]
+    agreeing = max(grouped(rounds, _outcome).values(), key=len)
+    item = agreeing[0]
+    doubt = f"Only {len(agreeing)} of {len(rounds)} rounds agree in all the marked cells."
+    return [
+        remark(f"{item.program}: {item.question}", doubt if agreeing != rounds else ""),
+        Lines(item.answers),
+        Table(list(map(Column, item.columns)), list(map(Row, _cells(item))), "rows"),
+    ]
 
 
-def _dispute(key: tuple[str, str], votes: Counter[str]) -> str:
-    (winner, most), *others = votes.most_common()
-    rest = ", ".join(f"{vote} in {count}" for vote, count in others)
-    return f"{', '.join(key)}: {winner} in {counted(most, 'round')}, {rest}."
-
-
-def _of_run(given: list[Advice]) -> Iterator[Block]:
-    """`given` is one run's advice on one question, from each round."""
-    items = [item for item in given if not item.partial] or given[:1]
-    naming_columns = _naming_columns(items)
-    rounds = [_cells(item, naming_columns) for item in items]
-    marked = dict.fromkeys(key for cells in rounds for key, (_, mark) in cells.items() if mark)
-    votes = {key: Counter(_vote(cells, key) for cells in rounds) for key in marked}
-    disputes = {key: own for key, own in votes.items() if len(own) > 1}
-    agreement = [sum(votes[key][_vote(cells, key)] for key in marked) for cells in rounds]
-    chosen = agreement.index(max(agreement))
-    item = items[chosen]
-
-    # Round numbers repeat in files that were joined, and then only the position tells them apart.
-    numbers_repeat = len({one.round for one in items}) < len(items)
-    source = f"This is the advice of round {1 + (chosen if numbers_repeat else item.round)}"
-    if item.partial:
-        source += ", which repeated only some cases."
-    elif len(items) == 1:
-        source = f"{source}." if len(given) > 1 else ""
-    elif disputes:
-        source += ", which agrees best with the others."
-    elif marked:
-        source += f". All {len(items)} rounds with this advice agree in the marked cells."
-    else:
-        source += f". It has no marked cells, so the {len(items)} rounds are not compared."
-    if left_out := len(given) - len(items):
-        source += f" Left out: {counted(left_out, 'further round')} of only some cases."
-
-    yield Lines(item.answers)
-    yield _table(item, rounds[chosen], disputes)
-    yield remark(f"Rule: {item.rule}")
-    yield remark(source)
-    lines = [_dispute(key, own) for key, own in disputes.items()]
-    yield Lines(lines, f"Marked cells in which the {len(items)} rounds disagree")
+def _of_run(run: Run) -> Iterator[Block]:
+    tips = {(tip.program, tip.question): tip.sentence for s in run.summaries for tip in s.advice}
+    items = (item for file in run.files for item in file.advice)
+    for key, given in grouped(items, lambda item: (item.program, item.question)).items():
+        yield Fold(tips.get(key, key[1]), _grounds(given), is_open=False, is_plain=True)
 
 
 def blocks(runs: list[Run]) -> Iterator[Block]:
-    questions: dict[tuple[str, str], list[Block]] = {}
     for run in runs:
-        items = (item for file in run.files for item in file.advice)
-        for key, given in grouped(items, lambda item: (item.program, item.question)).items():
-            heading = Lines([run.lettered(run.label)] if run.letter else [])
-            questions.setdefault(key, []).extend([heading, *_of_run(given)])
-    if questions:
-        yield remark(ABOUT)
-    for program, question in sorted(questions, key=lambda key: key[0]):
-        yield Fold(f"{program}: {question}", questions[program, question])
+        own = list(_of_run(run))
+        yield from [Fold(f"Of run {run.letter}", own, is_open=False)] if own and run.letter else own
+
+
+def rules(runs: list[Run]) -> list[str]:
+    """Says each sentence of the rules once, after the programs that go by it."""
+    programs: dict[str, dict[str, None]] = {}
+    for item in (item for run in runs for file in run.files for item in file.advice):
+        for sentence in re.split(r"(?<=\.) (?=[A-Z`])", item.rule):
+            programs.setdefault(sentence, {})[item.program] = None
+    shared = grouped(programs, lambda sentence: ", ".join(programs[sentence]))
+    lines = [f"Advice of {names}: {' '.join(sentences)}" for names, sentences in shared.items()]
+    return [LEGEND, *lines] if lines else []

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from hipperf.render.document import Block, LegendEntry, Picture
-from hipperf.report import drawing, scales
+from hipperf.report import drawing
 from hipperf.report.runs import LARGEST_PLOTTED, Run
 from hipperf.report.wording import remark
 from hipperf.results.model import Json, number
@@ -28,29 +27,22 @@ def _readings(burn: Json, key: str) -> Floats:
 
 
 @drawing.styled
-def _picture(burns: dict[Run, Json]) -> Picture:
-    figure = Figure(figsize=(drawing.WIDTH_INCHES, 4.4), layout="constrained")
-    panels = figure.subplots(2, 2, sharex=True).flat
-    for axes, (key, label) in zip(panels, PANELS.items(), strict=True):
-        drawn: list[float] = []
-        for run, burn in burns.items():
-            seconds, values = _readings(burn, "seconds"), _readings(burn, key)
-            if len(seconds) == len(values):
-                axes.plot(seconds, values, ".-", color=drawing.COLOURS[run.number], markersize=3)
-                drawn += list(values[np.isfinite(seconds + values)])
-        scales.scale_figures(axes, drawn or [0], is_logarithmic=False)
-        axes.set(xlabel="Seconds", ylabel=label)
-        if not drawn:
-            axes.set_yticks([])
-            axes.text(0.5, 0.5, "no usable readings", transform=axes.transAxes, ha="center")
-    legend = [
-        LegendEntry(run.lettered(str(burn.get("method") or "")), drawing.COLOURS[run.number])
-        for run, burn in burns.items()
-    ]
-    return Picture(drawing.svg(figure), legend=legend)
+def _picture(burns: dict[Run, Json], key: str) -> Block:
+    axes, drawn, legend = drawing.panel(), list[float](), []
+    for run, burn in burns.items():
+        seconds, values = _readings(burn, "seconds"), _readings(burn, key)
+        colour = drawing.COLOURS[run.number]
+        if len(seconds) == len(values):
+            axes.plot(seconds, values, ".-", color=colour)
+            drawn += list(values[np.isfinite(seconds + values)])
+        legend.append(LegendEntry(run.lettered(str(burn.get("method") or "")), colour))
+    if not drawn:
+        return remark(f"{PANELS[key]}: no usable readings.")
+    axes.set(xlabel="Seconds", ylim=(0, 1.1 * max(1, *drawn)))
+    return Picture(drawing.svg(axes), PANELS[key], legend, is_small=True)
 
 
 def blocks(runs: list[Run]) -> Iterator[Block]:
     if burns := {run: burn for run in runs for file in run.files if (burn := file.table("burn"))}:
         yield remark("A healthy GPU holds its rate, even if its power cap keeps the clock down.")
-        yield _picture(burns)
+        yield from (_picture(burns, key) for key in PANELS)

@@ -1,4 +1,4 @@
-"""`hipperf report`: one page of plots that works offline."""
+"""`hipperf report`: one page that works offline."""
 
 import argparse
 from pathlib import Path
@@ -37,8 +37,8 @@ def execute(options: argparse.Namespace) -> int:
     if_taken = IfTaken.REPLACE if options.output else IfTaken.NUMBER_OLD
     with delivery.to_path(path, "html", options.files, if_taken) as destination:
         files = [reader.read(file) for file in options.files]
-        gathered = runs.gather(selection.select(files, None, selection.AxisChoice(options.axis)))
-        destination.write(page.render(gathered, files))
+        chosen = selection.select(files, None, selection.AxisChoice(options.axis))
+        destination.write(page.render(runs.gather(chosen, files)))
     if destination.file:
         print(printable(f"wrote {destination.file.path}"))
     return EXIT_OK

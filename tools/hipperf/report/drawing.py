@@ -1,79 +1,55 @@
-"""Draws the charts: curves, bars and latency distributions."""
+"""Draws the charts."""
 
 import io
 import math
 import re
-import statistics
 import warnings
+from collections.abc import Iterator
 
 import matplotlib.style
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.ticker import LogLocator, MaxNLocator
 
-from hipperf.render.document import LegendEntry, Picture
-from hipperf.report import changes, scales, wording
-from hipperf.report.curves import Curve, gaps, title_and_labels
-from hipperf.report.runs import BANDWIDTH, TIME, Quantity, RunCase, metrics_of, positive
+from hipperf.grouping import grouped
+from hipperf.render.document import Block, LegendEntry, Picture
+from hipperf.report import charts
+from hipperf.report.runs import BANDWIDTH, Run, all_cases
+from hipperf.report.wording import NOT_A_GPU, remark
+from hipperf.results.axes import spell
+from hipperf.text import counted, printable
 from hipperf.text import figure as as_text
-from hipperf.text import printable
 
-COLOURS = (
-    *("#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd"),
-    *("#8c564b", "#e377c2", "#17becf", "#a8a91e", "#7f7f7f"),
-)
+COLOURS = ("#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#17becf")
 INK = "#222222"
 # Each run has a line style: the lengths of its dashes and gaps, in line widths.
 DASHES = ((), (4, 2), (1, 1.5), (6, 1.5, 1, 1.5), (9, 3), (1, 1.5, 1, 4))
-# It also has a mark for its points: matplotlib's name for the mark, and the sign in the legend.
-MARKERS, SIGNS = "os^Dvx", "●□△◇▽\N{MULTIPLICATION SIGN}"
-MAX_PLOTTED_METRICS = 4
-MAX_LIMITS = 4
-WIDTH_INCHES = 11.0
+NUMBER = "{x:,.10g}"
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "hipperf",
     "text.parse_math": False,
-    "font.size": 9,
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#999999",
     "grid.color": "#e8e8e8",
+    "lines.markersize": 3.5,
     "xtick.bottom": False,
     "ytick.left": False,
 }
 styled = matplotlib.style.context(["default", _STYLE])
 
 
-def quantities(cases: list[RunCase]) -> list[Quantity]:
-    """Returns what gets a panel. A metric that cannot be better or worse gets one if it varies."""
-
-    def varies(metric: Quantity) -> bool:
-        return len({case.figures[metric] for case in cases if metric in case.figures}) > 1
-
-    metrics = [metric for metric in metrics_of(cases) if metric.better != "none" or varies(metric)]
-    metrics.sort(key=lambda metric: metric.better == "none")
-    bandwidth = [BANDWIDTH] if any(BANDWIDTH in case.figures for case in cases) else []
-    return [*bandwidth, TIME, *metrics[:MAX_PLOTTED_METRICS]]
+def panel(bars: int = 0) -> Axes:
+    return Figure(figsize=(5.4, max(2.7, 0.22 * bars)), layout="constrained").add_subplot()
 
 
-def _shortened(label: str, most: int = 60) -> str:
-    label = printable(label)
-    return label if len(label) <= most else "…" + label[-most:]
-
-
-def _panel_label(label: str) -> str:
-    """Puts the unit on a second line if the name is long, as a metric's can be."""
-    lines = re.split(r" (?=\()", label, maxsplit=1) if len(label) > 20 else [label]
-    return "\n".join(_shortened(line, 40) for line in lines)
-
-
-def svg(figure: Figure) -> str:
+def svg(axes: Axes) -> str:
     """Returns markup that can stand inside a page."""
-    text = io.StringIO()
+    text, figure = io.StringIO(), axes.get_figure()
+    assert isinstance(figure, Figure)
     with warnings.catch_warnings():
         # The browser draws the text, with its own fonts.
         warnings.filterwarnings("ignore", message="Glyph .* missing")
@@ -85,155 +61,87 @@ def svg(figure: Figure) -> str:
     return re.sub(r"\s+", " ", markup)
 
 
-def _caption(case: RunCase, title: str = "") -> str:
-    return title if case.run.files[0].is_gpu else f"{title} ({wording.NOT_A_GPU})".strip()
+def _shortened(label: str, most: int = 36) -> str:
+    label = printable(label)
+    return label if len(label) <= most else label[:most] + "…"
 
 
-def _draw_curves(axes: Axes, chart: list[Curve], quantity: Quantity) -> None:
-    lines = [
-        (place, run.number, line)
-        for place, curve in enumerate(chart)
-        for run, line in curve.lines().items()
-    ]
-    # Points without lines would hide one another, so those of each curve stand a little aside.
-    is_joined = any(len(gaps(list(line))) < len(line) - 1 for *_, line in lines)
-    step_inches = 0 if is_joined else 0.05
-    axes.set_xmargin(0.05 if is_joined else 0.25)
-    for place, run, line in lines:
-        breaks = gaps(list(line))
-        heights = [case.figures.get(quantity, math.nan) for case in line.values()]
-        inches = step_inches * (place - (len(chart) - 1) / 2)
-        axes.plot(
-            # matplotlib interrupts a line at a point that is not a number.
-            np.insert(np.array(list(line), dtype=float), breaks, math.nan),
-            np.insert(heights, breaks, math.nan),
-            color=COLOURS[place],
-            dashes=DASHES[run] or (None, None),
-            linewidth=1.4,
-            marker=MARKERS[run] if breaks or len(line) < 20 else "",
-            markersize=(5 if breaks else 3) + (1 if run else 0),
-            markerfacecolor="none" if run else COLOURS[place],
-            transform=axes.transData + ScaledTranslation(inches, 0, axes.figure.dpi_scale_trans),
-        )
-    # Some cases may lack a metric, but its panel must span the same amounts as the others.
-    amounts = sorted({amount for *_, line in lines for amount in line})
-    axes.update_datalim([(amount, 1) for amount in amounts], updatey=False)
-    name, unit = chart[0].against
-    scales.scale_amounts(axes, amounts, unit)
-    axes.set_xlabel(_shortened(name if unit in ("", "B") else f"{name} ({unit})", 40))
+def _scale_amounts(axes: Axes, amounts: list[float], against: charts.Amount) -> None:
+    """Labels up to five of the measured amounts, which rise."""
+    is_logarithmic = 0 < 8 * amounts[0] <= amounts[-1]
+    axes.set(xscale="log" if is_logarithmic else "linear", xlabel=_shortened(against.name))
+    places = {amount: math.log(amount) if is_logarithmic else amount for amount in amounts}
+    gap, ticks = (places[amounts[-1]] - places[amounts[0]]) / 5.5, amounts[:1]
+    powers = [amount for amount in amounts if math.frexp(amount)[0] == 0.5]
+    for amount in powers if len(powers) > 5 else amounts:
+        if places[amount] - places[ticks[-1]] > gap:
+            ticks.append(amount)
+    axes.set_xticks(ticks, [_shortened(spell(tick, against.unit), 12) for tick in ticks])
 
 
-def _draw_limits(axes: Axes, cases: list[RunCase]) -> list[float]:
-    """Returns the limits that it drew, in GB/s."""
-    limits = dict.fromkeys(case.limit for case in cases if case.limit)
-    highest = sorted(limits, key=lambda limit: -limit[1])[:MAX_LIMITS]
-    for number, (name, rate) in enumerate(highest):
+def _curves(axes: Axes, chart: charts.Chart) -> None:
+    values: list[float] = []
+    for curve, colour in zip(chart.curves, COLOURS, strict=False):
+        for run, cases in grouped(curve.cases, lambda case: case.run).items():
+            heights = [case.figures.get(chart.quantity, math.nan) for case in cases]
+            amounts, dashes = list(map(curve.amount, cases)), DASHES[run.number] or (None, None)
+            axes.plot(amounts, heights, "o-", color=colour, linewidth=1.4, dashes=dashes)
+            values += filter(math.isfinite, heights)
+    limits = {case.limit for curve in chart.curves for case in curve.cases if case.limit}
+    if limits and chart.quantity == BANDWIDTH:
+        name, rate = max(limits, key=lambda limit: limit[1])
         axes.axhline(rate, color=INK, linewidth=0.9)
-        # Labels alternate between the ends, so that those of close limits do not cover each other.
-        place, alignment = (0.99, "right") if number % 2 else (0.01, "left")
         label = f"{_shortened(name)} limit, {rate:,.0f} GB/s"
-        axes.text(
-            place, rate, label, transform=axes.get_yaxis_transform(), ha=alignment, va="bottom"
-        )
-    return [rate for _, rate in highest]
+        axes.text(0.01, rate, label, transform=axes.get_yaxis_transform(), va="bottom")
+        values.append(rate)
+    if chart.quantity != BANDWIDTH and 1e-9 < min(values) < max(values) / 30:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(LogLocator(numticks=6))
+    else:  # from zero, so that noise does not look like a trend
+        axes.set_ylim(1.12 * min(0, *values), 1.12 * max(1e-9, *values))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(NUMBER)
+    axes.set_ylabel(_shortened(chart.quantity.label))
+    amounts = sorted({curve.amount(case) for curve in chart.curves for case in curve.cases})
+    _scale_amounts(axes, amounts, chart.curves[0].against)
+    axes.minorticks_off()
 
 
-def _scale_panel(axes: Axes, cases: list[RunCase], quantity: Quantity) -> None:
-    values = [case.figures[quantity] for case in cases if quantity in case.figures]
-    if quantity == BANDWIDTH:
-        limits = _draw_limits(axes, cases)
-        # On a linear axis the memory's curves would flatten those of the link.
-        is_logarithmic = bool(limits) and max(values + limits) > 10 * min(limits)
-        values += [2 * limit if is_logarithmic else limit for limit in limits]  # with its label
+def _bars(axes: Axes, chart: charts.Chart, labels: list[str]) -> None:
+    largest = max(curve.amount(curve.cases[-1]) for curve in chart.curves)
+    bars = [
+        (case.run.lettered(_shortened(label)), case.figures[chart.quantity], colour)
+        for curve, label, colour in zip(chart.curves, labels, COLOURS, strict=False)
+        for case in curve.cases
+        if curve.amount(case) == largest
+    ]
+    names, values, colours = zip(*bars, strict=True)
+    drawn = axes.barh(range(len(bars)), values, 0.7, color=colours, tick_label=names)
+    axes.bar_label(drawn, list(map(as_text, values)), padding=3)
+    name, unit = chart.curves[0].against
+    where = _shortened(spell(largest, unit) + ("" if unit else f" {name}"))
+    axes.set(xlabel=f"{chart.quantity.label} at {where}", xticks=[], xlim=(0, 1.15 * max(values)))
+    axes.set_ylim(len(bars) - 0.5, -0.5)
+    axes.grid(False)
+
+
+@styled
+def _picture(chart: charts.Chart, runs: list[Run]) -> Picture:
+    is_long, (subject, labels), legend = chart.curves[0].is_long, chart.subject_and_labels(), []
+    axes = panel(0 if is_long else len(labels) * len(runs))
+    if is_long:
+        _curves(axes, chart)
+        legend += list(map(LegendEntry, labels, COLOURS)) if labels[1:] else []
+        legend += [LegendEntry(run.letter, INK, DASHES[run.number]) for run in runs if run.letter]
     else:
-        # A metric can be zero or negative, so its scale is linear unless its range is wide.
-        is_logarithmic = quantity == TIME or 1e-9 < min(values) < max(values) / 10
-    scales.scale_figures(axes, values, is_logarithmic)
-    axes.set_ylabel(_panel_label(quantity.label))
+        _bars(axes, chart, labels)
+    title = chart.question or f"{chart.curves[0].cases[0].program}: {subject}".removesuffix(": ")
+    title += "" if runs[0].files[0].is_gpu else f" ({NOT_A_GPU})"
+    return Picture(svg(axes), title, legend, is_small=True)
 
 
-@styled
-def curves(chart: list[Curve]) -> Picture:
-    """Draws a panel for each quantity, with two or three in a row."""
-    cases = [case for curve in chart for case in curve.cases]
-    shown = quantities(cases)
-    columns = 2 if len(shown) in (1, 2, 4) else 3
-    rows = math.ceil(len(shown) / columns)
-    figure = Figure(figsize=(WIDTH_INCHES, 3.0 * rows))
-    figure.subplots_adjust(0.085, 0.15 / rows, 0.98, 1 - 0.03 / rows, 0.13 * columns, 0.22)
-    for number, quantity in enumerate(shown, start=1):
-        axes = figure.add_subplot(rows, columns, number)
-        _draw_curves(axes, chart, quantity)
-        _scale_panel(axes, cases, quantity)
-    title, labels = title_and_labels(chart)
-    legend = list(map(LegendEntry, labels, COLOURS)) if len(chart) > 1 else []
-    for run in sorted({case.run for case in cases if case.run.letter}, key=lambda run: run.number):
-        legend.append(LegendEntry(f"{SIGNS[run.number]} {run.letter}", INK, DASHES[run.number]))
-    return Picture(svg(figure), _caption(cases[0], title), legend)
-
-
-def _panels_of_rows(labels: list[str], shown: list[Quantity]) -> Figure:
-    """Returns a figure with a row for each label, and a column for each quantity."""
-    height = 0.55 + 0.24 * len(labels)
-    figure = Figure(figsize=(WIDTH_INCHES, height))
-    figure.subplots_adjust(0.37, 0.5 / height, 0.985, 1 - 0.05 / height, wspace=0.06)
-    for number, quantity in enumerate(shown, start=1):
-        axes = figure.add_subplot(1, len(shown), number)
-        axes.set(yticks=[], ylim=(len(labels) - 0.4, -0.6), xlabel=_panel_label(quantity.label))
-    figure.axes[0].set_yticks(range(len(labels)), list(map(_shortened, labels)))
-    return figure
-
-
-def _row_label(case: RunCase) -> str:
-    return f"{case.name}  {case.run.letter}".rstrip()
-
-
-@styled
-def bars(cases: list[RunCase]) -> Picture:
-    """Each bar carries its value, because one long bar can make the others too short to read."""
-    shown = quantities(cases)
-    figure = _panels_of_rows(list(map(_row_label, cases)), shown)
-    for axes, quantity in zip(figure.axes, shown, strict=True):
-        rows = {place: case for place, case in enumerate(cases) if quantity in case.figures}
-        values = [case.figures[quantity] for case in rows.values()]
-        colours = [COLOURS[case.run.number] for case in rows.values()]
-        axes.barh(list(rows), values, height=0.7, color=colours, alpha=0.35)
-        axes.set_xticks([])
-        axes.grid(False)
-        for place, case in rows.items():
-            label = changes.appended(as_text(case.figures[quantity]), case, quantity)
-            axes.text(0.02, place, label, transform=axes.get_yaxis_transform(), va="center", size=8)
-    return Picture(svg(figure), _caption(cases[0]))
-
-
-def _p99_us(case: RunCase) -> float:
-    tails = [tail for one in case.rounds if (tail := positive(one.p99))]
-    return statistics.median(tails) / 1e3 if tails else math.nan
-
-
-@styled
-def distributions(cases: list[RunCase]) -> Picture:
-    """Draws a histogram of the samples of each case, on one time axis."""
-    samples = [case.samples_us() for case in cases]
-    medians = [case.figures[TIME] for case in cases]
-    tails = list(map(_p99_us, cases))
-    extremes = [time for own in samples for time in (min(own), max(own))]
-    low, high = scales.span([*extremes, *medians, *filter(math.isfinite, tails)])
-    edges = np.geomspace(low, high, 160)
-    figure = _panels_of_rows(
-        [changes.appended(_row_label(one), one, TIME) for one in cases], [TIME]
-    )
-    [axes] = figure.axes
-    for place, case in enumerate(cases):
-        counts, _ = np.histogram(samples[place], edges)
-        first, last = np.flatnonzero(counts)[[0, -1]]
-        # The square root keeps a thin tail visible beside the peak.
-        heights = 0.8 * np.sqrt(counts[first : last + 1] / counts.max())
-        base, colour = place + 0.4, COLOURS[case.run.number]
-        own_edges = edges[first : last + 2]
-        axes.stairs(base - heights, own_edges, baseline=base, fill=True, color=colour, alpha=0.6)
-    axes.plot(medians, range(len(cases)), "|", color=INK, markersize=12)
-    axes.plot(tails, range(len(cases)), "x", color=INK, markersize=4)
-    axes.set(xscale="log", xlim=(low, high))
-    scales.decimal_ticks(axes.xaxis)
-    return Picture(svg(figure), _caption(cases[0]))
+def blocks(runs: list[Run]) -> Iterator[Block]:
+    drawn, left_out = charts.choose(all_cases(runs))
+    yield from (_picture(chart, runs) for chart in drawn)
+    if left_out:
+        yield remark(f"Left out: {counted(left_out, 'chart')}. Choose some cases with `--axis`.")

@@ -2,19 +2,20 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from hipperf.errors import UserError
 from hipperf.grouping import grouped
-from hipperf.results.axes import PEAK_FAMILIES
 from hipperf.results.model import COUNTS, DISTURBANCES, Measurement, Results, Unmeasured, number
 from hipperf.results.reader import check_same_kind
+from hipperf.results.summary import Summary, summarize
 
 LETTERS = "ABCDEF"  # of the runs. No more line styles can be told apart.
 LARGEST_PLOTTED = 1e24
+NOTABLE_RATIO = 1.05  # a smaller change from run A is neither counted nor coloured
 
 
 def positive(value: object) -> float | None:
@@ -30,15 +31,20 @@ class Quantity(NamedTuple):
     better: str = ""  # "lower", "higher" or "none" for a metric
 
     @property
+    def is_directed(self) -> bool:
+        return self.better in ("lower", "higher")
+
+    @property
     def label(self) -> str:
         """Returns a heading such as "upload_us (µs, lower is better)"."""
         notes = ["µs" if self.unit == "us" else self.unit] if self.unit else []
-        notes += [f"{self.better} is better"] if self.better in ("lower", "higher") else []
+        notes += [f"{self.better} is better"] if self.is_directed else []
         return f"{self.name} ({', '.join(notes)})" if notes else self.name
 
 
 TIME = Quantity("Time", "µs")
 BANDWIDTH = Quantity("Bandwidth", "GB/s")
+TAIL = Quantity("99th percentile", "µs")
 
 
 @dataclass(frozen=True)
@@ -57,8 +63,17 @@ class RunCase:
         return self.description.program
 
     @property
-    def is_peak(self) -> bool:
-        return self.description.axes.get("family") in PEAK_FAMILIES
+    def slowdown(self) -> float | None:
+        """Returns its time over that in the first run, or None if there is none to compare."""
+        before = self.before and positive(self.before.figures[TIME])
+        return positive(self.figures[TIME] / before) if before else None
+
+    @property
+    def direction(self) -> str:
+        ratio = self.slowdown or 1
+        return (
+            "slower" if ratio >= NOTABLE_RATIO else "faster" if ratio <= 1 / NOTABLE_RATIO else ""
+        )
 
     @property
     def flags(self) -> list[str]:
@@ -75,9 +90,6 @@ class RunCase:
             return limit.name, limit.bytes_per_second / 1e9
         return None
 
-    def samples_us(self) -> list[float]:
-        return [time / 1e3 for one in self.rounds for time in one.samples if positive(time)]
-
 
 @dataclass(eq=False)
 class Run:
@@ -85,9 +97,14 @@ class Run:
 
     number: int
     files: list[Results]
+    whole_files: list[Results]  # as they were before --axis narrowed them
     letter: str  # empty if the page has no other run
     shared_names: set[str]  # the names that two programs use in some run
     cases: dict[str, RunCase] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def summaries(self) -> list[Summary]:
+        return list(map(summarize, self.whole_files))
 
     def name_of(self, row: Measurement | Unmeasured) -> str:
         """Returns a name that tells the case from all others, and is the same in every run."""
@@ -109,15 +126,13 @@ def all_cases(runs: list[Run]) -> list[RunCase]:
     return [run.cases[name] for name in names for run in runs if name in run.cases]
 
 
-def metrics_of(cases: Iterable[RunCase]) -> list[Quantity]:
-    return list(dict.fromkeys(one for case in cases for one in case.figures if one.better))
-
-
 def _figures(rounds: list[Measurement]) -> dict[Quantity, float]:
     values = {TIME: [one.median / 1e3 for one in rounds]}
     for one in rounds:
         if rate := positive(one.bytes_per_second):
             values.setdefault(BANDWIDTH, []).append(rate / 1e9)
+        if tail := positive(one.p99):
+            values.setdefault(TAIL, []).append(tail / 1e3)
         for metric in (metric for metric in one.metrics if metric.name not in COUNTS):
             if metric.value is not None and abs(metric.value) < LARGEST_PLOTTED:
                 quantity = Quantity(metric.name, metric.unit, metric.better)
@@ -164,11 +179,14 @@ def _shared_names(files: list[Results]) -> set[str]:
     return {name for name, count in uses.items() if count > 1}
 
 
-def gather(files: list[Results]) -> list[Run]:
+def gather(files: list[Results], whole_files: list[Results]) -> list[Run]:
+    """`files` are the `whole_files` after a selection has narrowed them."""
+    whole = dict(zip(map(id, files), whole_files, strict=True))
     groups = _files_by_run(files)
     shared_names = {name for group in groups for name in _shared_names(group)}
+    letters = LETTERS if len(groups) > 1 else [""]
     runs = [
-        Run(place, group, LETTERS[place] if len(groups) > 1 else "", shared_names)
+        Run(place, group, [whole[id(file)] for file in group], letters[place], shared_names)
         for place, group in enumerate(groups)
     ]
 

@@ -21,6 +21,7 @@ FLAG_MEANINGS = {
     "cached": "The data fits in the last-level cache, so the figure is not the memory's.",
     "partly-cached": "The data is at most four times as large as the last-level cache, which can "
     "make the figure faster than the memory.",
+    "partial": "Another process had the GPU or its memory, so most of the memory was not tested.",
     "cold": "This is the cost of a first use, so it was measured once.",
     "streaming": "The fastest kernel used non-temporal loads or stores. This is not a fault.",
 }
@@ -32,7 +33,7 @@ def explained_flags(cases: Iterable[RunCase]) -> Lines:
     flags = {flag for case in cases for flag in case.flags}
     known = [f"{flag}: {meaning}" for flag, meaning in FLAG_MEANINGS.items() if flag in flags]
     unknown = [f"{flag}: {_UNKNOWN_FLAG}" for flag in sorted(flags - FLAG_MEANINGS.keys())]
-    return Lines(known + unknown, is_remark=True)
+    return Lines(known + unknown)
 
 
 def remark(*sentences: str) -> Lines:

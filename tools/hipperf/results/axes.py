@@ -7,8 +7,6 @@ from hipperf.results.model import Axes, CaseAxes
 
 BYTE_UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40}
 DIRECTIONS = {"H2D", "D2H", "D2D", "H2H", "peer"}
-# Cases of these families are written to reach a limit of the hardware.
-PEAK_FAMILIES = ("bandwidth", "link")
 
 _GPU_NUMBER = re.compile("[0-9]{1,2}")
 # The programs give these names to axes that were declared without one.
