@@ -12,7 +12,7 @@ FLAG_MEANINGS = {
     for flag, cause in DISTURBANCES.items()
 } | {
     "unverified": "The program did not check that the work was done correctly.",
-    "noisy": "The samples were too few or too scattered to fix the median within ±1%.",
+    "noisy": "The figure may be off by over 10%. In a file of an earlier release, by over 1%.",
     "poor-overlap": "The transfers were meant to run at once, but partly ran one after another.",
     "ungated": "The work could not be queued before the clock started, so delays of the CPU may be "
     "in the figure.",
