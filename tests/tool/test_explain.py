@@ -258,7 +258,7 @@ def test_nsight_systems_gives_the_same_answer(explain, tmp_path):
     exported = explain(program.export(tmp_path / "a b?#.sqlite"), *MACHINE)
     assert list(savings(exported)) == ["pin", "sync"]
     assert savings(exported) == approx(savings(explain(program, *MACHINE)))
-    assert exported["notes"] == ["Of 2 processes, this is the busiest, 5."]
+    assert exported["notes"][0] == "Of 2 processes, this is the busiest, 5."
 
 
 def test_nsight_systems_may_record_a_graph_as_a_whole(explain, tmp_path):
@@ -332,3 +332,15 @@ def test_another_file_gets_its_cause(run, tmp_path, content, message):
 
 def test_a_machine_of_another_vendor_is_refused(run):
     assert "from the platform nvidia" in run(Program("hip").steps(fetching), *MACHINE, code=2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("H100 80GB HBM3", "T4", "from the GPU NVIDIA T4"),
+        ('"time_unit"', '"flags": ["shared"], "time_unit"', "no figure"),
+    ],
+)
+def test_the_file_of_another_gpu_or_a_disturbed_run_is_refused(run, tmp_path, old, new, message):
+    (machine := tmp_path / "machine.json").write_text(MACHINE[1].read_text().replace(old, new))
+    assert message in run(recording("logits-download"), "--machine", machine, code=2)

@@ -16,6 +16,7 @@ COPY_CASES = {
 }
 LAUNCH_CASES = "launch/enqueue/back-to-back|doctor/launch/call"
 NODE_CASES = r"launch/graph/nodes/\d+"
+UNNAMED = ("", "AMD Radeon Graphics")  # ROCm gives the latter to GPUs that it does not know.
 LARGE_BYTES = 1 << 20  # A smaller copy shows the latency rather than the rate.
 SLOW_COPY, SLOW_LAUNCH = 2, 3  # The profiler alone can double the time of a launch.
 
@@ -27,17 +28,26 @@ class Abilities:
     node_us: float = 0  # the least that a graph's node takes
 
 
-def measured(results: Results, trace: Trace) -> Abilities:
+def _check_is_same(results: Results, trace: Trace) -> None:
     is_amd = any(call.name.startswith("hip") for call in trace.calls)
     if (platform := results.context["platform"]) != ("amd" if is_amd else "nvidia"):
         cause = f"it is from the platform {platform}, and the trace from another"
         raise UserError(f"--machine {results.source}: {cause}")
-    if trace.gpu and trace.gpu != (name := results.device.get("name")):
-        trace.notes.append(f"The trace names the GPU {trace.gpu}, but --machine names {name}.")
+    name = results.device["name"]
+    if name in UNNAMED or trace.gpu in UNNAMED:
+        trace.notes.append(f"The files do not show whether the job ran on --machine's GPU, {name}.")
+    elif trace.gpu != name:
+        cause = f"it is from the GPU {name}, and the trace from {trace.gpu}"
+        raise UserError(f"--machine {results.source}: {cause}")
+
+
+def measured(results: Results, trace: Trace) -> Abilities:
+    _check_is_same(results, trace)
 
     def figures(pattern: str, key: str) -> list[float]:
         cases = (rows for name, rows in results.cases.items() if re.fullmatch(pattern, name))
-        return [median(getattr(row, key) or 0 for row in rows) for rows in cases]
+        quiet = ([getattr(row, key) or 0 for row in rows if not row.disturbances] for rows in cases)
+        return [median(values) for values in quiet if values]
 
     rates = {
         (direction, memory): rate / 1e6
@@ -46,7 +56,10 @@ def measured(results: Results, trace: Trace) -> Abilities:
         if (rate := max(figures(pattern.format(direction), "bytes_per_second"), default=0))
     }
     times = (min(figures(cases, "median"), default=0) / 1e3 for cases in (LAUNCH_CASES, NODE_CASES))
-    return Abilities(rates, *times)
+    if (abilities := Abilities(rates, *times)) == Abilities():
+        cause = "it has no figure of copies or launches that is not flagged shared or throttled"
+        raise UserError(f"--machine {results.source}: {cause}. Run `hipperf run --quick` again.")
+    return abilities
 
 
 def with_best_rates(machine: Abilities, plan: Plan) -> Abilities:
