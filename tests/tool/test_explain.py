@@ -344,3 +344,11 @@ def test_a_machine_of_another_vendor_is_refused(run):
 def test_the_file_of_another_gpu_or_a_disturbed_run_is_refused(run, tmp_path, old, new, message):
     (machine := tmp_path / "machine.json").write_text(MACHINE[1].read_text().replace(old, new))
     assert message in run(recording("logits-download"), "--machine", machine, code=2)
+
+
+@pytest.mark.parametrize("write", [Program.save, Program.export])
+def test_the_answer_never_replaces_a_trace(run, tmp_path, write):
+    program = Program().steps(fetching)
+    content = (path := write(program, tmp_path / "other")).read_bytes()
+    assert "must not replace a trace" in run(program, "-o", path, code=2)
+    assert path.read_bytes() == content

@@ -9,9 +9,11 @@ from pathlib import Path
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from hipperf import arguments
-from hipperf.errors import OptionError
+from hipperf.errors import OptionError, UserError
 from hipperf.explain import analysis, difference, document, kineto, nsight
 from hipperf.explain.trace import Trace
+from hipperf.files import inputs
+from hipperf.files.output import STANDARD_OUTPUT
 from hipperf.render import delivery
 from hipperf.render.console import Console
 from hipperf.results import reader
@@ -38,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a result file from the machine that ran the job, for what it can do",
     )
-    delivery.add_options(parser, ["terminal", "markdown", "html", "json"])
+    delivery.add_options(parser)
 
 
 def _read(path: Path, bar: Progress) -> Trace:
@@ -47,9 +49,16 @@ def _read(path: Path, bar: Progress) -> Trace:
     return read(path, partial(bar.track, task_id=task))
 
 
+def _is_trace(path: Path) -> bool:
+    return path.is_file() and (nsight.is_sqlite(path) or inputs.is_chrome_trace(path))
+
+
 def execute(options: argparse.Namespace) -> int:
     if options.new and options.machine:
         raise OptionError("--machine goes with one trace, not with two")
+    output = options.output
+    if output and output != STANDARD_OUTPUT and _is_trace(output):
+        raise UserError(f"-o {output}: an answer must not replace a trace")
     paths, console = list(filter(None, [options.trace, options.new])), Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)

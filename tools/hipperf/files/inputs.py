@@ -99,5 +99,9 @@ def is_result_file(path: Path) -> bool:
     return _holds(path, b"hipperf_format")
 
 
+def is_chrome_trace(path: Path) -> bool:
+    return _holds(path, b"traceEvents")
+
+
 def has_figures(path: Path) -> bool:
     return _holds(path, b"real_time")
