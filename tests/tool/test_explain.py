@@ -352,3 +352,43 @@ def test_the_answer_never_replaces_a_trace(run, tmp_path, write):
     content = (path := write(program, tmp_path / "other")).read_bytes()
     assert "must not replace a trace" in run(program, "-o", path, code=2)
     assert path.read_bytes() == content
+
+
+def launching(count=3, host=20, call=4, steps=5, marked=True):
+    def step(program):
+        for number in range(count):
+            program.now += host() if callable(host) else host
+            start, program.now = program.now, program.now + call
+            correlation, program.now = program.work("kernel", f"k{number}", 2, 7), start
+            program.call("LaunchKernel", start + call, correlation)
+
+    return Program().steps(step, steps, marked)
+
+
+def test_more_unmarked_steps_are_not_a_slower_step(explain):
+    one, two = (launching(30, steps=steps, marked=False) for steps in (1, 2))
+    assert "30 kernels against 60" in explain(one, two, code=125)["conclusion"]
+    assert explain(launching(30), launching(30, host=40, steps=1, marked=False))["cause"]
+
+
+def test_steps_that_vary_widely_are_not_called_the_same(explain):
+    times = iter([100, 100, 900, 100, 900])
+    uneven = launching(1, lambda: next(times))
+    assert "vary so much" in explain(launching(1, 300), uneven, code=125)["conclusion"]
+
+
+def test_a_wait_for_another_process_is_not_blamed_on_the_runtime(explain):
+    held = Program().steps(lambda one: (fetching(one), one.call("Synchronize", one.now + 50_000)))
+    answer = explain(Program().steps(fetching), held, code=125)
+    assert (answer["cause"], "waited 49 ms" in answer["conclusion"]) == (None, True)
+
+
+def test_a_launch_that_is_always_slow_is_no_start_up(explain):
+    assert explain(launching(), launching(call=2000))["cause"] == "runtime calls"
+
+
+def test_a_graph_without_operators_can_be_compared(explain):
+    graph = Program().steps(
+        lambda one: one.call("GraphLaunch", one.now + 9, one.work("kernel", "k", 50, 7))
+    )
+    assert explain(recording("medium-layers"), graph)["cause"]

@@ -68,15 +68,26 @@ def _gain(trace: Trace, before: Timeline, remedy: Remedy, changes: Changes) -> P
     )
 
 
+def checked(traced: Timeline) -> tuple[float, str]:
+    """Returns the error of the unchanged replay, and the reason, if any, to draw no conclusion."""
+    replay = replayed(traced.plan)
+    error = float(np.abs(np.diff(replay.bounds - traced.bounds)).mean() / traced.step_us)
+    return error, _refusal(traced, replay, error)
+
+
 def _refusal(traced: Timeline, replay: Timeline, error: float) -> str:
-    first_uses = sum(
-        action.duration
+    slow = [
+        action
         for action in traced.plan
-        if action.call.role == "launch"
-        and action.duration > FIRST_USE_US
+        if action.duration > FIRST_USE_US
+        and action.call.role == "launch"
         and "Graph" not in action.call.name
         and action.call.works[0].start < action.call.end + plan.MOST_LATENCY_US
-    )
+    ]
+    # A kernel is loaded once, so one that is slow to launch in every step shows no start-up.
+    counts = Counter(action.call.works[0].name for action in slow)
+    often = max(len(traced.bounds) - 1, 2)
+    first_uses = sum(one.duration for one in slow if counts[one.call.works[0].name] < often)
     has_set_up = len(traced.bounds) == 2 and any(one.duration > SET_UP_US for one in traced.plan)
     if first_uses > MOST_FIRST_USE_SHARE * np.ptp(traced.bounds) or has_set_up:
         return "The trace shows start-up, such as the loading of kernels. Record after a warm-up."
@@ -91,10 +102,9 @@ def _refusal(traced: Timeline, replay: Timeline, error: float) -> str:
 def explain(trace: Trace, results: Results | None) -> Explanation:
     measured = machine.measured(results, trace) if results else machine.Abilities()
     traced = timeline_of(trace)
-    replay = replayed(traced.plan)
-    error = float(np.abs(np.diff(replay.bounds - traced.bounds)).mean() / traced.step_us)
+    error, refusal = checked(traced)
     found = Explanation(trace, traced, error, slow=machine.slower_than(measured, traced.plan))
-    if not (refusal := _refusal(traced, replay, error)):
+    if not refusal:
         found.unprofiled = replayed(plan.without_profiler(trace, traced.plan))
     before = found.unprofiled or traced
     found.is_busy = before.parts["kernel"] >= BUSY_SHARE * before.step_us

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hipperf.explain import picture
-from hipperf.explain.analysis import timeline_of
+from hipperf.explain.analysis import checked, timeline_of
 from hipperf.explain.document import HEADLINES, time_text
 from hipperf.explain.replay import Timeline, covered
 from hipperf.explain.trace import Trace, spans
@@ -14,6 +14,7 @@ from hipperf.render.document import Column, Document, Kind, Row, Section, Table
 from hipperf.verdict import Verdict
 
 LEAST_CHANGE = 0.03
+MOST_SCATTER = 0.1  # Steps that vary by more could hide a change that matters.
 MOST_NAMES, MOST_CHARACTERS = 6, 60
 
 
@@ -56,13 +57,27 @@ def _table(title: str, changes: dict[str, dict[str, float]]) -> Table:
     return Table(columns, rows, "rows")
 
 
-def _obstacle(traces: list[Trace], sides: list[_Side]) -> str:
-    if len({(bool(trace.frames), bool(trace.operators)) for trace in traces}) > 1:
+def _kernels_per_step(timeline: Timeline) -> float:
+    kernels = sum(not job.work.direction for action in timeline.plan[1:] for job in action.jobs)
+    return (kernels or len(timeline.jobs)) / (len(timeline.bounds) - 1)
+
+
+def _obstacle(traces: list[Trace], timelines: list[Timeline]) -> str:
+    # The replay of a graph runs no operator, however it is recorded.
+    lacking = [trace for trace in traces if not trace.operators]
+    is_unlike = len(lacking) == 1 and not any("Graph" in call.name for call in lacking[0].calls)
+    if is_unlike or len({bool(trace.frames) for trace in traces}) > 1:
         return "Only one has Python's stacks or operators, which slow the host. Record both alike."
-    marked = [bool(trace.steps) for trace in traces]
-    if not all(marked) and len({len(side.timeline.bounds) == 2 for side in sides}) > 1:
-        return "Steps were found in only one. Mark them with the profiler's schedule and step()."
-    return ""
+    pairs = list(zip(traces, timelines, strict=True))
+    if any(not trace.steps and len(timeline.bounds) == 2 for trace, timeline in pairs):
+        old, new = map(_kernels_per_step, timelines)
+        if abs(new - old) > LEAST_CHANGE * old:
+            return (
+                f"With {old:.0f} kernels against {new:.0f}, they may not show the same work. "
+                "Mark the steps with the profiler's schedule and step()."
+            )
+    refusals = (f"{trace.source}: {why}" for trace, own in pairs if (why := checked(own)[1]))
+    return next(refusals, "")
 
 
 def of(traces: list[Trace]) -> Document:
@@ -75,12 +90,16 @@ def of(traces: list[Trace]) -> Document:
     verdict = Verdict("hipperf explain", HEADLINES)
     subject = verdict.ask("traces", "pair")
     subject.clear("pair of traces")
-    scatter = sum(np.diff(side.timeline.bounds).std() for side in sides)
-    if obstacle := _obstacle(traces, sides):
+    times = [np.diff(side.timeline.bounds) for side in sides]
+    scatter = 3 * np.sqrt(sum(own.var() / len(own) for own in times)) / before  # standard errors
+    is_same = abs(after / before - 1) < (bound := max(LEAST_CHANGE, scatter))
+    obstacle = _obstacle(traces, [old.timeline, new.timeline])
+    if not obstacle and is_same and scatter > MOST_SCATTER:
+        obstacle = f"The steps vary so much that they could hide {scatter:.0%}. Record more steps."
+    if obstacle:
         subject.doubt("pair of traces", obstacle, remedy=obstacle)
         cause = ""
-    elif abs(after - before) < max(LEAST_CHANGE * before, scatter):
-        bound = max(LEAST_CHANGE, scatter / before)
+    elif is_same:
         verdict.scope, cause = f"A step takes the same time, to within {bound:.0%}.", ""
     else:
         change = f"{abs(after / before - 1):.0%} {'more' if after > before else 'less'}"
@@ -92,6 +111,8 @@ def of(traces: list[Trace]) -> Document:
         Section(drawn, "One step", is_page_only=True),
     ]
     notes = [f"{trace.source}: {note}" for trace in traces for note in trace.notes]
+    if len({trace.gpu for trace in traces} - {""}) > 1:
+        notes.append(f"The GPUs differ: {traces[0].gpu} and {traces[1].gpu}.")
     data = {
         "old_step_us": before,
         "step_us": after,
