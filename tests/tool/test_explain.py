@@ -392,3 +392,13 @@ def test_a_graph_without_operators_can_be_compared(explain):
         lambda one: one.call("GraphLaunch", one.now + 9, one.work("kernel", "k", 50, 7))
     )
     assert explain(recording("medium-layers"), graph)["cause"]
+
+
+def test_a_gpu_that_waits_in_a_collective_does_not_clear_the_runtime(explain):
+    program = Program().steps(lambda one: (one.launch(300), one.launch(700, "ncclDevKernel")))
+    assert "for 70% of a step only with collectives" in explain(program)["conclusion"]
+
+
+def test_a_small_gain_does_not_hide_one_that_has_no_estimate(explain):
+    answer = explain(Program().steps(lambda one: (uploading(one), fetching(one))))
+    assert (list(savings(answer)), "Pinning may save" in answer["conclusion"]) == (["sync"], True)

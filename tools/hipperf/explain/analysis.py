@@ -77,17 +77,17 @@ def checked(traced: Timeline) -> tuple[float, str]:
 
 def _refusal(traced: Timeline, replay: Timeline, error: float) -> str:
     slow = [
-        action
-        for action in traced.plan
+        (action, np.searchsorted(traced.bounds, traced.calls[place, 1]))
+        for place, action in enumerate(traced.plan)
         if action.duration > FIRST_USE_US
         and action.call.role == "launch"
         and "Graph" not in action.call.name
         and action.call.works[0].start < action.call.end + plan.MOST_LATENCY_US
     ]
     # A kernel is loaded once, so one that is slow to launch in every step shows no start-up.
-    counts = Counter(action.call.works[0].name for action in slow)
+    counts = Counter(name for name, _ in {(one.call.works[0].name, step) for one, step in slow})
     often = max(len(traced.bounds) - 1, 2)
-    first_uses = sum(one.duration for one in slow if counts[one.call.works[0].name] < often)
+    first_uses = sum(one.duration for one, _ in slow if counts[one.call.works[0].name] < often)
     has_set_up = len(traced.bounds) == 2 and any(one.duration > SET_UP_US for one in traced.plan)
     if first_uses > MOST_FIRST_USE_SHARE * np.ptp(traced.bounds) or has_set_up:
         return "The trace shows start-up, such as the loading of kernels. Record after a warm-up."

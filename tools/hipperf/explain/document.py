@@ -1,10 +1,13 @@
 """Words what was found in one trace."""
 
+import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from hipperf.explain import picture
-from hipperf.explain.analysis import LEAST_SAVING, Explanation, Prediction
-from hipperf.explain.replay import Timeline
+from hipperf.explain.analysis import BUSY_SHARE, LEAST_SAVING, Explanation, Prediction
+from hipperf.explain.replay import Timeline, covered
 from hipperf.render.document import (
     Card,
     Cards,
@@ -21,6 +24,7 @@ from hipperf.text import counted
 from hipperf.verdict import Headlines, Verdict
 
 HEADLINES = Headlines("EXPLAINED", "", "NO ESTIMATE")
+COLLECTIVE = re.compile("[nr]ccl|msccl|all_?(reduce|gather)|reduce_?scatter", re.IGNORECASE)
 PARTS = {
     "kernel": "GPU busy",
     "copy": "Idle for copies",
@@ -59,6 +63,16 @@ def _card(rank: int, gain: Prediction) -> Card:
     return Card(headline, lines, "warn")
 
 
+def _collective_share(timeline: Timeline) -> float:
+    """Returns the share of the steps in which the GPU runs nothing but collectives."""
+    names = [job.work.name for action in timeline.plan for job in action.jobs]
+    if not (collectives := set(filter(COLLECTIVE.search, set(names)))):
+        return 0
+    window, others = timeline.bounds[[0, -1]], [name not in collectives for name in names]
+    time = np.ptp(covered(timeline.jobs, window)) - np.ptp(covered(timeline.jobs[others], window))
+    return float(time / np.ptp(window))
+
+
 def _verdict(found: Explanation) -> Verdict:
     verdict = Verdict("hipperf explain", HEADLINES)
     subject = verdict.ask("trace", found.trace.source)
@@ -68,11 +82,18 @@ def _verdict(found: Explanation) -> Verdict:
         subject.doubt("trace", "no rate", remedy="The gain from pinning needs --machine.")
     else:
         subject.clear("trace")
-        if found.is_busy:
+        if found.is_busy and (share := _collective_share(found.traced)) > 1 - BUSY_SHARE:
+            verdict.scope = (
+                f"The GPU is busy, but for {share:.0%} of a step only with collectives, which may "
+                "wait for a slower rank. Explain the other ranks' traces too."
+            )
+        elif found.is_busy:
             verdict.scope = "The GPU is busy, so the runtime is not the problem."
         elif found.gains:
             best = found.gains[0]
             verdict.scope = f"{best.remedy.title}, to save about {best.saving:.0%} of a step."
+            if found.not_estimated:
+                verdict.scope += " Pinning may save more, but its gain needs --machine."
         else:
             verdict.scope = f"No remedy would save {LEAST_SAVING:.0%} of a step."
             if 2 * found.traced.parts["host"] > found.traced.step_us:
@@ -86,8 +107,10 @@ def _notes(found: Explanation) -> Iterator[str]:
     yield f"The unchanged replay of {steps} differs from the trace by {error:.1%}."
     if len(found.gains) > 1:
         yield "Each gain is for that change alone, so they do not add up."
-    if any("nccl" in work.name for action in found.traced.plan for work in action.call.works):
-        yield "A collective's kernel counts as busy, also while it waits for other ranks."
+    if not found.is_busy:
+        yield "The idle time of a call includes the operator and the Python code that prepare it."
+    if not found.is_busy and (share := _collective_share(found.traced)) >= LEAST_SAVING:
+        yield f"Collectives take {share:.0%} of a step. They count as busy, even while they wait."
 
 
 def _data(found: Explanation, verdict: Verdict) -> dict[str, object]:
