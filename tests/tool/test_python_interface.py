@@ -40,4 +40,11 @@ def test_a_comparison_is_true_only_for_a_pass(tmp_path, rounds, time, code):
 
 def test_the_import_loads_no_library():
     check = "import sys, hipperf.cli; sys.exit(bool({'msgspec', 'numpy', 'rich'} & {*sys.modules}))"
-    subprocess.run([sys.executable, "-c", check], check=True)
+    for code in (check, "import hipperf; hipperf.errors.UserError"):
+        subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_title_of_a_column_stays_text(tmp_path, capsys):
+    [path] = save(tmp_path, document([case({"=A1\x1b": 1}, 50, metrics=[{"name": "@b"}])]))
+    assert main(["export", path]) == 0
+    assert capsys.readouterr().out.splitlines()[0].endswith(r",axis_=A1\x1b,metric_@b")

@@ -8,12 +8,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hipperf import errors
+
 if TYPE_CHECKING:
     from hipperf.compare.outcome import Outcome
     from hipperf.results.model import Results
 
 __version__ = "0.1.0"
-__all__ = ["compare", "load"]
+__all__ = ["compare", "errors", "load"]
 
 # The first import of this package would replace the function `compare`, so it must come before it.
 import_module("hipperf.compare")

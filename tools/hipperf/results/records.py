@@ -1,9 +1,15 @@
 """Flattens a run into rows of plain values, for pandas or a CSV file."""
 
 from hipperf.results.model import Json, Measurement, Results, Unmeasured
+from hipperf.text import printable
 
 FIRST_KEYS = ("name", "program", "round", "status", "reason", "platform", "device")
 FIGURE_KEYS = ("median_ns", "p99_ns", "bytes_per_second", "limit_bytes_per_second", "flags")
+
+
+def _key(kind: str, name: str, taken: set[str]) -> str:
+    """A key begins with a letter, so that no spreadsheet takes a column's title for a formula."""
+    return printable(name if name[:1].isalpha() and name not in taken else f"{kind}_{name}")
 
 
 def of(run: Results) -> list[Json]:
@@ -21,9 +27,9 @@ def of(run: Results) -> list[Json]:
             flat |= zip(FIGURE_KEYS, figures, strict=True)
         for axis, value in row.axes.items():
             is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
-            flat[f"axis_{axis}" if axis in own_keys else axis] = int(value) if is_whole else value
+            flat[_key("axis", axis, own_keys)] = int(value) if is_whole else value
         for metric in row.metrics if isinstance(row, Measurement) else ():
-            flat[f"metric_{metric.name}" if metric.name in taken else metric.name] = metric.value
+            flat[_key("metric", metric.name, taken)] = metric.value
         return flat
 
     return [
