@@ -402,3 +402,22 @@ def test_a_gpu_that_waits_in_a_collective_does_not_clear_the_runtime(explain):
 def test_a_small_gain_does_not_hide_one_that_has_no_estimate(explain):
     answer = explain(Program().steps(lambda one: (uploading(one), fetching(one))))
     assert (list(savings(answer)), "Pinning may save" in answer["conclusion"]) == (["sync"], True)
+
+
+@pytest.mark.parametrize("word", ["inf", "-nan", "Infinity"])
+def test_a_rate_that_is_not_finite_does_not_spoil_the_trace(explain, tmp_path, word):
+    path = Program().steps(fetching).save(tmp_path / "trace.json")
+    expected = explain(path)
+    path.write_text(path.read_text().replace('"bytes"', f'"GB/s": {word}, "bytes"'))
+    assert explain(path) == expected
+
+
+@pytest.mark.parametrize(
+    "change",
+    [f"{nsight.KIND}MEMCPY SET bytes = 'x'", "StringIds SET value = 1 WHERE value LIKE 'cuda%'"],
+)
+def test_a_value_of_the_wrong_type_in_a_database_is_damage(run, tmp_path, change):
+    path = Program().steps(fetching).export(tmp_path / "trace.sqlite")
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(f"UPDATE {change}")
+    assert "the database is damaged" in run(path, code=2)

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from sys import intern
@@ -22,6 +23,8 @@ CALLS = ("cuda_runtime", "cuda_driver")
 WORKS = ("kernel", "gpu_memcpy", "gpu_memset")
 DIRECTIONS = {"HtoD": "H2D", "DtoH": "D2H"}
 HIP_KINDS = {"1": "H2D", "2": "D2H", "3": "D2D"}
+# A rate over no time is written like this, by C++ or by a script in Python, though JSON forbids it.
+NOT_FINITE = re.compile(rb'": ?-?(?:inf|nan|Infinity|NaN)\b')
 Amount = Annotated[float, Meta(ge=0, le=1e18)]
 
 
@@ -52,15 +55,21 @@ class _File(Struct):
     devices: list[_Device] = field(name="deviceProperties", default_factory=list)
 
 
+def _decoded(content: bytes) -> _File:
+    if re.match(rb"\s*\[\s*\{", content):
+        return _File(msgspec.json.decode(content, type=list[Raw]))
+    return msgspec.json.decode(content, type=_File)
+
+
 def _outline(path: Path) -> _File:
     """Leaves the events unparsed, because all of them at once would take gigabytes."""
     content = inputs.read_bytes(path, MAX_TRACE_BYTES)
     try:
         if (encoding := json.detect_encoding(content)) != "utf-8":
             content = content.decode(encoding).encode()
-        if re.match(rb"\s*\[\s*\{", content):
-            return _File(msgspec.json.decode(content, type=list[Raw]))
-        return msgspec.json.decode(content, type=_File)
+        with suppress(ValueError):
+            return _decoded(content)
+        return _decoded(NOT_FINITE.sub(b'": 0', content))
     except (ValueError, RecursionError) as error:
         if not content or content.isspace():
             cause = "the file is empty"

@@ -80,6 +80,6 @@ def read(path: Path, track: Track = iter) -> Trace:
         with closing(sqlite3.connect(address, uri=True)) as database:
             database.text_factory = lambda text: text.decode(errors="replace")
             _read(database, trace, track)
-    except (sqlite3.Error, TypeError) as error:
+    except (sqlite3.Error, AttributeError, TypeError, ValueError) as error:
         raise UserError(f"{path}: the database is damaged or cut short ({error})") from error
     return trace
