@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +15,9 @@ from hipperf.files import inputs
 from hipperf.files.output import STANDARD_OUTPUT
 from hipperf.render import delivery
 from hipperf.render.console import Console
+from hipperf.render.document import Document
 from hipperf.results import reader
+from hipperf.results.model import Results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,6 +50,18 @@ def _read(path: Path, bar: Progress) -> Trace:
     return read(path, partial(bar.track, task_id=task))
 
 
+def _answer(paths: list[Path], results: Results | None, is_drawn: bool) -> Document:
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
+    with bar:
+        traces = [_read(path, bar) for path in paths]
+        bar.add_task("Replaying", total=None)
+        if len(traces) > 1:
+            return difference.of(traces, is_drawn)
+        return document.of(analysis.explain(traces[0], results), is_drawn)
+
+
 def _is_trace(path: Path) -> bool:
     return path.is_file() and (nsight.is_sqlite(path) or inputs.is_chrome_trace(path))
 
@@ -59,18 +72,12 @@ def execute(options: argparse.Namespace) -> int:
     output = options.output
     if output and output != STANDARD_OUTPUT and _is_trace(output):
         raise UserError(f"-o {output}: an answer must not replace a trace")
-    paths, console = list(filter(None, [options.trace, options.new])), Console(stderr=True)
-    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
-    bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
+    paths = list(filter(None, [options.trace, options.new]))
     with delivery.of_options(options, [*paths, options.machine]) as destination:
         results = reader.read(options.machine) if options.machine else None
-        with bar, ExitStack() as stack:
-            stack.callback(gc.enable)
-            gc.disable()  # It would go through the millions of events again and again.
-            traces = [_read(path, bar) for path in paths]
-            bar.add_task("Replaying", total=None)
-            if options.new:
-                answer = difference.of(traces)
-            else:
-                answer = document.of(analysis.explain(traces[0], results))
-        return destination.deliver(answer, also_print=True)
+        gc.disable()  # It would go through the millions of events again and again.
+        try:
+            is_drawn = destination.format == "html"
+            return destination.deliver(_answer(paths, results, is_drawn), also_print=True)
+        finally:
+            gc.enable()

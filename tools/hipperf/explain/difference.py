@@ -80,7 +80,7 @@ def _obstacle(traces: list[Trace], timelines: list[Timeline]) -> str:
     return next(refusals, "")
 
 
-def of(traces: list[Trace]) -> Document:
+def of(traces: list[Trace], is_drawn: bool) -> Document:
     old, new = sides = [_side(trace) for trace in traces]
     before, after = old.timeline.step_us, new.timeline.step_us
     parts = _changes(old.parts, new.parts)
@@ -104,7 +104,7 @@ def of(traces: list[Trace]) -> Document:
     else:
         change = f"{abs(after / before - 1):.0%} {'more' if after > before else 'less'}"
         verdict.scope = f"A step takes {change} time, and the largest part of that is in {cause}."
-    drawn = picture.of({"Old": old.timeline, "New": new.timeline})
+    drawn = picture.of({"Old": old.timeline, "New": new.timeline}) if is_drawn else []
     sections = [
         Section([_table("A step", parts | _changes({"total": before}, {"total": after}))]),
         Section([_table("Changed most, even if hidden behind other work", names)]),

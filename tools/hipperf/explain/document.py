@@ -142,7 +142,7 @@ def _data(found: Explanation, verdict: Verdict) -> dict[str, object]:
     }
 
 
-def of(found: Explanation) -> Document:
+def of(found: Explanation, is_drawn: bool) -> Document:
     timelines, verdict = {"Traced": found.traced}, _verdict(found)
     drawn = {"As traced": found.traced}
     if found.unprofiled:
@@ -155,7 +155,7 @@ def of(found: Explanation) -> Document:
         Section([Cards(cards, "remedies", indent=3)], "What to change" if cards else ""),
         Section([Lines(list(found.not_estimated.values()), "Not estimated", "Not estimated: ")]),
         Section([Lines(found.slow, "Slower than the machine", "Slow: ")]),
-        Section(picture.of(drawn), "One step", is_page_only=True),
+        Section(picture.of(drawn) if is_drawn else [], "One step", is_page_only=True),
     ]
     title, notes = f"Explanation of {found.trace.source}", list(_notes(found))
     return Document(title, verdict, sections, lambda: _data(found, verdict), notes=notes)

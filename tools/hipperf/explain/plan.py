@@ -107,21 +107,22 @@ def _jobs(calls: list[Call]) -> list[GpuJob]:
     return list(map(GpuJob, works, *times, previous, crossed.tolist()))
 
 
-def _within_gaps(trace: Trace, calls: list[Call], *reaches: float) -> list[Times]:
-    """For each reach, sums the stretches between events in each gap, each cut to that reach."""
+def _within_gaps(trace: Trace, calls: list[Call], reach: float) -> Times:
+    """Sums the stretches between events in each gap, each cut to the reach."""
     threads = {call.thread for call in calls}
     edges = [own.edges for thread, own in trace.operators.items() if thread in threads]
     starts, ends = spans(calls).T
     times = np.sort(np.concatenate([starts, ends, *edges]))
-    here, before = np.searchsorted(times, starts), np.searchsorted(times, [starts[0], *ends[:-1]])
-    sums = (np.cumsum(np.minimum(np.diff(times, prepend=times[0]), one)) for one in reaches)
-    return [own[here] - own[before] for own in sums]
+    before = np.searchsorted(times, np.concatenate([starts[:1], ends[:-1]]))
+    sums = np.cumsum(np.minimum(np.diff(times, prepend=times[0]), reach))
+    within: Times = sums[np.searchsorted(times, starts)] - sums[before]
+    return within
 
 
 def as_traced(trace: Trace, calls: list[Call]) -> Plan:
     jobs, plan, count = _jobs(calls), list[Action](), 0
     pending: list[tuple[float, int]] = []
-    frameworks = _within_gaps(trace, calls, FRAMEWORK_US)[0].tolist()
+    frameworks = _within_gaps(trace, calls, FRAMEWORK_US).tolist()
     for (before, call), framework in zip(pairwise([calls[0], *calls]), frameworks, strict=True):
         own = tuple(jobs[count : count + len(call.works)])
         for work in call.works:
@@ -163,7 +164,7 @@ def without_profiler(trace: Trace, plan: Plan) -> Plan:
         frames += np.diff(counts, prepend=counts[0])
     kept = 1 - np.minimum(FRAME_US * frames / np.maximum(gaps, 1e-9), MOST_FRAME_SHARE)
     has_operators = any("aten::" in name for own in trace.operators.values() for name in own.names)
-    costs = has_operators * PROFILER_SHARE * _within_gaps(trace, calls, PROFILER_REACH_US)[0]
+    costs = has_operators * PROFILER_SHARE * _within_gaps(trace, calls, PROFILER_REACH_US)
     gaps, frameworks = kept * (gaps - costs), kept * (frameworks - costs)
     durations = np.array([action.duration for action in plan])
     costs = PROFILER_SHARE * durations.clip(0, PROFILER_REACH_US)

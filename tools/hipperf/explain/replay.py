@@ -94,7 +94,11 @@ def replayed(plan: Plan) -> Timeline:
     for action in plan:
         start = clock = clock + action.gap
         for job in action.jobs:
-            begin = max(start + job.lead, ends[job.previous] + job.gap, ends[job.crossed])
+            begin = start + job.lead  # Comparisons are faster than max().
+            if (free := ends[job.previous] + job.gap) > begin:
+                begin = free
+            if ends[job.crossed] > begin:
+                begin = ends[job.crossed]
             starts.append(begin)
             ends.append(begin + job.duration)
         for number in action.awaited:
@@ -103,5 +107,6 @@ def replayed(plan: Plan) -> Timeline:
         clock = (awaited if action.waits and awaited > start else start) + action.duration
         if clock < start:  # A staged copy's call returns before its copy ends.
             clock = start
-        calls += [start, clock]
+        calls.append(start)
+        calls.append(clock)
     return Timeline(plan, np.array(calls).reshape(-1, 2), np.array([starts, ends[1:]]).T)
