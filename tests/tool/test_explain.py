@@ -421,3 +421,10 @@ def test_a_value_of_the_wrong_type_in_a_database_is_damage(run, tmp_path, change
     with closing(sqlite3.connect(path)) as database, database:
         database.execute(f"UPDATE {change}")
     assert "the database is damaged" in run(path, code=2)
+
+
+def test_a_backlog_that_is_only_assumed_is_stated(run):
+    program = Program()
+    program.free[7] = program.now + 8020
+    program.launch(1000)
+    assert "The first 8 ms are left out" in run(program)

@@ -73,6 +73,11 @@ def sequence(trace: Trace) -> list[Call]:
     earlier = [work for work in trace.orphans if work.start < begin]
     if not earlier and begin - first.end > BACKLOG_US:
         earlier = [Work("earlier work", first.start, begin, first.works[0].stream)]
+        if bounds[0] < begin:
+            trace.notes.append(
+                f"The first {(begin - bounds[0]) / 1e3:.3g} ms are left out, as the GPU seems to "
+                "have been busy with work that was not recorded."
+            )
     # The work of other threads is submitted in passing, and takes none of the host's time.
     beside = [call for call in trace.calls if call.works and call.thread not in threads]
     beside += [Call("", w.start, w.start, 0, (w,)) for w in trace.orphans if w.start >= begin]
