@@ -78,7 +78,7 @@ OPTIONS = {
         "--filter": ("a regular expression", ["", "(", "*"]),
         "--output": PATH,
     },
-    "explain a": {"--machine": PATH, "--format": ("json", ["", "junit"]), "--output": PATH},
+    "explain a": {"--machine": PATH, "--format": ("json", ["", "csv"]), "--output": PATH},
     "hit list a --platform=host": SCANNING,
     "hit cmake a --platform=host --build=b": SCANNING | {"--build": PATH},
 }
