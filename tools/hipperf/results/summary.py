@@ -24,14 +24,13 @@ HEADLINES = (
 )
 # A table of advice is told by the first of these sentences whose columns it has.
 SENTENCES = (
-    "A graph ({shape}) of {nodes} {kind} nodes takes {replay}, not {direct}; "
-    "replays until it pays: {replays-to-pay}.",
+    "As a graph, a {shape} of {nodes} {kind} nodes takes {replay} in place of {direct}.",
     "The fastest way to load a cached file of {file} is {best}, at {GB/s} GB/s.",
-    "The fastest way to copy scattered {block} blocks {direction} is {best}, at {GB/s} GB/s.",
+    "For scattered {direction} copies of {block}, the fastest way is {best}, at {GB/s} GB/s.",
     "The best hint for {size} of managed memory ({pattern}) is {best}.",
     "The cheapest way to grow a device buffer in steps of {step} is {best}.",
-    "With {remedy}, the time goes from {without} to {with} ({effect}).",
-    "Beside a long kernel on another stream, {call} {caller/kernel}.",
+    "The remedy '{remedy}' takes the time from {without} to {with}.",
+    "While a long kernel runs on another stream, {call} {caller/kernel}.",
 )
 
 
@@ -91,6 +90,8 @@ def _sentence(rounds: list[Advice]) -> str:
     rounds = [one for one in rounds if not one.partial] or rounds
     question, columns = rounds[0].question, rounds[0].columns
     if answers := Counter(one.answers for one in rounds).most_common(1)[0][0]:
+        if answers[0][:1].isupper():  # Whole sentences need no question.
+            return " ".join(answers)
         return f"{question} {'; '.join(answer.rstrip('.') for answer in answers)}."
     rows = [
         (row, marks)
