@@ -120,10 +120,15 @@ endfunction()
 function(_hipperf_add_modules)
   # A relative path needs no quoting. Ninja links in the first of these folders, and Make in the other.
   set(script CMakeFiles/hipperf-link-program)
+  set(exports "main; hipperfProcessState;")
+  if(HIPPERF_WHEEL)
+    # The executable is only a launcher there, so its module must see the calls to the driver.
+    string(APPEND exports " ioctl;")
+  endif()
   foreach(folder "${CMAKE_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}")
     file(COPY_FILE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/link-program" "${folder}/${script}"
       ONLY_IF_DIFFERENT)
-    file(WRITE "${folder}/${script}.exports" "{ global: main; hipperfProcessState; local: *; };\n")
+    file(WRITE "${folder}/${script}.exports" "{ global: ${exports} local: *; };\n")
   endforeach()
   foreach(program IN LISTS ARGN)
     set_target_properties(${program} PROPERTIES RULE_LAUNCH_LINK "sh ${script}"

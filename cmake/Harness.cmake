@@ -6,10 +6,6 @@
 #   HIPPERF_PLAIN_CXX_OPTIONS  compile options for sources without kernels
 include("${CMAKE_CURRENT_LIST_DIR}/Embed.cmake")
 
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
-
 set(src "${PROJECT_SOURCE_DIR}/src")
 # CLI11, fmt, nlohmann-json and hwloc stay out of include/. Under hipcc and nvcc they would add
 # about 10 s to each benchmark, and the classic macros and globals clash with them.
@@ -71,6 +67,7 @@ set_target_properties(hipperf_core hipperf_harness PROPERTIES UNITY_BUILD ON UNI
 set_source_files_properties("${src}/test_common.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # These spend seconds in templates and are never timed, so optimizing them only slows the build.
+# In a wheel, all programs share one copy of them (Wheel.cmake), so they must keep no state.
 set(untimed_sources
   cli/command_line cli/selection doctor/older_secrets doctor/result_text output/privacy
   output/run_record)

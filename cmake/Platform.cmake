@@ -20,6 +20,11 @@ else()
   else()
     set(reason "found no GPU")
   endif()
+  # pip hides what a successful build prints, so nobody would learn that the GPU is left out.
+  if(HIPPERF_WHEEL AND (HIPPERF_AMD_GPU OR HIPPERF_NVIDIA_GPU OR HIPPERF_WSL_GPU))
+    message(FATAL_ERROR "hipperf ${reason}. Install ROCm or the CUDA toolkit, or install a wheel "
+      "that was built on another machine. To run on the CPU instead, set HIP_PLATFORM=host.")
+  endif()
   string(APPEND reason "; the programs will run on the CPU")
 endif()
 if(NOT HIP_PLATFORM MATCHES "^(amd|nvidia|host)$")

@@ -1,4 +1,4 @@
-"""Finds the programs of a build folder or an installation."""
+"""Finds the programs of a build folder, an installation or the wheel."""
 
 import argparse
 import os
@@ -6,11 +6,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from stat import S_ISDIR
 
+import hipperf
 from hipperf import arguments
 from hipperf.errors import UserError
 
 LAYOUT = "performance_tests/**/*"
 IN_INSTALLATION = "lib/hipperf"
+IN_WHEEL = "libexec/hipperf"
 # These files are no programs, although linkers mark them as executable.
 CODE_OBJECT_SUFFIXES = {".co", ".code", ".cubin", ".fatbin", ".hsaco", ".ptx", ".so"}
 
@@ -20,7 +22,7 @@ def add_folder(parser: argparse.ArgumentParser) -> None:
         "folder",
         nargs="?",
         type=arguments.path,
-        help="a build folder or an installation (., ./build, or on PATH)",
+        help="a build folder or an installation (., ./build, what pip installed, or on PATH)",
     )
 
 
@@ -35,27 +37,42 @@ def add_program_choice(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _programs_in(folder: Path) -> list[Path]:
+def _programs_under(root: Path) -> list[Path]:
     return [
         path
-        for root in (folder, folder / IN_INSTALLATION)
         for path in sorted(root.resolve().glob(LAYOUT))
         if path.is_file() and os.access(path, os.X_OK) and path.suffix not in CODE_OBJECT_SUFFIXES
     ]
 
 
+def _first_programs(roots: list[Path]) -> list[Path]:
+    # Path.is_dir() would raise an error for a folder that we may not read. os.path.isdir does not.
+    return next(filter(None, map(_programs_under, filter(os.path.isdir, roots))), [])
+
+
+def _programs_in(folder: Path) -> list[Path]:
+    return _programs_under(folder) + _first_programs([folder / IN_INSTALLATION, folder / IN_WHEEL])
+
+
+def _is_hipperf_build(folder: Path) -> bool:
+    cache = folder / "CMakeCache.txt"
+    return os.path.isfile(cache) and b"\nHIPPERF_" in cache.read_bytes()
+
+
+def _installed_programs() -> list[Path]:
+    """Returns the programs that pip installed with this command, or else the first on PATH."""
+    # This package is in PREFIX/lib/python3.X/site-packages, or less deep with other layouts.
+    own = [prefix / IN_WHEEL for prefix in Path(hipperf.__file__).parents[1:5]]
+    prefixes = [Path(os.path.realpath(entry)).parent for entry in os.get_exec_path()]
+    others = [prefix / place for prefix in prefixes for place in (IN_INSTALLATION, IN_WHEEL)]
+    return _first_programs(own + others)
+
+
 def _default_programs() -> list[Path]:
     builds = [Path(), Path("build")]
+    built = next(filter(None, map(_programs_in, builds)), [])
     # An installation must not be measured in place of a build that has failed.
-    configured = any((build / "CMakeCache.txt").exists() for build in builds)
-    prefixes = [] if configured else _prefixes_on_path()
-    return next(filter(None, map(_programs_in, builds + prefixes)), [])
-
-
-def _prefixes_on_path() -> list[Path]:
-    prefixes = [Path(os.path.realpath(entry)).parent for entry in os.get_exec_path()]
-    # Path.is_dir() would raise an error for a folder that we may not read. os.path.isdir does not.
-    return [prefix for prefix in prefixes if os.path.isdir(prefix / IN_INSTALLATION)]
+    return built if built or any(map(_is_hipperf_build, builds)) else _installed_programs()
 
 
 def find_programs(folder: Path | None) -> dict[str, Path]:
@@ -71,7 +88,8 @@ def find_programs(folder: Path | None) -> dict[str, Path]:
     if not paths:
         raise UserError(
             f"no programs at performance_tests/<group>/<name> in {folder or '. or ./build'}: "
-            "name a build folder in which `make perf` has run, or an installation's prefix"
+            "name a build folder in which `make perf` has run, or an installation's prefix. "
+            "`pip install .` at the top of hipperf's checkout installs the programs too"
         )
     programs: dict[str, Path] = {}
     for path in paths:

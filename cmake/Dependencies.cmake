@@ -1,0 +1,25 @@
+# Finds the libraries that the harness is built with, and names all that are missing at once.
+find_package(CLI11 QUIET)
+find_package(fmt QUIET)
+find_package(nlohmann_json QUIET)
+find_path(HWLOC_INCLUDE_DIR hwloc.h)
+find_library(HWLOC_LIBRARY hwloc)
+
+set(missing "")
+set(packages "")
+macro(_hipperf_need library package)
+  if(NOT (${ARGN}))
+    list(APPEND missing ${library})
+    string(APPEND packages " ${package}")
+  endif()
+endmacro()
+_hipperf_need(CLI11 libcli11-dev CLI11_FOUND)
+_hipperf_need(fmt libfmt-dev fmt_FOUND)
+_hipperf_need(nlohmann-json nlohmann-json3-dev nlohmann_json_FOUND)
+_hipperf_need(hwloc libhwloc-dev HWLOC_INCLUDE_DIR AND HWLOC_LIBRARY)
+if(missing)
+  list(JOIN missing ", " missing)
+  message(FATAL_ERROR "hipperf cannot be built without these libraries: ${missing}.\n"
+    "On Debian and Ubuntu, this command installs them:\n  sudo apt install${packages}\n"
+    "If they are in a folder of your own, name it in CMAKE_PREFIX_PATH.")
+endif()
