@@ -4,7 +4,7 @@
 #   libexec/hipperf/performance_tests/GROUP/NAME   the program and its module, as in a build folder
 #   libexec/hipperf/lib/                           the libraries that the programs share
 #
-# The compiled code is that of an ordinary build. It is linked differently, to be a tenth as large.
+# The compiled code is that of an ordinary build. It is linked differently, to take less room.
 set(private "${SKBUILD_DATA_DIR}/libexec/hipperf")
 set(staging "${PROJECT_BINARY_DIR}/wheel")
 

@@ -8,6 +8,9 @@
 //   files   the one for stdout and stderr and, in a pair, the two of HIPPERF_PARTNER
 //
 // The reply is the value that the module's main() returned, as text, or "unloadable".
+//
+// In a wheel, the executable takes its own main() from its module (cmake/link-launcher). A request
+// for that module then enters main() a second time, so serveIfAsked() must come before any work.
 #pragma once
 
 namespace perf {

@@ -32,6 +32,12 @@ class Shell:
         assert (done.returncode == 0) == succeeds, done.stdout
         return done.stdout
 
+    def reuse_objects(self, pattern):
+        """Makes later builds copy the matching objects from the host build."""
+        launcher = str(ROOT / "tests/install/reuse-object")
+        self.variables |= {"CMAKE_CXX_COMPILER_LAUNCHER": launcher}
+        self.variables |= {"REUSE": pattern, "REUSE_FROM": str(BUILD)}
+
 
 @pytest.fixture
 def shell(tmp_path):

@@ -35,3 +35,12 @@ def test_the_platform_follows_the_devices_and_the_compilers(shell, files, compil
     script = ROOT / "cmake/Platform.cmake"
     printed = shell("cmake", f"-D_hipperf_root={shell.folder}", *found, "-P", script)
     assert f"hipperf platform: {choice}" in printed
+
+
+def test_pip_does_not_leave_out_a_gpu_unasked(shell):
+    (shell.folder / "dev").mkdir()
+    (shell.folder / "dev/nvidiactl").touch()
+    pip = ("cmake", f"-D_hipperf_root={shell.folder}", "-DHIPPERF_WHEEL=ON", "-DHIPPERF_NVCC=OFF")
+    script = ("-P", ROOT / "cmake/Platform.cmake")
+    assert "found an NVIDIA GPU but no nvcc" in shell(*pip, *script, succeeds=False)
+    assert "hipperf platform: host" in shell(*pip, "-DHIP_PLATFORM=host", *script)

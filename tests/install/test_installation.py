@@ -79,11 +79,22 @@ def test_the_command_finds_an_installation_by_its_prefix_or_on_the_path(
     assert find_programs(None) == programs
 
     Path("build/performance_tests").mkdir(parents=True)
-    Path("build/CMakeCache.txt").touch()
+    Path("build/CMakeCache.txt").write_text("//\nCMAKE_PROJECT_NAME:STATIC=another\n")
+    assert find_programs(None) == programs
+    shutil.copy(BUILD / "CMakeCache.txt", "build")
     with pytest.raises(UserError, match="no programs"):
         find_programs(None)
     shutil.copy(programs["hipPerfMemcpy"], "build/performance_tests/mine")
     assert set(find_programs(None)) == {"mine"}
+
+
+def test_every_missing_library_is_named_at_once(shell):
+    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("CLI11", "fmt")]
+    printed = shell(
+        "cmake", ROOT, *hidden, "-DHIP_PLATFORM=host", "-DHWLOC_LIBRARY=OFF", succeeds=False
+    )
+    assert "these libraries: CLI11, fmt, hwloc." in printed
+    assert "apt install libcli11-dev libfmt-dev libhwloc-dev\n" in printed
 
 
 def test_the_checkout_is_refused_as_a_prefix(shell, git_url):

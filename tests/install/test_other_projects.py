@@ -185,6 +185,8 @@ def test_fetch_content_with_make(shell, project, git_url):
     (project / "CMakeLists.txt").write_text(FETCHING)
     build = shell.folder / "my build"
     options = (f"-DURL={git_url}", "-DHIP_PLATFORM=host", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    # These are the library's untimed sources. Its other ones are compiled with the same flags.
+    shell.reuse_objects("*/hipperf_core.dir/src/*")
     configure(shell, project, "-GUnix Makefiles", *options)
     build_and_run(shell)
 
