@@ -75,7 +75,7 @@ def url_with_few_programs(shell, git_url):
 
 def check_first_steps(shell, venv):
     hipperf = venv / "bin/hipperf"
-    assert "Nothing is bad" in shell(venv / "bin/hipPerfDoctor")
+    assert "Nothing is bad" in shell(hipperf, "doctor")
     choice = "^hipMemcpyAsync/H2D/pinned/4KiB|^startup/"
     shell(hipperf, "run", "--quick", "--filter", choice, "--rounds=1", "-o", "run.json")
     result = json.loads((shell.folder / "run.json").read_text())
