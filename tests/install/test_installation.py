@@ -43,7 +43,9 @@ def test_nothing_leads_back_to_the_checkout_or_the_build(shell, prefix):
 
 
 def test_packages_hold_the_installation_and_run(shell, prefix, tmp_path):
-    shell("sh", "-c", 'umask 077 && cpack --config "$0" -B out', BUILD / "CPackConfig.cmake")
+    # Compressing the deb as well would take a third of this test's time.
+    cpack = 'umask 077 && cpack --config "$0" -B out -D CPACK_DEBIAN_COMPRESSION_TYPE=none'
+    shell("sh", "-c", cpack, BUILD / "CPackConfig.cmake")
     [archive] = tmp_path.glob("out/hipperf-host-*.tar.gz")
     [deb] = tmp_path.glob("out/hipperf-host_*.deb")
     shell("tar", "-xf", archive)
