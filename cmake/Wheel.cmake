@@ -39,7 +39,8 @@ foreach(program IN LISTS programs)
   set_target_properties(${program} PROPERTIES INSTALL_RPATH "${folders}" BUILD_WITH_INSTALL_RPATH ON)
   target_link_libraries(${program} PRIVATE hipperf_untimed)
   # With the newer tags, LD_LIBRARY_PATH comes first, so that it can still choose a runtime.
-  target_link_options(${program} PRIVATE "$<HOST_LINK:LINKER:-s,--enable-new-dtags>")
+  target_link_options(${program} PRIVATE
+    "$<HOST_LINK:LINKER:--enable-new-dtags>" "$<HOST_LINK:LINKER:--strip-all>")
   add_custom_command(TARGET ${program} POST_BUILD VERBATIM
     COMMAND sh "${CMAKE_CURRENT_LIST_DIR}/link-launcher" "${CMAKE_C_COMPILER}" "${path}")
 
