@@ -37,7 +37,9 @@ foreach(program IN LISTS programs)
     list(APPEND folders /opt/rocm/lib)
   endif()
   set_target_properties(${program} PROPERTIES INSTALL_RPATH "${folders}" BUILD_WITH_INSTALL_RPATH ON)
-  target_link_libraries(${program} PRIVATE hipperf_untimed)
+  # These come before hipperf_core, so that the linker takes none of the untimed objects from it,
+  # not even for their copies of the standard library's functions.
+  target_link_libraries(${program} PRIVATE hipperf_untimed stdc++)
   # With the newer tags, LD_LIBRARY_PATH comes first, so that it can still choose a runtime.
   target_link_options(${program} PRIVATE
     "$<HOST_LINK:LINKER:--enable-new-dtags>" "$<HOST_LINK:LINKER:--strip-all>")
