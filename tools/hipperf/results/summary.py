@@ -90,8 +90,6 @@ def _sentence(rounds: list[Advice]) -> str:
     rounds = [one for one in rounds if not one.partial] or rounds
     question, columns = rounds[0].question, rounds[0].columns
     if answers := Counter(one.answers for one in rounds).most_common(1)[0][0]:
-        if answers[0][:1].isupper():  # Whole sentences need no question.
-            return " ".join(answers)
         return f"{question} {'; '.join(answer.rstrip('.') for answer in answers)}."
     rows = [
         (row, marks)
