@@ -97,7 +97,7 @@ Finding checkPeerLinks(const Evidence& file, const Bounds& bounds) {
                : state.warn("Some links are down. A virtual machine may be meant to lack them.",
                             look);
   }
-  const Finding finding = seesPeers ? judgePeerRate(file, bounds, speed, rate) : state.okIf(up > 0);
+  Finding finding = seesPeers ? judgePeerRate(file, bounds, speed, rate) : state.okIf(up > 0);
   if (usesAllLinks && seesPeers && down > 0 && finding.verdict != "bad") {
     return state.warn("No link is reported up. The firmware may be too old to report them.", look);
   }

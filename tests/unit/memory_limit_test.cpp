@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include "perf/chips.h"
+
 #include <cstdlib>
 
 namespace perf {
@@ -77,6 +79,13 @@ TEST(MemoryLimit, IsUnknownForARadeonThatMayPoseAsAnother) {
   EXPECT_EQ(gigabytesPerSecond("gfx1100", 6, 2800, 128), 0);
   EXPECT_GT(gigabytesPerSecond("sm_90", 132, 3201, 6016), 0);
   unsetenv("HSA_OVERRIDE_GFX_VERSION");
+}
+
+TEST(Lanes, AreNotKnownForAModelWithSlowerFp64OrAnUnlistedChip) {
+  EXPECT_EQ(platform::lanesOf("sm_90", "NVIDIA H200").fp64, 64);
+  EXPECT_EQ(platform::lanesOf("sm_90", "NVIDIA H20").fp64, 0);
+  EXPECT_EQ(platform::lanesOf("gfx942:sramecc+:xnack-", "AMD Instinct MI300X").fp32, 64);
+  EXPECT_EQ(platform::lanesOf("sm_900", "A GPU").fp32, 0);
 }
 
 }  // namespace

@@ -79,7 +79,8 @@ inline double keptShare(std::vector<double> rates) {
 inline void measureBurn(perf::Case& c, perf::CheckupHooks& hooks) {
   perf::skipUnless(!perf::memoryShare().isPartial, "another process has the GPU or its memory");
   const double seconds = *perf::options().burnSeconds;
-  const auto stretches = perf::smokeOr<size_t>(1, std::clamp(std::ceil(seconds), 5.0, 600.0));
+  const auto stretches =
+      perf::smokeOr(1, static_cast<size_t>(std::clamp(std::ceil(seconds), 5.0, 600.0)));
   const perf::Stream stream;
   Products products(stream, perf::platform::openMatrixLibrary(stream, perf::device().architecture));
   LinkLoad link;

@@ -165,7 +165,8 @@ class Products {
       HIP_LAUNCH(multiplyMatrices, elements() / tileSide / tileSide / 64, 64, stream_,
                  a.data<Strip>(), b.data<Strip>(), product.data<Strip>(), shape_);
     } else if (const int status = library_->multiply(a.data(), b.data(), product.data(),
-                                                     shape_.side, shape_.depth)) {
+                                                     static_cast<int>(shape_.side),
+                                                     static_cast<int>(shape_.depth))) {
       perf::fail(perf::format("%s refused a matrix product, with status %d", method(), status));
     }
   }
