@@ -136,18 +136,13 @@ def test_an_axis_and_a_metric_of_ones_own_are_selected_and_drawn(shell, prefix):
     rows = json.loads((shell.folder / "hipperf.json").read_text())["benchmarks"]
     assert [row["name"] for row in rows] == ["own/hot/10", "own/hot/100", "own/hot/1000"]
 
-    shell(
-        *hipperf,
-        "report",
-        "hipperf.json",
-        "--axis=widgets=10",
-        "--axis=widgets=1000",
-        "-o",
-        "r.html",
-    )
-    page = (shell.folder / "r.html").read_text()
-    charts = re.findall(r"<svg.*?</svg>", page, re.DOTALL)
+    shell(*hipperf, "report", "hipperf.json", "-o", "all.html")
+    charts = re.findall(r"<svg.*?</svg>", (shell.folder / "all.html").read_text(), re.DOTALL)
     assert any("widgets" in chart and "warmth" in chart for chart in charts)
+
+    two = "--axis=widgets=10", "--axis=widgets=1000"
+    shell(*hipperf, "report", "hipperf.json", *two, "-o", "r.html")
+    page = (shell.folder / "r.html").read_text()
     tables = " ".join(re.findall(r"<table.*?</table>", page, re.DOTALL))
     assert "warmth" in tables
     assert re.findall(r"own/hot/\w+", tables) == ["own/hot/10", "own/hot/1000"]
