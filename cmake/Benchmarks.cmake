@@ -118,6 +118,10 @@ function(_hipperf_add_benchmarks language folder)
 endfunction()
 
 function(_hipperf_add_modules)
+  # This saves a build that the hipperf command never runs the second link of each program.
+  if(HIPPERF_WITHOUT_MODULES)
+    return()
+  endif()
   # A relative path needs no quoting. Ninja links in the first of these folders, and Make in the other.
   set(script CMakeFiles/hipperf-link-program)
   set(exports "main; hipperfProcessState;")
