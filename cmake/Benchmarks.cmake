@@ -117,6 +117,14 @@ function(_hipperf_add_benchmarks language folder)
   _hipperf_add_modules(${programs})
 endfunction()
 
+# Sets `path` to a program's place in the build folder, and `group` and `name` to its two parts.
+macro(_hipperf_locate_program program)
+  get_target_property(path ${program} HIT_OUTPUT)
+  cmake_path(RELATIVE_PATH path BASE_DIRECTORY "${PROJECT_BINARY_DIR}")
+  cmake_path(GET path PARENT_PATH group)
+  cmake_path(GET path FILENAME name)
+endmacro()
+
 function(_hipperf_add_modules)
   # This saves a build that the hipperf command never runs the second link of each program.
   if(HIPPERF_WITHOUT_MODULES)

@@ -8,6 +8,7 @@
 
 #include "doctor/bounds.h"
 #include "doctor/evidence.h"
+#include "machine/memory_limit.h"
 
 namespace perf::doctor {
 
@@ -60,11 +61,9 @@ inline Finding leftUnjudged(const Evidence& file, const Finding& finding) {
 inline bool isH100OrH200(const Evidence& file) {
   return matches(file.text("device/name"), "^NVIDIA (H100 80GB HBM3|H200)$");
 }
-// Some systems give every AMD GPU the same name.
 inline bool isMi300a(const Evidence& file) {
-  return matches(file.text("device/name"), "MI300A") ||
-         (matches(file.text("device/architecture"), "^gfx942") &&
-          file.number("device/compute_units") == 228);
+  return perf::isMi300a(file.text("device/name"), file.text("device/architecture"),
+                        file.number("device/compute_units"));
 }
 
 // memory_checks.cpp

@@ -82,6 +82,13 @@ Row Evidence::slowestCase(const char* pattern) const {
   return slowest;
 }
 
+bool Evidence::hasCase(const char* pattern) const {
+  const Pattern wanted(pattern);
+  const auto isIt = [&](const auto& one) { return wanted.isIn(one.name); };
+  return std::any_of(rows.begin(), rows.end(), isIt) ||
+         std::any_of(failures.begin(), failures.end(), isIt);
+}
+
 size_t Evidence::rowsFlagged(const char* flag) const {
   return std::count_if(rows.begin(), rows.end(), [&](const Row& row) { return row.hasFlag(flag); });
 }

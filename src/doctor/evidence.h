@@ -62,6 +62,8 @@ struct Evidence {
   // Takes the fastest round of each case whose name matches, and returns the slowest of those. Rows
   // that do not show what the hardware can do are left out. With none left, nothing in it is known.
   Row slowestCase(const char* pattern) const;
+  // Returns whether a case whose name matches was measured or has failed.
+  bool hasCase(const char* pattern) const;
   size_t rowsFlagged(const char* flag) const;
 
   bool isGpu() const { return text("platform") != "host"; }

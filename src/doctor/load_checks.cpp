@@ -16,12 +16,6 @@ constexpr const char* burnCase = "^doctor/burn$";
 // if it has their cases.
 bool isDeep(const Evidence& file) { return file.number("checkup/deep") == 1; }
 
-bool hasCase(const Evidence& file, const char* pattern) {
-  const auto isIt = [&](const auto& row) { return matches(row.name, pattern); };
-  return std::any_of(file.rows.begin(), file.rows.end(), isIt) ||
-         std::any_of(file.failures.begin(), file.failures.end(), isIt);
-}
-
 // Returns what was wrong, if such a case has failed verification.
 std::string wrongResultOf(const Evidence& file, const char* pattern) {
   const std::string prefix = "verification failed: ";
@@ -90,9 +84,9 @@ Finding checkArithmetic(const Evidence& file, const Bounds& bounds, const char* 
 
 }  // namespace
 
-bool hasMemoryTest(const Evidence& file) { return isDeep(file) || hasCase(file, memoryTestCases); }
-bool hasFp32(const Evidence& file) { return isDeep(file) || hasCase(file, fp32Cases); }
-bool hasFp64(const Evidence& file) { return isDeep(file) || hasCase(file, fp64Cases); }
+bool hasMemoryTest(const Evidence& file) { return isDeep(file) || file.hasCase(memoryTestCases); }
+bool hasFp32(const Evidence& file) { return isDeep(file) || file.hasCase(fp32Cases); }
+bool hasFp64(const Evidence& file) { return isDeep(file) || file.hasCase(fp64Cases); }
 bool hasBurn(const Evidence& file) { return known(file.number("checkup/burn_seconds")); }
 
 Finding checkMemoryTest(const Evidence& file, const Bounds& /*bounds*/) {

@@ -46,7 +46,8 @@ CheckedGpu outcomeOf(int number, const GpuProcess::Ending& ending, const Bounds&
   }
   const bool isFine = ending.exitCode == exitPassed || ending.exitCode == exitSkipped;
   CheckedGpu gpu{number, isFine ? ending.exitCode : exitFailed, {}, {}};
-  if (ending.resultText.size() > 1 && ending.resultText.rfind("]\n}\n") != std::string::npos) {
+  // A process that was killed may have sent only a part of its result.
+  if (ending.resultText.rfind("]\n}\n") != std::string::npos) {
     gpu.file = evidenceIn(ending.resultText);
     gpu.checkup = examine(gpu.file, bounds);
   }

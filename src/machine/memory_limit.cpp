@@ -33,8 +33,8 @@ double shareOfBus(const Hardware& hardware, bool isIntegrated) {
   const std::string_view chip = platform::chipOf(hardware.architecture);
   if (chip == "gfx942" || chip == "gfx950") {
     // An MI300A has six dies, and not every runtime calls it integrated.
-    const bool isMi300a = isIntegrated || hardware.name.find("MI300A") != std::string::npos;
-    return shareOfDies(hardware.computeUnits, chip == "gfx942" ? 38 : 32, isMi300a ? 6 : 8);
+    const bool hasSixDies = isIntegrated || hardware.name.find("MI300A") != std::string::npos;
+    return shareOfDies(hardware.computeUnits, chip == "gfx942" ? 38 : 32, hasSixDies ? 6 : 8);
   }
   // Any other integrated GPU has the host's memory, whose clock and bus it does not know well.
   if (isIntegrated) {
@@ -47,6 +47,11 @@ double shareOfBus(const Hardware& hardware, bool isIntegrated) {
 }
 
 }  // namespace
+
+bool isMi300a(std::string_view name, std::string_view architecture, double computeUnits) {
+  return name.find("MI300A") != std::string_view::npos ||
+         (platform::chipOf(architecture) == "gfx942" && computeUnits == 228);
+}
 
 double memoryLimit(const Hardware& hardware, int clockKilohertz, int busBits, bool isIntegrated) {
   if (clockKilohertz <= placeholderKilohertz) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "machine/control_groups.h"
+#include "machine/memory_limit.h"
 #include "measure/disturbances.h"
 #include "measure/partner.h"
 #include "perf/capabilities.h"
@@ -14,10 +15,8 @@ namespace perf {
 MemoryShare memoryShare() {
   const size_t totalBytes = device().memoryBytes;
   const size_t freeBytes = std::min(freeDeviceBytes(), totalBytes);
-  // Not every runtime calls an MI300A integrated, and some give every AMD GPU the same name.
-  const bool isIntegrated =
-      device().properties.integrated != 0 || device().name.find("MI300A") != std::string::npos ||
-      (platform::chipOf(device().architecture) == "gfx942" && device().computeUnits == 228);
+  const bool isIntegrated = device().properties.integrated != 0 ||
+                            isMi300a(device().name, device().architecture, device().computeUnits);
   // A container or a display can hide a process, but not its memory. Our own context takes 520 MiB
   // of an H100. On an integrated GPU, the host's memory counts as used too.
   const bool othersHoldMemory =
